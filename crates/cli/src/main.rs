@@ -1,0 +1,3 @@
+//! The Patchbay command line.
+
+fn main() {}

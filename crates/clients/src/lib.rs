@@ -1,0 +1,1 @@
+//! Finds the AI clients on this computer and points them at Patchbay.

@@ -1,0 +1,1 @@
+//! One conversation with one MCP server, over any transport and revision.

@@ -1,0 +1,1 @@
+//! Serves the managed servers to AI clients as MCP.

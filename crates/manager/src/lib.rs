@@ -1,0 +1,1 @@
+//! MCPServerManager: supervises servers, keeps their catalogs and publishes events.
