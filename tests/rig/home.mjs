@@ -1,0 +1,178 @@
+// A scratch home with Patchbay in it, and everything that a test starts there.
+
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { Client } from "./client.mjs";
+import { Hub } from "./hub.mjs";
+import { isRunning, Program } from "./processes.mjs";
+import { PATCHBAY, sdkServer } from "./programs.mjs";
+import { Listener, Scripted } from "./servers.mjs";
+import { until } from "./waiting.mjs";
+import { StdioWire } from "./wires.mjs";
+
+/** A home that lasts as long as the test `t`. Without `t`, call `close` yourself. */
+export function scratchHome(t) {
+  const home = new Home();
+  t?.after(() => home.close());
+  return home;
+}
+
+class Home {
+  /** `HOME`. */
+  path = realpathSync(mkdtempSync(join(tmpdir(), "patchbay-test-")));
+  /** `PATCHBAY_HOME`. */
+  state = this.folder("state");
+  serversFile = join(this.state, "servers.json");
+  env = {
+    PATH: process.env.PATH,
+    HOME: this.path,
+    SHELL: "/bin/sh",
+    LANG: "C.UTF-8",
+    PATCHBAY_HOME: this.state,
+    PATCHBAY_PORT: "0",
+    PATCHBAY_SECRETS: "file",
+  };
+  #programs = [];
+  #closers = [];
+
+  /** Makes a folder in the home, and gives its path. */
+  folder(name) {
+    const path = join(this.path, name);
+    mkdirSync(path, { recursive: true });
+    return path;
+  }
+
+  /** Writes text, or anything else as JSON, to a file in the home, and gives its path. */
+  write(name, content, options) {
+    const path = join(this.path, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content, null, 2), options);
+    return path;
+  }
+
+  /** Replaces `servers.json` in one step. Here and below, a server is an entry or something that has one. */
+  save(servers, otherKeys) {
+    renameSync(this.write("state/draft", { ...configOf(servers), ...otherKeys }), this.serversFile);
+  }
+
+  /** The text of `servers.json`. */
+  get saved() {
+    return readFileSync(this.serversFile, "utf8");
+  }
+
+  /** Writes a file for `--config` or `import`, and gives its path. */
+  config(servers) {
+    return this.write("config.json", configOf(servers));
+  }
+
+  /** Starts any program in the home. `env` is laid over the home's, and `undefined` unsets. */
+  run(command, args, { env, ...options } = {}) {
+    const program = new Program(command, args.map(String), {
+      cwd: this.path,
+      env: { ...this.env, ...env },
+      ...options,
+    });
+    this.#programs.push(program);
+    return program;
+  }
+
+  /** Starts `patchbay`, and leaves it running. */
+  spawn(args, options) {
+    return this.run(PATCHBAY, args, options);
+  }
+
+  /** Runs `patchbay` to its end: `{ status, stdout, stderr }`. The last argument may be `{ input, env, cwd }`. */
+  cli(...args) {
+    const { input, ...options } = typeof args.at(-1) === "object" ? args.pop() : {};
+    const program = this.spawn(args, options);
+    program.child.stdin.end(input);
+    return program.finished();
+  }
+
+  /** Runs `patchbay`, which must succeed, and gives its stdout. */
+  async ok(...args) {
+    const { status, stdout, stderr } = await this.cli(...args);
+    if (status !== 0) throw new Error(`\`patchbay ${args.join(" ")}\` ended with ${status}:\n${stderr}`);
+    return stdout;
+  }
+
+  /** Runs `patchbay COMMAND --json …`, which must succeed, and gives what it printed. */
+  async json(command, ...args) {
+    return JSON.parse(await this.ok(command, "--json", ...args));
+  }
+
+  /** Saves `servers`, if given, runs `patchbay serve`, and gives its hub. */
+  async serve(servers, { settings, args = [], env } = {}) {
+    if (servers) this.save(servers, settings && { settings });
+    const program = this.spawn(["serve", ...args], { env });
+    await program.until("it wrote port.json", () => this.portFile?.pid === program.pid);
+    return new Hub(this, this.portFile, program);
+  }
+
+  /** What `port.json` says, if it is there. */
+  get portFile() {
+    const path = join(this.state, "port.json");
+    return existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : undefined;
+  }
+
+  /** The hub that something else has started, once it runs. */
+  hub() {
+    return until("a hub", () => {
+      const found = this.portFile;
+      return found && isRunning(found.pid) && new Hub(this, found);
+    });
+  }
+
+  /** An MCP client on the stdio of `patchbay connect`. The other options are those of `Client`. */
+  connect({ args = [], cwd = this.path, env, ...options } = {}) {
+    return Client.open(new StdioWire(this.spawn(["connect", ...args], { cwd, env })), options);
+  }
+
+  /** A scripted server for Patchbay to start. */
+  scripted(name, ...flags) {
+    return new Scripted(join(this.path, "scripted", name), name, flags);
+  }
+
+  /** A scripted server that listens, on the transport `http` or `sse`. Its process is `listener`. */
+  async scriptedRemote(name, transport, ...flags) {
+    const server = this.scripted(name, `--transport=${transport}`, ...flags);
+    server.listener = await new Listener(this, server.entry, transport).start();
+    return Object.assign(server, { entry: server.listener.entry, url: server.listener.url });
+  }
+
+  /** A server on an official TypeScript SDK that listens, and asks for the bearer `token` if there is one. */
+  sdkRemote(era, transport, token) {
+    const entry = sdkServer(era, `--transport=${transport}`, ...(token ? [`--token=${token}`] : []));
+    return new Listener(this, entry, transport).start();
+  }
+
+  /** Runs `closer` when the test ends, before its processes are ended. */
+  onClose(closer) {
+    this.#closers.push(closer);
+  }
+
+  /** Ends what was started from this home, and nothing else, and deletes it. */
+  async close() {
+    for (const closer of this.#closers.reverse()) await closer();
+    await Promise.all(this.#programs.map((program) => program.kill()));
+    // A background hub is nobody's child. It proves that it is this home's by taking the owner's token.
+    const left = this.portFile;
+    if (left && isRunning(left.pid)) await new Hub(this, left).end();
+    for (const { child } of this.#programs) for (const stream of child.stdio) stream?.destroy();
+    rmSync(this.path, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+function configOf(servers) {
+  return { mcpServers: Object.fromEntries(Object.entries(servers).map(([name, it]) => [name, it.entry ?? it])) };
+}

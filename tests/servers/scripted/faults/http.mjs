@@ -1,0 +1,49 @@
+// Faults of a server on HTTP.
+
+function refuse(response, status, headers) {
+  response.writeHead(status, headers).end();
+  return true;
+}
+
+export const http = {
+  /** Answers 401 unless the `Authorization` header is exactly this. */
+  authorization: {
+    http: ({ request, response, value }) => request.headers.authorization !== value && refuse(response, 401),
+  },
+
+  /** Sends every request for /moved on to this URL. */
+  redirect: {
+    http: ({ request, response, value }) => request.url === "/moved" && refuse(response, 307, { location: value }),
+  },
+
+  /** Answers its first request with 429 and a `Retry-After` of that many seconds. */
+  "retry-after": {
+    http({ server, response, value }) {
+      if (server.hasRefused) return false;
+      server.hasRefused = true;
+      return refuse(response, 429, { "retry-after": value });
+    },
+  },
+
+  /** Answers the discovery probe with this status and no body. */
+  "probe-status": {
+    http: ({ response, body, value }) => body.includes('"server/discover"') && refuse(response, Number(value)),
+  },
+
+  /** Answers a session that it does not know with this status, in place of 404. */
+  "stale-session-status": {
+    start({ server, value }) {
+      server.staleSessionStatus = Number(value);
+    },
+  },
+
+  /** Offers no stream for messages outside a request. */
+  "no-get-stream": { http: ({ request, response }) => request.method === "GET" && refuse(response, 405) },
+
+  /** On HTTP+SSE, tells the client to POST to this origin. */
+  "endpoint-origin": {
+    start({ server, value }) {
+      server.endpointOrigin = value;
+    },
+  },
+};

@@ -1,0 +1,15 @@
+// Every fault, by its flag. A fault is an object of hooks, each given `{ server, value }` and more:
+//
+//   start()                            before anything is served
+//   request({ exchange })              before a JSON-RPC request is answered
+//   http({ request, response, body })  before an HTTP request is routed
+//   end()                              when stdin closes
+//
+// A hook that returns `true` has dealt with the matter, and the usual behaviour is left out.
+
+import { handshake } from "./handshake.mjs";
+import { http } from "./http.mjs";
+import { lists } from "./lists.mjs";
+import { processes } from "./processes.mjs";
+
+export const faults = { ...processes, ...handshake, ...lists, ...http };

@@ -1,0 +1,51 @@
+// Lists that are long, odd or broken.
+
+import { plainTool } from "../tools.mjs";
+
+export const lists = {
+  /** Has these tools too, given with commas between them. Each says its own name. */
+  "extra-tools": {
+    start({ server, value }) {
+      server.lists.tools.push(...value.split(",").map(plainTool));
+    },
+  },
+
+  /** Has that many more items, `item_0` and so on, in each list, and gives them 25 to a page. */
+  paged: {
+    start({ server, value }) {
+      server.pageSize = 25;
+      for (let index = 0; index < Number(value); index++) {
+        const name = `item_${index}`;
+        server.lists.tools.push(plainTool(name));
+        server.lists.resources.push({ name, uri: `note://${name}` });
+        server.lists.resourceTemplates.push({ name, uriTemplate: `note://${name}/{part}` });
+        server.lists.prompts.push({ name });
+      }
+    },
+  },
+
+  /** Gives all of its tools on every page, and two cursors that lead to each other. */
+  "cursor-loop": {
+    request({ exchange, server }) {
+      if (exchange.method !== "tools/list") return false;
+      exchange.reply({ tools: server.lists.tools, nextCursor: exchange.params.cursor === "ping" ? "pong" : "ping" });
+      return true;
+    },
+  },
+
+  /** Lists, before its other tools, one whose schema is a string and one with no name. */
+  "malformed-tools": {
+    start({ server }) {
+      server.lists.tools.unshift({ name: "mangled", inputSchema: "anything" }, { inputSchema: { type: "object" } });
+    },
+  },
+
+  /** Gives each listed item a field and a `_meta` key that no revision knows. */
+  "vendor-fields": {
+    start({ server }) {
+      for (const item of Object.values(server.lists).flat()) {
+        Object.assign(item, { vendorRank: 7, _meta: { "example.com/shelf": "top" } });
+      }
+    },
+  },
+};

@@ -1,0 +1,69 @@
+// What the two HTTP transports share: the listener, and streams of server-sent events.
+
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { frame } from "./peer.mjs";
+
+/** Listens on loopback, and hands `route` each request that no fault has dealt with. */
+export function listen(server, route) {
+  const listener = createServer(async (request, response) => {
+    const body = await text(request).catch(() => "");
+    const { method: verb, url: path, headers } = request;
+    server.note("http", { verb, path, headers, socket: request.socket.remotePort });
+    if (!(await server.faultAt("http", { request, response, body }))) route(request, response, body);
+  });
+  listener.listen(server.port, "127.0.0.1", () => console.log(listener.address().port));
+}
+
+export function respond(response, status, message) {
+  response.writeHead(status, message && { "content-type": "application/json" }).end(message && frame(message));
+}
+
+export function openEvents(response) {
+  response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
+}
+
+/** One event. `fields` are its lines other than the data. */
+export function event(message, fields = "") {
+  return Buffer.concat([`${fields}data: `, frame(message), "\n\n"].map((part) => Buffer.from(part)));
+}
+
+/** A stream whose events have ids, so that a client can come back for those it missed. */
+export class ResumableStream {
+  #events = [];
+  #delivered = 0;
+  #isFinished = false;
+
+  constructor(name) {
+    this.name = name;
+  }
+
+  attach(response, after = this.#delivered) {
+    this.response = response;
+    this.#delivered = after;
+    response.on("close", () => this.response === response && this.drop());
+    openEvents(response);
+    this.#flush();
+  }
+
+  send(message) {
+    this.#events.push(event(message, `id: ${this.name}/${this.#events.length + 1}\nretry: 100\n`));
+    this.#flush();
+  }
+
+  finish(message) {
+    this.#isFinished = true;
+    this.send(message);
+  }
+
+  drop() {
+    this.response?.end();
+    this.response = undefined;
+  }
+
+  #flush() {
+    if (!this.response) return;
+    while (this.#delivered < this.#events.length) this.response.write(this.#events[this.#delivered++]);
+    if (this.#isFinished) this.drop();
+  }
+}
