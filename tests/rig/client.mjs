@@ -60,7 +60,7 @@ export class Client {
 
   async #discover() {
     this.greeting = await this.result("server/discover");
-    await this.listen(LIST_CHANGES);
+    if (Object.values(this.greeting.capabilities).some((it) => it.listChanged)) await this.listen(LIST_CHANGES);
   }
 
   #receive(text) {
