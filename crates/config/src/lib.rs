@@ -1,5 +1,28 @@
 //! Turns config text into server definitions, and edits it in place.
+//!
+//! Text becomes [`MCPServerConfigV2`] values through [`parse_text`]. They keep their variables as written until
+//! [`MCPServerConfigV2::resolve`] makes a [`Launch`] of one. Nothing here starts a program or opens a connection.
 
+mod container;
 mod diagnosis;
+mod document;
+mod entry;
+mod files;
+mod json;
+mod launch;
+mod sensitive;
 
+pub use container::{MAX_SERVERS, Parsed, Rejected, Warning, parse_server_configs, parse_text, parse_value};
 pub use diagnosis::{Code, Diagnosis, Fix};
+pub use document::{Document, Saved, ServersFile};
+#[allow(deprecated)]
+pub use entry::{
+    Addressing, AuthTokenType, InputKind, InputVar, ListCapability, MCPCapabilities, MCPServerConfig,
+    MCPServerConfigV2, MCPServerConfigWrapper, MCPTransportType, OAuth, OnToolChange, ProtocolVersion, Record,
+    RemoteTransportConfig, ResourcesCapability, Scope, ServerInfo, Settings, Start, StdioTransportConfig,
+    TransportConfig, split_command_line,
+};
+pub use files::{FileLock, Home, Stored, TextFile, Watch, decode_text, read_text, watch, write_atomically};
+pub use json::{JsonText, parse_json};
+pub use launch::{Context, Endpoint, Input, Launch, Process, Remote, Route};
+pub use sensitive::{MASK, Secret, move_secrets, secret_name};

@@ -1,0 +1,157 @@
+//! The two native containers: an `mcpServers` object and a `servers` array.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+use crate::entry::kind_of;
+use crate::{Code, Diagnosis, JsonText, MCPServerConfigV2};
+
+/// The most servers that one config may hold.
+pub const MAX_SERVERS: usize = 1000;
+const MAX_NAME_CHARS: usize = 200;
+
+/// What a config holds: the usable servers in file order, and what was wrong with the rest.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Parsed {
+    /// The usable servers.
+    pub servers: Vec<MCPServerConfigV2>,
+    /// The entries that could not be used.
+    pub rejected: Vec<Rejected>,
+    /// What the user should know about the usable ones.
+    pub warnings: Vec<Warning>,
+}
+
+/// An entry that could not be used.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Rejected {
+    /// The entry's name.
+    pub name: String,
+    /// What is wrong with it.
+    pub reason: String,
+}
+
+/// Something in a config that has no effect, or not the one that its author may expect.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Warning {
+    /// The server that it is about, unless it is about the whole file.
+    pub server: Option<String>,
+    /// What to tell the user.
+    pub message: String,
+}
+
+impl From<Rejected> for Diagnosis {
+    fn from(rejected: Rejected) -> Self {
+        Self::new(Code::InvalidEntry, format!("`{}` cannot be used: {}", rejected.name, rejected.reason))
+    }
+}
+
+/// The usable servers of a config, legacy and V2 alike. Only an unusable container is an error: [`parse_value`] also
+/// says which entries were left out, and why.
+pub fn parse_server_configs(config: &Value) -> Result<Vec<MCPServerConfigV2>, String> {
+    parse_value(config).map(|parsed| parsed.servers).map_err(|error| error.message)
+}
+
+/// Reads the `mcpServers` object and the `servers` array of a config. One bad entry spares the rest.
+pub fn parse_value(config: &Value) -> Result<Parsed, Diagnosis> {
+    let mut parsed = Parsed::default();
+    let mut by_name = IndexMap::new();
+    for Slot { name, entry, path } in slots(config)? {
+        let Some(name) = name else {
+            let reason = "an entry of `servers` needs a `name`".into();
+            parsed.rejected.push(Rejected { name: format!("servers[{}]", path[1]), reason });
+            continue;
+        };
+        if by_name.insert(name, entry).is_some() {
+            parsed.warnings.push(repeated(name));
+        }
+    }
+    for (name, entry) in by_name {
+        match check_name(name).and_then(|()| MCPServerConfigV2::from_entry(name, entry)) {
+            Ok((server, warnings)) => {
+                let about = |message| Warning { server: Some(name.to_owned()), message };
+                parsed.warnings.extend(warnings.into_iter().map(about));
+                parsed.servers.push(server);
+            }
+            Err(rejected) => parsed.rejected.push(rejected),
+        }
+    }
+    Ok(parsed)
+}
+
+/// Reads a config in a native format. Comments, trailing commas, a byte order mark and CRLF are allowed.
+pub fn parse_text(text: &str) -> Result<Parsed, Diagnosis> {
+    parse_document(&JsonText::parse(text)?)
+}
+
+pub(crate) fn parse_document(json: &JsonText) -> Result<Parsed, Diagnosis> {
+    let mut parsed = parse_value(json.value())?;
+    parsed.warnings.extend(json.repeated_keys().iter().map(|path| match path.as_slice() {
+        [container, name] if container == "mcpServers" => repeated(name),
+        _ => Warning {
+            server: path.get(1).filter(|_| path[0] == "mcpServers").cloned(),
+            message: format!("`{}` is given more than once, and the last one is used", path.join(".")),
+        },
+    }));
+    Ok(parsed)
+}
+
+fn repeated(name: &str) -> Warning {
+    let message = format!("`{name}` is defined more than once, and the last one is used");
+    Warning { server: Some(name.to_owned()), message }
+}
+
+/// One entry of either container.
+pub(crate) struct Slot<'a> {
+    pub name: Option<&'a str>,
+    pub entry: &'a Value,
+    pub path: [String; 2],
+}
+
+pub(crate) fn slots(config: &Value) -> Result<Vec<Slot<'_>>, Diagnosis> {
+    let keyed = config.get("mcpServers").and_then(Value::as_object);
+    let listed = config.get("servers").and_then(Value::as_array);
+    if keyed.is_none() && listed.is_none() {
+        let error = Diagnosis::new(Code::Unreadable, "missing mcpServers object or servers array");
+        return Err(match (config.get("mcpServers"), config.get("servers")) {
+            (Some(other), _) => error.hint(format!("`mcpServers` is {} here", kind_of(other))),
+            (_, Some(Value::Object(_))) => {
+                error.hint("this looks like VS Code's format, which `patchbay import` reads")
+            }
+            _ => error.hint(r#"a config looks like {"mcpServers": {"NAME": {"command": "…"}}}"#),
+        });
+    }
+    check_count(keyed.map_or(0, serde_json::Map::len) + listed.map_or(0, Vec::len))?;
+    let keyed = keyed.into_iter().flatten().map(|(name, entry)| Slot {
+        name: Some(name),
+        entry,
+        path: ["mcpServers".into(), name.clone()],
+    });
+    let listed = listed.into_iter().flatten().enumerate().map(|(index, entry)| Slot {
+        name: entry.get("name").and_then(Value::as_str),
+        entry,
+        path: ["servers".into(), index.to_string()],
+    });
+    Ok(keyed.chain(listed).collect())
+}
+
+pub(crate) fn check_count(count: usize) -> Result<(), Diagnosis> {
+    if count <= MAX_SERVERS {
+        return Ok(());
+    }
+    Err(Diagnosis::new(Code::TooLarge, format!("{count} servers are more than the limit of {MAX_SERVERS}")))
+}
+
+pub(crate) fn check_name(name: &str) -> Result<(), Rejected> {
+    let reason = if name.trim().is_empty() {
+        "a server needs a name".into()
+    } else if name.contains(char::is_control) {
+        "its name has a control character".into()
+    } else if name.chars().count() > MAX_NAME_CHARS {
+        format!("its name is longer than {MAX_NAME_CHARS} characters")
+    } else {
+        return Ok(());
+    };
+    Err(Rejected { name: name.to_owned(), reason })
+}

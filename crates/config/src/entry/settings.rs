@@ -1,0 +1,139 @@
+//! How Patchbay runs and shares a server, whatever its transport.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::fields::Fields;
+
+/// Stands for "no limit", and is still small enough to add to any clock.
+const A_YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
+
+/// The keys that both entry formats share. Changing one never restarts the server.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// Never started, and hidden from clients.
+    pub disabled: bool,
+    /// When it starts.
+    pub start: Start,
+    /// Seconds without a call or subscription after which it stops; 0 for never.
+    pub idle_stop_s: Option<f64>,
+    /// Who shares one instance.
+    pub scope: Scope,
+    /// Seconds allowed for the handshake; 0 for no limit.
+    pub start_timeout_s: Option<f64>,
+    /// Seconds of silence allowed in a call; 0 for no limit.
+    pub call_timeout_s: Option<f64>,
+    /// Tools that clients neither see nor call.
+    pub disabled_tools: Vec<String>,
+    /// If given, the only tools that clients see. `disabled_tools` wins over it.
+    pub enabled_tools: Option<Vec<String>>,
+    /// Tools whose calls from a client wait for the user's yes.
+    pub ask_tools: Vec<String>,
+    /// What happens to a new or changed tool.
+    pub on_tool_change: OnToolChange,
+    /// How much of a call is recorded.
+    pub record: Record,
+}
+
+/// When a server starts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Start {
+    /// On its first call.
+    #[default]
+    #[serde(alias = "on_demand", alias = "onDemand")]
+    OnDemand,
+    /// With the hub, and it is kept running.
+    Always,
+}
+
+/// Who shares one instance of a server.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    /// Everyone.
+    #[default]
+    Shared,
+    /// The clients in one folder, where it is started.
+    Project,
+    /// One client connection.
+    Session,
+}
+
+/// What happens when a server's tools change.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum OnToolChange {
+    /// The user is told.
+    #[default]
+    Notify,
+    /// The tool is withheld from clients until the user approves it.
+    Hold,
+}
+
+/// How much of a server's calls is recorded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+#[ts(rename = "Recording")]
+pub enum Record {
+    /// Arguments and results too.
+    #[default]
+    Full,
+    /// Only who called what, when, and how it went.
+    Metadata,
+}
+
+impl Settings {
+    /// How long the handshake may take.
+    pub fn start_timeout(&self) -> Duration {
+        limit(self.start_timeout_s.unwrap_or(120.0))
+    }
+
+    /// How long a call may be silent.
+    pub fn call_timeout(&self) -> Duration {
+        limit(self.call_timeout_s.unwrap_or(300.0))
+    }
+
+    /// `idle_stop_s`: `None` when it is unset, and zero for never.
+    pub fn idle_stop(&self) -> Option<Duration> {
+        self.idle_stop_s.map(|seconds| if seconds == 0.0 { Duration::ZERO } else { limit(seconds) })
+    }
+
+    /// Whether clients may see and call `tool`.
+    pub fn offers(&self, tool: &str) -> bool {
+        !lists(&self.disabled_tools, tool) && self.enabled_tools.as_ref().is_none_or(|only| lists(only, tool))
+    }
+
+    /// Whether a client's call of `tool` waits for the user.
+    pub fn asks(&self, tool: &str) -> bool {
+        lists(&self.ask_tools, tool)
+    }
+
+    pub(super) fn take(fields: &mut Fields) -> Result<Self, String> {
+        Ok(Self {
+            disabled: fields.or_default("disabled")?,
+            start: fields.or_default("start")?,
+            idle_stop_s: fields.seconds("idle_stop_s")?,
+            scope: fields.or_default("scope")?,
+            start_timeout_s: fields.seconds("start_timeout_s")?,
+            call_timeout_s: fields.seconds("call_timeout_s")?,
+            disabled_tools: fields.or_default("disabled_tools")?,
+            enabled_tools: fields.take("enabled_tools")?,
+            ask_tools: fields.or_default("ask_tools")?,
+            on_tool_change: fields.or_default("on_tool_change")?,
+            record: fields.or_default("record")?,
+        })
+    }
+}
+
+fn limit(seconds: f64) -> Duration {
+    Duration::try_from_secs_f64(seconds).ok().filter(|limit| !limit.is_zero()).unwrap_or(A_YEAR).min(A_YEAR)
+}
+
+/// A name that ends in `*` stands for every tool that starts so.
+fn lists(names: &[String], tool: &str) -> bool {
+    names.iter().any(|name| name.strip_suffix('*').map_or(name == tool, |start| tool.starts_with(start)))
+}

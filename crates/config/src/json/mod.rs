@@ -1,0 +1,184 @@
+//! JSON with comments and trailing commas, read with the place of every value.
+
+mod edit;
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use jsonc_parser::common::Ranged;
+use jsonc_parser::{CollectOptions, ParseOptions, ast};
+use serde_json::Value;
+
+use crate::files::{MAX_BYTES, too_large};
+use crate::{Code, Diagnosis};
+
+pub(crate) const MAX_NESTING: usize = 128;
+pub(crate) const BOM: char = '\u{feff}';
+
+/// Reads any JSON text, allowing comments, trailing commas and a byte order mark.
+pub fn parse_json(text: &str) -> Result<Value, Diagnosis> {
+    JsonText::parse(text).map(|json| json.value)
+}
+
+/// A JSON text that can be changed one value at a time, keeping every other byte.
+///
+/// A path names object keys, and array positions in decimal. Of a repeated key, the last counts.
+#[derive(Clone)]
+pub struct JsonText {
+    text: String,
+    value: Value,
+    root: Node,
+}
+
+/// Where a value lies in the text.
+#[derive(Clone)]
+struct Node {
+    span: Range<usize>,
+    members: Vec<Member>,
+}
+
+/// A property of an object, or an item of an array, whose `key_span` is then empty.
+#[derive(Clone)]
+struct Member {
+    key: String,
+    key_span: Range<usize>,
+    node: Node,
+}
+
+impl JsonText {
+    /// Reads `text`. A syntax error names its line and column.
+    pub fn parse(text: impl Into<String>) -> Result<Self, Diagnosis> {
+        let text = text.into();
+        if text.len() > MAX_BYTES {
+            return Err(too_large("the text"));
+        }
+        let body = text.strip_prefix(BOM).unwrap_or(&text);
+        check_nesting(body)?;
+        let tree = jsonc_parser::parse_to_ast(body, &CollectOptions::default(), &JSONC)
+            .map_err(|error| syntax_error(body, error.range().start, &error.kind().to_string()))?
+            .value
+            .ok_or_else(|| Diagnosis::new(Code::Unreadable, "there is no JSON in it: it is empty or only comments"))?;
+        let root = Node::of(&tree, text.len() - body.len());
+        let value = tree.into();
+        Ok(Self { text, value, root })
+    }
+
+    /// The whole text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// What the whole text says.
+    pub fn value(&self) -> &Value {
+        &self.value
+    }
+
+    /// The value at `path`.
+    pub fn get(&self, path: &[&str]) -> Option<&Value> {
+        path.iter().try_fold(&self.value, |value, step| match value {
+            Value::Array(items) => items.get(step.parse::<usize>().ok()?),
+            _ => value.get(step),
+        })
+    }
+
+    /// The value at `path` as it is written, comments included.
+    pub fn source(&self, path: &[&str]) -> Option<&str> {
+        self.node(path).map(|node| &self.text[node.span.clone()])
+    }
+
+    /// The path of every key that an object holds more than once.
+    pub(crate) fn repeated_keys(&self) -> Vec<Vec<String>> {
+        fn walk<'a>(node: &'a Node, path: &mut Vec<&'a str>, found: &mut Vec<Vec<String>>) {
+            let mut seen = HashSet::new();
+            for member in &node.members {
+                path.push(&member.key);
+                if !seen.insert(&member.key) && found.len() < crate::MAX_SERVERS {
+                    found.push(path.iter().map(ToString::to_string).collect());
+                }
+                walk(&member.node, path, found);
+                path.pop();
+            }
+        }
+        let mut found = Vec::new();
+        walk(&self.root, &mut Vec::new(), &mut found);
+        found
+    }
+
+    fn node(&self, path: &[&str]) -> Option<&Node> {
+        path.iter().try_fold(&self.root, |node, step| Some(&node.members.iter().rfind(|m| m.key == *step)?.node))
+    }
+}
+
+impl Node {
+    fn of(value: &ast::Value, offset: usize) -> Self {
+        let member = |key, start, end, value| Member {
+            key,
+            key_span: start + offset..end + offset,
+            node: Self::of(value, offset),
+        };
+        let members = match value {
+            ast::Value::Object(object) => (object.properties.iter())
+                .map(|p| member(p.name.as_str().to_owned(), p.name.start(), p.name.end(), &p.value))
+                .collect(),
+            ast::Value::Array(array) => (array.elements.iter().enumerate())
+                .map(|(index, item)| member(index.to_string(), item.start(), item.start(), item))
+                .collect(),
+            _ => Vec::new(),
+        };
+        Self { span: value.start() + offset..value.end() + offset, members }
+    }
+}
+
+const JSONC: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+/// Runs before the parser, which recurses. A token that does not scan is left for the parser to report.
+fn check_nesting(text: &str) -> Result<(), Diagnosis> {
+    use jsonc_parser::tokens::Token::{CloseBrace, CloseBracket, OpenBrace, OpenBracket};
+    let mut scanner = jsonc_parser::Scanner::new(text, &jsonc_parser::ScannerOptions::default());
+    let mut depth = 0_usize;
+    while let Ok(Some(token)) = scanner.scan() {
+        match token {
+            OpenBrace | OpenBracket => depth += 1,
+            CloseBrace | CloseBracket => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth > MAX_NESTING {
+            let place = place(text, scanner.token_start());
+            return Err(Diagnosis::new(Code::TooLarge, format!("{place}: nested more than {MAX_NESTING} levels deep")));
+        }
+    }
+    Ok(())
+}
+
+/// "line 3, column 7" for a byte offset.
+pub(crate) fn place(text: &str, offset: usize) -> String {
+    let before = &text[..text.floor_char_boundary(offset)];
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    format!("line {}, column {}", before.matches('\n').count() + 1, line.chars().count() + 1)
+}
+
+/// The line itself is not quoted: it may hold a key.
+fn syntax_error(text: &str, offset: usize, problem: &str) -> Diagnosis {
+    let offset = text.floor_char_boundary(offset);
+    let error = Diagnosis::new(Code::Unreadable, format!("{}: {}", place(text, offset), problem.to_lowercase()));
+    let start = text[..offset].rfind('\n').map_or(0, |newline| newline + 1);
+    let line = text[start..].lines().next().unwrap_or_default();
+    if line.contains(['“', '”', '„', '‘', '’']) {
+        error.hint("this line has typographic quotes (“ ”): replace them with straight ones (\")")
+    } else if problem.contains("escape") {
+        error.hint(r#"a backslash is written twice in JSON, as in "C:\\Users""#)
+    } else {
+        error
+    }
+}

@@ -1,0 +1,153 @@
+//! Finding the variable references and the placeholders in a value.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::sensitive::is_secret_name;
+
+/// Keeps a text full of unclosed `${` from taking quadratic time.
+const MAX_REFERENCE_BYTES: usize = 4096;
+
+/// What a reference stands for.
+#[derive(Clone, Copy)]
+pub(super) enum Source<'a> {
+    Variable(&'a str),
+    Secret(&'a str),
+    Input(&'a str),
+    File(&'a str),
+    /// `$${`, which is how a literal `${` is written.
+    Escape,
+}
+
+pub(super) struct Reference<'a> {
+    pub span: Range<usize>,
+    pub source: Source<'a>,
+    pub default: Option<&'a str>,
+}
+
+/// Compiles one of this crate's own patterns.
+pub(crate) fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is a constant that the tests compile")
+}
+
+/// The length of the `${…}` that `text` starts with.
+pub(crate) fn reference_length(text: &str) -> Option<usize> {
+    braced_length(text.strip_prefix('$')?).map(|length| length + 1)
+}
+
+fn braced_length(text: &str) -> Option<usize> {
+    text.strip_prefix('{')?;
+    let mut depth = 0;
+    let end = text.bytes().take(MAX_REFERENCE_BYTES).position(|byte| {
+        depth += i32::from(byte == b'{') - i32::from(byte == b'}');
+        depth == 0
+    });
+    end.map(|end| end + 1)
+}
+
+/// The references in `text`, in order. Anything else in braces, such as a shell's `${1}` or `${x%y}`, is plain text.
+pub(super) fn references(text: &str, bare: bool) -> Vec<Reference<'_>> {
+    let mut found = Vec::new();
+    let mut at = 0;
+    while let Some(skipped) = text[at..].find(['$', '{']) {
+        at += skipped;
+        match reference_at(&text[at..], bare) {
+            Some((length, source, default)) => {
+                found.push(Reference { span: at..at + length, source, default });
+                at += length;
+            }
+            None => at += 1,
+        }
+    }
+    found
+}
+
+fn reference_at(text: &str, bare: bool) -> Option<(usize, Source<'_>, Option<&str>)> {
+    if text.starts_with("$${") {
+        return Some((3, Source::Escape, None));
+    }
+    if text.starts_with("{env:") || text.starts_with("{file:") {
+        let length = braced_length(text)?;
+        return Some((length, source(&text[1..length - 1])?, None));
+    }
+    let Some(length) = reference_length(text) else {
+        let rest = text.strip_prefix('$').filter(|_| bare)?;
+        let name = rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().filter(|name| is_name(name))?;
+        return Some((name.len() + 1, Source::Variable(name), None));
+    };
+    let inner = &text[2..length - 1];
+    if let Some(inner) = inner.strip_prefix('{').and_then(|inner| inner.strip_suffix('}')) {
+        let (kind, name) = inner.trim().split_once('.')?;
+        return matches!(kind, "secrets" | "inputs").then_some((length, Source::Input(name), None));
+    }
+    let (name, default) = inner.split_once(":-").map_or((inner, None), |(name, default)| (name, Some(default)));
+    Some((length, source(name)?, default))
+}
+
+fn source(inner: &str) -> Option<Source<'_>> {
+    match inner.split_once(':') {
+        Some((_, "")) => None,
+        Some(("env", name)) => Some(Source::Variable(name)),
+        Some(("secret", name)) => Some(Source::Secret(name)),
+        Some(("input", name)) => Some(Source::Input(name)),
+        Some(("file", path)) => Some(Source::File(path)),
+        // VS Code's own: they can never be set here, and saying so beats passing them on.
+        Some(("config" | "command" | "workspaceFolder", _)) => Some(Source::Variable(inner)),
+        Some(_) => None,
+        None => match inner.strip_prefix("user_config.") {
+            Some(name) => Some(Source::Input(name)),
+            None => {
+                let name = inner.strip_prefix("process.env.").or(inner.strip_prefix("env.")).unwrap_or(inner);
+                (is_name(name) || name == "/").then_some(Source::Variable(name))
+            }
+        },
+    }
+}
+
+fn is_name(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"<[A-Za-z](?:[A-Za-z0-9_ -]{0,62}[A-Za-z0-9])?>",
+        r"|(?-u:\b)(?i-u:your[_-][a-z0-9_-]+|[a-z][a-z0-9_-]*[_-]here)(?-u:\b)"
+    ))
+});
+
+/// The places where a README left something for the reader to fill in, such as `<YOUR_API_KEY>`.
+pub(super) fn placeholders(text: &str) -> Vec<Range<usize>> {
+    let references = references(text, false);
+    let is_placeholder = |span: &Range<usize>| {
+        let (before, word, after) = (&text[..span.start], &text[span.clone()], &text[span.end..]);
+        let is_shouted = word.len() > 5 && !word.contains(char::is_lowercase);
+        if !word.starts_with('<') {
+            return is_shouted || is_secret_name(word);
+        }
+        let is_markup_or_pattern = text.contains("</") || before.ends_with("(?") || before.ends_with("(?P");
+        let stands_alone = (before.is_empty() || before.ends_with(['/', '\\', '=', ':', ' ', '@']))
+            && (after.is_empty() || after.starts_with(['/', '\\', '.', ':', '&', '@']));
+        !is_markup_or_pattern && (is_shouted || stands_alone || is_secret_name(word))
+    };
+    let is_outside = |span: &Range<usize>| !references.iter().any(|reference| reference.span.contains(&span.start));
+    PLACEHOLDER.find_iter(text).map(|found| found.range()).filter(is_outside).filter(is_placeholder).collect()
+}
+
+/// Every part of `text` that stands for something else.
+pub(crate) fn holes(text: &str) -> Vec<Range<usize>> {
+    // `$NAME` counts only in capitals here, since a password may well hold a dollar sign.
+    let counts = |span: &Range<usize>| {
+        let written = &text[span.clone()];
+        written.contains('{')
+            || !written.contains(char::is_lowercase) && (span.start == 0 || text[..span.start].ends_with(' '))
+    };
+    references(text, true)
+        .into_iter()
+        .map(|reference| reference.span)
+        .filter(counts)
+        .chain(placeholders(text))
+        .collect()
+}

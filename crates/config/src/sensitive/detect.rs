@@ -1,0 +1,158 @@
+//! Telling, by its name or its form, which part of a value is plainly secret.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::launch::{holes, pattern};
+
+const SECRET_WORDS: &[&str] = &[
+    "token",
+    "secret",
+    "password",
+    "passwd",
+    "pwd",
+    "pass",
+    "passphrase",
+    "key",
+    "apikey",
+    "credential",
+    "credentials",
+    "authorization",
+    "auth",
+    "pat",
+    "cookie",
+    "bearer",
+    "jwt",
+    "sig",
+    "signature",
+];
+
+/// A name that ends in one of these says something about a secret, and does not hold one.
+const ABOUT_A_SECRET: &[&str] = &[
+    "path", "file", "dir", "url", "uri", "endpoint", "id", "name", "type", "mode", "method", "limit", "count", "var",
+    "env", "enabled", "required", "ttl", "timeout", "expiry", "length", "size", "host", "port", "user", "username",
+    "scope", "scopes", "provider", "store", "prefix", "sock", "format", "domain", "server", "region", "email",
+];
+
+/// Before `key` or `auth`, these make it something else.
+const HARMLESS: &[&str] = &["public", "sort", "primary", "partition", "cache", "project", "space", "no", "skip", "use"];
+
+/// Keys that their issuers mark with a prefix, and JSON web tokens.
+static MARKED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?-u:\b)(?:(?:sk|xox[a-z]|xapp|glpat|tvly|pplx)-|(?:gh[pousr]|github_pat|[sr]k_live|[sr]k_test|hf|ntn|",
+        r"lin_api|sbp|figd|dop_v1|sntry[su]|ctx7sk)_|AKIA|AIza|eyJ)[A-Za-z0-9_.-]{16,}"
+    ))
+});
+
+static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"://[^/:@ "']*:([^/ "']+)@"#));
+static AFTER_SCHEME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u:\b)(?:Bearer|Basic) +([A-Za-z0-9._~+/=-]{8,})"));
+static PATH_SEGMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"/([A-Za-z0-9_=-]{24,})"));
+
+/// The start of `NAME=value`, `Name: value`, `"name": "value"` or `--name value`.
+static PAIR: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?:([A-Za-z][A-Za-z0-9_.-]*)["']?(?:=|: *)|--([A-Za-z][A-Za-z0-9_-]*) +)(["']?)"#));
+
+/// A secret within a value, and what to call it.
+pub(crate) struct Found {
+    pub span: Range<usize>,
+    pub name: String,
+}
+
+pub(crate) fn is_secret_name(name: &str) -> bool {
+    let words = words(name);
+    let is_secret_word = |word: &String| {
+        SECRET_WORDS.contains(&word.as_str())
+            || ["token", "secret", "password", "apikey"].iter().any(|w| word.ends_with(w))
+    };
+    let Some(at) = words.iter().rposition(is_secret_word) else { return false };
+    name != "PWD"
+        && !words.last().is_some_and(|last| ABOUT_A_SECRET.contains(&last.as_str()))
+        && !words[..at].last().is_some_and(|before| HARMLESS.contains(&before.as_str()))
+}
+
+/// The lower-case words of `API_KEY`, `--api-key` or `apiKey`.
+fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut after_lower = false;
+    for letter in name.chars() {
+        if after_lower && letter.is_uppercase() {
+            spaced.push(' ');
+        }
+        after_lower = letter.is_lowercase();
+        spaced.push(if letter.is_alphabetic() { letter.to_ascii_lowercase() } else { ' ' });
+    }
+    spaced.split_whitespace().map(str::to_owned).collect()
+}
+
+/// The secrets in `value`, which goes by `name`, in order and never overlapping a reference or a placeholder.
+pub(crate) fn find(name: &str, value: &str) -> Vec<Found> {
+    let mut taken = holes(value);
+    let mut found = Vec::new();
+    let mut claim = |name: &str, span: Range<usize>| {
+        let is_free = taken.iter().all(|other| other.end <= span.start || span.end <= other.start);
+        if is_free && !span.is_empty() && &value[span.clone()] != super::MASK {
+            taken.push(span.clone());
+            found.push(Found { span, name: name.to_owned() });
+        }
+    };
+    if is_secret_name(name) && could_be_secret(value) {
+        claim(name, scheme_length(value)..value.len());
+    }
+    for password in URL_PASSWORD.captures_iter(value).filter_map(|found| found.get(1)) {
+        claim("password", password.range());
+    }
+    for pair in PAIR.captures_iter(value) {
+        let Some(key) = pair.get(1).or(pair.get(2)).filter(|key| is_secret_name(key.as_str())) else { continue };
+        let start = pair.get_match().end();
+        let rest = &value[start..];
+        let is_whole_value = value[..key.start()].trim_start_matches('-').is_empty() && pair.get(1).is_some();
+        let skipped = scheme_length(rest);
+        let length = match pair[3].chars().next() {
+            Some(quote) => rest.find(quote),
+            None if is_whole_value => None,
+            None => rest[skipped..].find(['&', ';', ' ', '"', '\'', '#']).map(|end| skipped + end),
+        };
+        let length = length.unwrap_or(rest.len());
+        if could_be_secret(&rest[..length]) {
+            claim(key.as_str(), start + skipped.min(length)..start + length);
+        }
+    }
+    for token in AFTER_SCHEME.captures_iter(value).filter_map(|found| found.get(1)) {
+        if token.as_str().contains(|c: char| !c.is_ascii_lowercase()) {
+            claim(name, token.range());
+        }
+    }
+    for key in MARKED.find_iter(value).filter(|key| key.as_str().contains(|c: char| c.is_ascii_digit())) {
+        claim(name, key.range());
+    }
+    if value.starts_with("http") {
+        let segments = PATH_SEGMENT.captures_iter(value).filter_map(|found| found.get(1));
+        segments.filter(|segment| looks_random(segment.as_str())).for_each(|segment| claim(name, segment.range()));
+    }
+    found.sort_by_key(|found| found.span.start);
+    found
+}
+
+/// The length of a leading `Bearer ` or the like, which stays in the open.
+fn scheme_length(value: &str) -> usize {
+    let is_scheme = |word: &str| ["bearer", "basic", "token"].iter().any(|scheme| scheme.eq_ignore_ascii_case(word));
+    value.split_once(' ').filter(|(word, _)| is_scheme(word)).map_or(0, |(word, _)| word.len() + 1)
+}
+
+/// Rules out switches, and the paths of files that hold keys.
+fn could_be_secret(value: &str) -> bool {
+    const SWITCHES: &[&str] = &["true", "false", "yes", "no", "on", "off", "none", "null", "0", "1", "oauth"];
+    let is_rooted =
+        ["/", "~/", "./", "../"].iter().any(|start| value.starts_with(start)) || value.get(1..3) == Some(":\\");
+    // Base64 may start with a slash too.
+    let is_path = is_rooted && (value.contains(['.', '\\']) || !looks_random(value));
+    !is_path && !value.starts_with("--") && !SWITCHES.contains(&value.to_lowercase().as_str())
+}
+
+fn looks_random(text: &str) -> bool {
+    let count = |kind: fn(&u8) -> bool| text.bytes().filter(kind).count();
+    count(u8::is_ascii_uppercase) >= 4 && count(u8::is_ascii_lowercase) >= 4 && count(u8::is_ascii_digit) >= 1
+}

@@ -1,0 +1,156 @@
+//! The secrets that are written out in a definition: hiding them, and moving them to the store.
+
+mod detect;
+
+use std::fmt;
+
+use serde_json::Value;
+
+pub(crate) use detect::{find, is_secret_name};
+
+use crate::{MCPServerConfigV2, TransportConfig};
+
+/// What is shown in place of a secret.
+pub const MASK: &str = "••••";
+
+/// A value that belongs in the secret store.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Secret {
+    /// The name to store it under, as in `${secret:NAME}`.
+    pub name: String,
+    /// The value.
+    pub value: String,
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Secret({:?})", self.name)
+    }
+}
+
+/// `SERVER/NAME`, with the characters that would end a `${secret:…}` reference escaped.
+pub fn secret_name(server: &str, name: &str) -> String {
+    let escape = |c: char| if "${}:%<>\"\\".contains(c) { format!("%{:02X}", c as u32) } else { c.to_string() };
+    format!("{server}/{name}").chars().map(escape).collect()
+}
+
+impl MCPServerConfigV2 {
+    /// A copy that is fit to show: what is plainly secret, by its name or its form, is [`MASK`]. References stay.
+    pub fn masked(&self) -> Self {
+        let mut masked = self.clone();
+        masked.each_value(&mut |name, value| replace_secrets(name, value, |_, _| MASK.to_owned()));
+        masked
+    }
+
+    /// A copy in which what is plainly secret is a `${secret:SERVER/NAME}` reference, and the values to store.
+    ///
+    /// No name is used that the definition already refers to.
+    pub fn without_secrets(&self) -> (Self, Vec<Secret>) {
+        let mut mover = Mover { server: &self.name, written: self.to_entry().to_string(), moved: Vec::new() };
+        let mut server = self.clone();
+        server.each_value(&mut |name, value| mover.take(name, value));
+        (server, mover.moved)
+    }
+
+    /// Visits every text that may hold a secret or a variable, with the name that it goes by.
+    pub(crate) fn each_value(&mut self, visit: &mut dyn FnMut(&str, &mut String)) {
+        self.each_launch_value(visit);
+        self.extra.iter_mut().for_each(|(name, value)| each_text(name, value, visit));
+    }
+
+    /// Leaves out the unknown keys, which no launch reads.
+    pub(crate) fn each_launch_value(&mut self, visit: &mut dyn FnMut(&str, &mut String)) {
+        match &mut self.transport {
+            TransportConfig::Stdio(stdio) => {
+                visit("command", &mut stdio.command);
+                each_argument(stdio.args.iter_mut(), visit);
+                stdio.cwd.iter_mut().for_each(|cwd| visit("cwd", cwd));
+                stdio.env.iter_mut().for_each(|(name, value)| visit(name, value));
+            }
+            TransportConfig::Http(remote) | TransportConfig::Sse(remote) | TransportConfig::Websocket(remote) => {
+                visit("url", &mut remote.url);
+                remote.auth_token.iter_mut().for_each(|token| visit("auth_token", token));
+                remote.headers.iter_mut().chain(&mut remote.custom_env).for_each(|(name, value)| visit(name, value));
+                remote.oauth.iter_mut().for_each(|oauth| each_text("oauth", oauth, visit));
+            }
+        }
+    }
+}
+
+/// Does what [`MCPServerConfigV2::without_secrets`] does to any JSON, whose keys and layout stay as they are.
+pub fn move_secrets(server: &str, entry: &mut Value) -> Vec<Secret> {
+    let mut mover = Mover { server, written: entry.to_string(), moved: Vec::new() };
+    each_text("value", entry, &mut |name, value| mover.take(name, value));
+    mover.moved
+}
+
+struct Mover<'a> {
+    server: &'a str,
+    written: String,
+    moved: Vec<Secret>,
+}
+
+impl Mover<'_> {
+    fn take(&mut self, name: &str, value: &mut String) {
+        replace_secrets(name, value, |name, value| format!("${{secret:{}}}", self.name_for(name, value)));
+    }
+
+    fn name_for(&mut self, label: &str, value: &str) -> String {
+        if let Some(known) = self.moved.iter().find(|secret| secret.value == value) {
+            return known.name.clone();
+        }
+        let first = secret_name(self.server, label);
+        let mut name = first.clone();
+        for number in 2.. {
+            if !self.written.contains(&format!("secret:{name}}}")) && self.moved.iter().all(|other| other.name != name)
+            {
+                break;
+            }
+            name = format!("{first}-{number}");
+        }
+        self.moved.push(Secret { name: name.clone(), value: value.to_owned() });
+        name
+    }
+}
+
+fn replace_secrets(name: &str, value: &mut String, mut with: impl FnMut(&str, &str) -> String) {
+    let replacements: Vec<_> = find(name, value)
+        .into_iter()
+        .map(|found| (with(&found.name, &value[found.span.clone()]), found.span))
+        .collect();
+    for (new, span) in replacements.into_iter().rev() {
+        value.replace_range(span, &new);
+    }
+}
+
+/// An argument goes by the name of the option before it.
+fn each_argument<'a>(args: impl Iterator<Item = &'a mut String>, visit: &mut dyn FnMut(&str, &mut String)) {
+    let mut option = None;
+    for arg in args {
+        let next = (arg.starts_with('-') && !arg.contains(['=', ' '])).then(|| arg.trim_start_matches('-').to_owned());
+        visit(option.as_deref().filter(|_| next.is_none()).unwrap_or("argument"), arg);
+        option = next;
+    }
+}
+
+fn each_text(name: &str, value: &mut Value, visit: &mut dyn FnMut(&str, &mut String)) {
+    match value {
+        Value::String(text) => visit(name, text),
+        Value::Object(map) => map.iter_mut().for_each(|(name, value)| each_text(name, value, visit)),
+        Value::Array(items) => {
+            let (texts, others): (Vec<_>, Vec<_>) = items.iter_mut().partition(|item| item.is_string());
+            let texts =
+                texts.into_iter().filter_map(|item| if let Value::String(text) = item { Some(text) } else { None });
+            each_argument(texts, visit);
+            others.into_iter().for_each(|item| each_text(name, item, visit));
+        }
+        Value::Number(number) if is_secret_name(name) => {
+            let mut text = number.to_string();
+            visit(name, &mut text);
+            if text != number.to_string() {
+                *value = Value::String(text);
+            }
+        }
+        _ => {}
+    }
+}

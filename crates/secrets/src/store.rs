@@ -1,0 +1,150 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use patchbay_config::{Code, Diagnosis, Home, Stored};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::keychain::Keychain;
+
+const MAX_NAME_CHARS: usize = 1024;
+const MAX_VALUE_BYTES: usize = 256 * 1024;
+
+/// Where a home keeps its secrets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum StoreKind {
+    /// The system's keychain.
+    Keychain,
+    /// `secrets.json` in the home, which only its owner can read.
+    File,
+}
+
+/// The secrets of one home. Every method may block, on the keychain for a few seconds at most.
+///
+/// The store is chosen when the first secret is set, and recorded. From then on a keychain that is locked or out of
+/// reach is an error, never a reason to use the file.
+#[derive(Clone)]
+pub struct SecretStore {
+    file: Stored<Record>,
+    requested: Option<String>,
+}
+
+/// What `secrets.json` holds.
+#[derive(Default, Serialize, Deserialize)]
+struct Record {
+    store: Option<Contents>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+enum Contents {
+    /// Keychains cannot be listed alike on every system, so the names are kept here. `service` is this home's own,
+    /// and moves with the folder.
+    Keychain {
+        service: String,
+        names: BTreeSet<String>,
+    },
+    File {
+        values: BTreeMap<String, String>,
+    },
+}
+
+impl SecretStore {
+    /// The store of `home`. Touches nothing.
+    pub fn new(home: &Home) -> Self {
+        let requested = std::env::var("PATCHBAY_SECRETS").ok().filter(|kind| !kind.is_empty());
+        Self { file: Stored::new(home.join("secrets.json"), 1), requested }
+    }
+
+    /// Has a new home use `kind`, whatever `PATCHBAY_SECRETS` says.
+    #[must_use]
+    pub fn preferring(self, kind: StoreKind) -> Self {
+        let name = if kind == StoreKind::File { "file" } else { "keychain" };
+        Self { requested: Some(name.into()), ..self }
+    }
+
+    /// The store that this home uses, or would use for its first secret.
+    pub fn kind(&self) -> Result<StoreKind, Diagnosis> {
+        match self.file.read()?.store {
+            Some(Contents::Keychain { .. }) => Ok(StoreKind::Keychain),
+            Some(Contents::File { .. }) => Ok(StoreKind::File),
+            None => self.choose(),
+        }
+    }
+
+    /// The secret called `name`.
+    pub fn get(&self, name: &str) -> Result<Option<String>, Diagnosis> {
+        match self.file.read()?.store {
+            Some(Contents::Keychain { service, names }) if names.contains(name) => Keychain(service).get(name),
+            Some(Contents::File { mut values }) => Ok(values.remove(name)),
+            _ => Ok(None),
+        }
+    }
+
+    /// Stores `value` as `name`, in place of any earlier one.
+    pub fn set(&self, name: &str, value: &str) -> Result<(), Diagnosis> {
+        if name.is_empty() || name.chars().count() > MAX_NAME_CHARS || name.contains(char::is_control) {
+            let message = format!("a secret's name has 1 to {MAX_NAME_CHARS} characters, on one line");
+            return Err(Diagnosis::new(Code::Usage, message));
+        }
+        if value.len() > MAX_VALUE_BYTES {
+            return Err(Diagnosis::new(Code::TooLarge, format!("the secret `{name}` is over the limit of 256 KiB")));
+        }
+        self.file.update(|record| {
+            let contents = match &mut record.store {
+                Some(contents) => contents,
+                unchosen => unchosen.insert(match self.choose()? {
+                    StoreKind::Keychain => Contents::Keychain { service: Keychain::fresh()?.0, names: BTreeSet::new() },
+                    StoreKind::File => Contents::File { values: BTreeMap::new() },
+                }),
+            };
+            match contents {
+                Contents::Keychain { service, names } => {
+                    Keychain(service.clone()).set(name, value)?;
+                    names.insert(name.to_owned());
+                }
+                Contents::File { values } => drop(values.insert(name.to_owned(), value.to_owned())),
+            }
+            Ok(())
+        })
+    }
+
+    /// Forgets the secret called `name`, if there is one.
+    pub fn remove(&self, name: &str) -> Result<(), Diagnosis> {
+        if !self.names()?.iter().any(|known| known == name) {
+            return Ok(());
+        }
+        self.file.update(|record| {
+            match &mut record.store {
+                Some(Contents::Keychain { service, names }) => {
+                    Keychain(service.clone()).remove(name)?;
+                    names.remove(name);
+                }
+                Some(Contents::File { values }) => drop(values.remove(name)),
+                None => {}
+            }
+            Ok(())
+        })
+    }
+
+    /// The names of all secrets, sorted. Does not open the keychain.
+    pub fn names(&self) -> Result<Vec<String>, Diagnosis> {
+        Ok(match self.file.read()?.store {
+            Some(Contents::Keychain { names, .. }) => names.into_iter().collect(),
+            Some(Contents::File { values }) => values.into_keys().collect(),
+            None => Vec::new(),
+        })
+    }
+
+    fn choose(&self) -> Result<StoreKind, Diagnosis> {
+        match self.requested.as_deref() {
+            Some("file") => Ok(StoreKind::File),
+            Some("keychain") => Ok(StoreKind::Keychain),
+            Some(other) => {
+                Err(Diagnosis::new(Code::Usage, format!("PATCHBAY_SECRETS is {other:?}: it must be keychain or file")))
+            }
+            None if Keychain::exists()? => Ok(StoreKind::Keychain),
+            None => Ok(StoreKind::File),
+        }
+    }
+}
