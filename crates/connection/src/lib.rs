@@ -1,1 +1,27 @@
 //! One conversation with one MCP server, over any transport and revision.
+//!
+//! A [`Link`] carries JSON-RPC messages and knows nothing of handshakes. A [`Connection`] is a link after
+//! its handshake, and hides which era of the protocol the server speaks. [`wire`] has the messages themselves.
+
+mod call;
+mod connection;
+mod handshake;
+mod link;
+mod listen;
+mod listing;
+mod observer;
+mod process;
+mod router;
+mod tool;
+mod transport;
+pub mod wire;
+
+pub use call::Caller;
+pub use connection::{Connection, Options};
+pub use handshake::Greeting;
+pub use link::{Exchange, Link, Step, Unanswered};
+pub use listing::{ListKind, Listed};
+pub use observer::{Audience, Direction, Nobody, Observer, Output, Question};
+pub use process::{Environment, Exit, OWNER_VARIABLE};
+pub use tool::MCPTool;
+pub use transport::http_client;

@@ -1,0 +1,204 @@
+//! JSON-RPC with one server: requests, their replies, and the end of the conversation.
+
+use std::sync::Arc;
+
+use http::HeaderMap;
+use patchbay_config::{Code, Diagnosis, Endpoint, Launch, MCPTransportType};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+
+use crate::observer::{Observer, Question};
+use crate::process::{Environment, Exit};
+use crate::router::Router;
+use crate::transport::{self, Transport};
+use crate::wire::{Message, Notification, Object, Outcome, Raw, Request, Revision, meta};
+
+/// Why a request got no reply.
+#[derive(Clone, Debug)]
+pub enum Unanswered {
+    /// The server cannot have acted on it, so it is safe to send again.
+    Unread(Diagnosis),
+    /// The server may have acted on it.
+    Failed(Diagnosis),
+}
+
+impl From<Diagnosis> for Unanswered {
+    fn from(cause: Diagnosis) -> Self {
+        Self::Failed(cause)
+    }
+}
+
+impl From<Unanswered> for Diagnosis {
+    fn from(unanswered: Unanswered) -> Self {
+        let (Unanswered::Unread(cause) | Unanswered::Failed(cause)) = unanswered;
+        cause
+    }
+}
+
+/// Something that happened to a request.
+#[derive(Debug)]
+pub enum Step {
+    /// Its progress, or another notification that belongs to it.
+    Notification(Notification),
+    /// The server asks its caller something.
+    Question(Question),
+    /// A question that it may have been waiting on was answered.
+    Answered,
+    /// Its end.
+    Reply(Result<Outcome, Unanswered>),
+}
+
+/// An open channel to a server. Dropping it ends the server's process in the background; [`Link::close`] waits.
+pub struct Link {
+    pub(crate) router: Arc<Router>,
+    transport: Transport,
+}
+
+impl Link {
+    /// Starts the process, or takes the first route of a remote server. Nothing is said yet.
+    pub async fn open(
+        launch: &Launch,
+        environment: Environment,
+        observer: Arc<dyn Observer>,
+    ) -> Result<Self, Diagnosis> {
+        let name = &launch.name;
+        let (router, transport) = match &launch.endpoint {
+            Endpoint::Process(process) => transport::stdio::launch(name, process, environment, observer).await?,
+            Endpoint::Remote(remote) => transport::connect(name, remote, observer).await?,
+        };
+        Ok(Self { router, transport })
+    }
+
+    /// Talks over the stdout and stdin of a server that something else has started, and will stop.
+    pub fn over(
+        name: &str,
+        stdout: impl AsyncRead + Send + Unpin + 'static,
+        stdin: impl AsyncWrite + Send + Unpin + 'static,
+        observer: Arc<dyn Observer>,
+    ) -> Self {
+        let (router, transport) = transport::stdio::attach(name, stdout, stdin, observer);
+        Self { router, transport }
+    }
+
+    /// The transport in use.
+    pub fn transport(&self) -> MCPTransportType {
+        self.transport.kind
+    }
+
+    /// The process at the other end, if this link started it.
+    pub fn pid(&self) -> Option<u32> {
+        self.transport.pid
+    }
+
+    /// The last lines that the process wrote besides protocol.
+    pub fn last_output(&self) -> Vec<String> {
+        self.transport.output.lines()
+    }
+
+    /// Sends a request as it is, under a new id.
+    pub fn request(&self, method: &str, params: Object) -> Result<Exchange, Unanswered> {
+        self.request_for(None, method, params, HeaderMap::new())
+    }
+
+    /// Sends a request on behalf of the caller `owner`. A progress token in it is replaced by one of our own.
+    pub(crate) fn request_for(
+        &self,
+        owner: Option<u64>,
+        method: &str,
+        mut params: Object,
+        headers: HeaderMap,
+    ) -> Result<Exchange, Unanswered> {
+        let (id, steps) = self.router.register(owner)?;
+        let mut progress_token = None;
+        if let Some(mut meta) = params.object("_meta")
+            && let Some(token) = meta.get(meta::PROGRESS_TOKEN).cloned()
+        {
+            progress_token = Some(token);
+            meta.set(meta::PROGRESS_TOKEN, Raw::of(&id));
+            params.set("_meta", meta.to_raw());
+        }
+        let request = Request { id: Raw::of(&id), method: method.to_owned(), params };
+        let stream = self.router.send_request(id, request, headers);
+        let cancellable = !matches!(method, "initialize" | "server/discover");
+        Ok(Exchange { id, steps, router: self.router.clone(), progress_token, cancellable, stream })
+    }
+
+    /// Sends a notification. Over HTTP, waits until the server has taken it.
+    pub async fn notify(&self, notification: Notification) -> Result<(), Diagnosis> {
+        self.router.send(&Message::Notification(notification)).await
+    }
+
+    /// Tells the transport which revision was agreed, so that it can name it and open its stream of notifications.
+    pub fn agree_on(&self, revision: Revision) {
+        self.router.outbox.agree_on(revision);
+    }
+
+    /// Waits until the link is of no more use, and says why.
+    pub async fn lost(&self) -> Diagnosis {
+        self.router.lost().await
+    }
+
+    /// Why the link is of no more use, if it is not.
+    pub fn cause_of_loss(&self) -> Option<Diagnosis> {
+        self.router.cause_of_loss()
+    }
+
+    /// Ends the conversation and the process tree, within 5 seconds. Says how the process ended, if there was one.
+    pub async fn close(&self) -> Option<Exit> {
+        // Over HTTP, the requests of a lost link each end in their own way: some were refused unread.
+        if self.cause_of_loss().is_none() {
+            self.router.end(&Diagnosis::new(Code::Stopped, format!("`{}` was stopped", self.router.server)));
+        }
+        self.transport.close().await
+    }
+}
+
+/// A request in flight. Dropping it before its reply cancels it.
+pub struct Exchange {
+    id: u64,
+    steps: mpsc::Receiver<Step>,
+    router: Arc<Router>,
+    progress_token: Option<Raw>,
+    cancellable: bool,
+    /// Closes the request's own HTTP stream.
+    stream: Option<CancellationToken>,
+}
+
+impl Exchange {
+    /// The next thing to happen. There is no time limit, and nothing after [`Step::Reply`].
+    pub async fn next(&mut self) -> Step {
+        match self.steps.recv().await {
+            Some(Step::Notification(mut notification)) => {
+                if let (Some(token), "notifications/progress") = (&self.progress_token, notification.method.as_str()) {
+                    notification.params.set(meta::PROGRESS_TOKEN, token.clone());
+                }
+                Step::Notification(notification)
+            }
+            Some(step) => step,
+            None => std::future::pending().await,
+        }
+    }
+
+    /// Waits for the reply, passing over everything before it.
+    pub async fn reply(mut self) -> Result<Outcome, Unanswered> {
+        loop {
+            if let Step::Reply(reply) = self.next().await {
+                return reply;
+            }
+        }
+    }
+}
+
+impl Drop for Exchange {
+    fn drop(&mut self) {
+        if !self.router.abandon(self.id) {
+            return;
+        }
+        self.stream.iter().for_each(CancellationToken::cancel);
+        if self.cancellable && !self.router.outbox.cancels_by_closing() {
+            let params = Object::new().with("requestId", Raw::of(&self.id));
+            self.router.send_and_forget(&Message::Notification(Notification::new("notifications/cancelled", params)));
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Subscriptions: `resources/subscribe` in the older era, one `subscriptions/listen` request in the newer.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use patchbay_config::{Code, Diagnosis};
+use rmcp::model::SubscriptionFilter;
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::call::Caller;
+use crate::connection::Connection;
+use crate::handshake::{CLIENT_INFO, Greeting};
+use crate::link::{Exchange, Link, Step};
+use crate::listing::ListKind;
+use crate::wire::{Notification, Object, Outcome, Raw, Revision, meta};
+
+const ACKNOWLEDGED: &str = "notifications/subscriptions/acknowledged";
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+
+type Uris = BTreeSet<String>;
+
+/// Keeps a `subscriptions/listen` request open for the server's lists and the resources that are wanted.
+pub(crate) struct Listener {
+    wanted: watch::Sender<Uris>,
+    acknowledged: watch::Receiver<Option<Uris>>,
+    _task: AbortOnDropHandle<()>,
+}
+
+impl Listener {
+    pub(crate) fn start(link: Arc<Link>, greeting: &Greeting) -> Self {
+        let changes = |capability: &str| greeting.supports(capability, "listChanged").then_some(true);
+        let mut lists = SubscriptionFilter::new();
+        lists.tools_list_changed = changes("tools");
+        lists.prompts_list_changed = changes("prompts");
+        lists.resources_list_changed = changes("resources");
+        let (wanted, acknowledged) = (watch::Sender::default(), watch::Sender::default());
+        let receivers = (wanted.subscribe(), acknowledged.subscribe());
+        let task = tokio::spawn(keep_listening(link, greeting.revision, lists, receivers.0, acknowledged));
+        Self { wanted, acknowledged: receivers.1, _task: AbortOnDropHandle::new(task) }
+    }
+}
+
+impl Connection {
+    /// Waits, for a moment at most, until a change to the server's lists would be heard of.
+    pub async fn listening(&self) {
+        if let Some(listener) = &self.listener {
+            let _ = timeout(Duration::from_secs(1), listener.acknowledged.clone().wait_for(Option::is_some)).await;
+        }
+    }
+
+    /// Asks to be told when a resource changes, or no longer. The observer gets the notifications.
+    pub async fn subscribe(&self, uri: &str, wanted: bool, patience: Duration) -> Result<Outcome, Diagnosis> {
+        let Some(listener) = &self.listener else {
+            let method = if wanted { "resources/subscribe" } else { "resources/unsubscribe" };
+            return Ok(self
+                .request(method, Object::new().with("uri", Raw::of(uri)), Caller::patchbay(patience))
+                .await?);
+        };
+        listener.wanted.send_if_modified(|uris| if wanted { uris.insert(uri.to_owned()) } else { uris.remove(uri) });
+        let mut acknowledged = listener.acknowledged.clone();
+        let settled = acknowledged.wait_for(|uris| !wanted || uris.as_ref().is_some_and(|uris| uris.contains(uri)));
+        match timeout(patience, settled).await {
+            Ok(_) => Ok(Ok(Object::new())),
+            Err(_) => Err(Diagnosis::new(Code::Timeout, format!("`{}` did not take the subscription", self.server()))),
+        }
+    }
+}
+
+async fn keep_listening(
+    link: Arc<Link>,
+    revision: Revision,
+    lists: SubscriptionFilter,
+    mut wanted: watch::Receiver<Uris>,
+    acknowledged: watch::Sender<Option<Uris>>,
+) {
+    let observer = &link.router.observer;
+    // The last request stays open until the next is acknowledged, so that nothing falls between them.
+    let mut previous: Option<Exchange> = None;
+    let (mut pause, mut missed_some) = (FIRST_PAUSE, false);
+    loop {
+        let uris = wanted.borrow_and_update().clone();
+        let mut filter = lists.clone();
+        filter.resource_subscriptions = (!uris.is_empty()).then(|| uris.iter().cloned().collect());
+        if filter == SubscriptionFilter::new() {
+            previous = None;
+            acknowledged.send_replace(Some(uris));
+            let Ok(()) = wanted.changed().await else { return };
+            continue;
+        }
+        let mut params = Object::new().with("notifications", Raw::of(&filter));
+        params.edit_meta(|meta| {
+            meta.set(meta::PROTOCOL_VERSION, Raw::of(&revision));
+            meta.set(meta::CLIENT_INFO, CLIENT_INFO.clone());
+            meta.set(meta::CLIENT_CAPABILITIES, Raw::EMPTY_OBJECT);
+        });
+        let Ok(mut current) = link.request("subscriptions/listen", params) else { return };
+        loop {
+            let step = tokio::select! {
+                Ok(()) = wanted.changed() => break previous = previous.or(Some(current)),
+                step = current.next() => step,
+                Some(step @ Step::Notification(_)) = async { Some(previous.as_mut()?.next().await) } => step,
+            };
+            match step {
+                Step::Notification(notification) if notification.method == ACKNOWLEDGED => {
+                    (previous, pause) = (None, FIRST_PAUSE);
+                    acknowledged.send_replace(Some(uris.clone()));
+                    for kind in ListKind::ANNOUNCED.into_iter().filter(|_| missed_some) {
+                        observer.notification(Notification::new(kind.changed_method(), Object::new()));
+                    }
+                    missed_some = false;
+                }
+                Step::Notification(mut notification) => {
+                    notification.params.edit_meta(|meta| meta.remove(meta::SUBSCRIPTION_ID));
+                    observer.notification(notification);
+                }
+                Step::Reply(Ok(Err(error))) => {
+                    return tracing::warn!(server = link.router.server, code = ?error.get("code"), "it refuses to be listened to");
+                }
+                Step::Reply(_) => {
+                    sleep(pause).await;
+                    (pause, missed_some) = (LONGEST_PAUSE.min(pause * 2), true);
+                    break;
+                }
+                Step::Question(_) | Step::Answered => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! A server's lists, through every page.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use patchbay_config::{Code, Diagnosis, MCPTransportType};
+
+use crate::call::Caller;
+use crate::connection::Connection;
+use crate::tool::MCPTool;
+use crate::wire::headers::MirroredArgument;
+use crate::wire::{MAX_MESSAGE, Object, Raw, code};
+
+const MAX_ITEMS: usize = 10_000;
+/// Pages in a row that may bring nothing new, under ever new cursors.
+const MAX_BARREN_PAGES: usize = 20;
+
+/// One of the four lists of a server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum ListKind {
+    /// `tools/list`.
+    Tools,
+    /// `resources/list`.
+    Resources,
+    /// `resources/templates/list`.
+    Templates,
+    /// `prompts/list`.
+    Prompts,
+}
+
+impl ListKind {
+    /// All four.
+    pub const ALL: [Self; 4] = [Self::Tools, Self::Resources, Self::Templates, Self::Prompts];
+    /// Those with a notification of their own. Templates share that of resources.
+    pub const ANNOUNCED: [Self; 3] = [Self::Tools, Self::Resources, Self::Prompts];
+
+    /// The method that lists it.
+    pub fn method(self) -> &'static str {
+        ["tools/list", "resources/list", "resources/templates/list", "prompts/list"][self as usize]
+    }
+
+    /// The member of that method's result that holds the items.
+    pub fn key(self) -> &'static str {
+        ["tools", "resources", "resourceTemplates", "prompts"][self as usize]
+    }
+
+    /// The member that tells its items apart.
+    pub fn identity(self) -> &'static str {
+        ["name", "uri", "uriTemplate", "name"][self as usize]
+    }
+
+    /// The capability that declares it.
+    pub fn capability(self) -> &'static str {
+        ["tools", "resources", "resources", "prompts"][self as usize]
+    }
+
+    /// The notification that says that it has changed.
+    pub fn changed_method(self) -> &'static str {
+        match self {
+            Self::Tools => "notifications/tools/list_changed",
+            Self::Resources | Self::Templates => "notifications/resources/list_changed",
+            Self::Prompts => "notifications/prompts/list_changed",
+        }
+    }
+}
+
+/// The usable items of a list, and what was wrong with the rest.
+#[derive(Clone, Debug)]
+pub struct Listed<T> {
+    /// Each item once, in the server's order.
+    pub items: Vec<T>,
+    /// A sentence for each thing left out.
+    pub warnings: Vec<String>,
+}
+
+impl Connection {
+    /// Lists the tools. A malformed one hides only itself.
+    pub async fn list_tools(&self, patience: Duration) -> Result<Listed<MCPTool>, Diagnosis> {
+        let Listed { items, mut warnings } = self.list(ListKind::Tools, patience).await?;
+        let mirrors = self.greeting.revision.is_modern() && self.link.transport() == MCPTransportType::Http;
+        let mut mirrored = HashMap::new();
+        let mut check = |json: Raw| {
+            let tool = MCPTool::new(json)?;
+            if mirrors {
+                let arguments = MirroredArgument::all_in(&tool.input_schema());
+                let arguments = arguments.map_err(|flaw| format!("the tool `{}` is left out: {flaw}", tool.name()))?;
+                mirrored.extend((!arguments.is_empty()).then(|| (tool.name().to_owned(), arguments)));
+            }
+            Ok(tool)
+        };
+        let items = items.into_iter().filter_map(|json| check(json).map_err(|flaw| warnings.push(flaw)).ok()).collect();
+        *self.mirrored.write() = mirrored;
+        Ok(Listed { items, warnings })
+    }
+
+    /// Lists the items of one kind, unread. A server that does not offer that kind has none.
+    pub async fn list(&self, kind: ListKind, patience: Duration) -> Result<Listed<Raw>, Diagnosis> {
+        let (method, key, identity) = (kind.method(), kind.key(), kind.identity());
+        let mut listed = Listed { items: Vec::new(), warnings: Vec::new() };
+        // Hand-written servers often declare nothing at all, and have tools.
+        let may_have_some = kind == ListKind::Tools && self.greeting.capabilities.is_empty();
+        if !self.greeting.offers(kind.capability()) && !may_have_some {
+            return Ok(listed);
+        }
+        let (mut seen, mut cursors) = (HashSet::new(), HashSet::new());
+        let (mut params, mut size, mut barren, mut nameless) = (Object::new(), 0, 0, 0);
+        let cut_short = loop {
+            let page = match self.request(method, params, Caller::patchbay(patience)).await? {
+                Ok(page) => page,
+                Err(error) if error.read("code") == Some(code::METHOD_NOT_FOUND) => break None,
+                Err(error) => return Err(self.refused(method, &error)),
+            };
+            let items =
+                page.get(key).and_then(|items| if *items == Raw::NULL { Some(Vec::new()) } else { items.items() });
+            let items = items.ok_or_else(|| {
+                Diagnosis::new(
+                    Code::BadReply,
+                    format!("`{}` answered `{method}` without a list of `{key}`", self.server()),
+                )
+            })?;
+            let before = listed.items.len();
+            for item in items {
+                match item.object().and_then(|fields| fields.read::<String>(identity)) {
+                    Some(name) => listed.items.extend(seen.insert(name).then_some(item)),
+                    None => nameless += 1,
+                }
+            }
+            size += page.size();
+            barren = if listed.items.len() == before { barren + 1 } else { 0 };
+            let cursor = page.get("nextCursor").filter(|cursor| !matches!(cursor.as_bytes(), b"null" | b"\"\""));
+            match cursor {
+                _ if listed.items.len() > MAX_ITEMS => break Some(format!("it has over {MAX_ITEMS} items")),
+                None => break None,
+                Some(_) if size > MAX_MESSAGE => break Some(format!("it is over {} MiB", MAX_MESSAGE >> 20)),
+                Some(cursor) if barren < MAX_BARREN_PAGES && cursors.insert(cursor.clone()) => {
+                    params = Object::new().with("cursor", cursor.clone());
+                }
+                Some(_) => break Some("its pages go round in a loop".to_owned()),
+            }
+        };
+        listed.items.truncate(MAX_ITEMS);
+        listed.warnings.extend(cut_short.map(|reason| format!("`{method}` was cut short: {reason}")));
+        listed.warnings.extend((nameless > 0).then(|| format!("`{method}`: left out {nameless} with no `{identity}`")));
+        Ok(listed)
+    }
+}

@@ -1,0 +1,63 @@
+//! Who hears what a server says besides its replies. No method here may block: the reader of the server calls them.
+
+use tokio::sync::oneshot;
+
+use crate::wire::{Notification, Object, Outcome};
+
+/// A request from a server, in either era: an elicitation, sampling or the roots.
+#[derive(Debug)]
+pub struct Question {
+    /// What is asked.
+    pub method: String,
+    /// Its parameters.
+    pub params: Object,
+    /// Takes the answer, and closes when the server no longer wants one. Dropping it tells the server that
+    /// nobody could answer.
+    pub answer: oneshot::Sender<Outcome>,
+}
+
+/// The receiver of notifications and questions, for one call or for a whole link.
+pub trait Audience: Send + Sync {
+    /// The server sent a notification.
+    fn notification(&self, _notification: Notification) {}
+
+    /// The server asks something.
+    fn question(&self, _question: Question) {}
+}
+
+/// A stream of text from a server's process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Output {
+    /// Its log.
+    Stderr,
+    /// Something that stood where a message belongs.
+    Noise,
+}
+
+/// Which way a frame went.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// To the server.
+    Sent,
+    /// From the server.
+    Received,
+}
+
+/// The owner of a link. As an [`Audience`] it gets whatever belongs to no one call.
+pub trait Observer: Audience {
+    /// The server's process has started.
+    fn spawned(&self, _pid: u32) {}
+
+    /// The server wrote a line that is not protocol.
+    fn output(&self, _stream: Output, _line: &str) {}
+
+    /// A message went by.
+    fn frame(&self, _direction: Direction, _frame: &[u8]) {}
+}
+
+/// Hears nothing and answers nothing.
+pub struct Nobody;
+
+impl Audience for Nobody {}
+
+impl Observer for Nobody {}

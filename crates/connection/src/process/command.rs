@@ -1,0 +1,78 @@
+//! Finds a server's program as the user's terminal would, or says why it cannot run.
+
+use std::collections::HashMap;
+use std::io::{self, BufRead, Read};
+use std::path::{Path, PathBuf};
+
+use patchbay_config::{Code, Diagnosis, Process};
+
+use super::environment::{Environment, canonical, join_paths};
+
+pub(super) struct Found {
+    pub(super) program: PathBuf,
+    pub(super) variables: HashMap<String, String>,
+}
+
+pub(super) async fn find(server: &str, process: &Process, base: Environment) -> Result<Found, Diagnosis> {
+    let Process { command, cwd, env, .. } = process;
+    if !cwd.is_dir() {
+        return Err(Diagnosis::new(Code::NoSuchFolder, format!("`{server}`: there is no folder {}", cwd.display()))
+            .hint("create it, or change the entry's `cwd`"));
+    }
+    let mut variables = base.variables().await.clone();
+    let base_path = variables.get("PATH").cloned();
+    variables.extend(env.iter().map(|(name, value)| (canonical(name), value.clone())));
+    if let Ok(program) = which::which_in(command, variables.get("PATH"), cwd) {
+        return Ok(Found { program, variables });
+    }
+
+    let is_path = Path::new(command).components().count() > 1;
+    let login_path = if is_path { None } else { Environment::Login.variables().await.get("PATH") };
+    let path = join_paths(&[variables.get("PATH"), base_path.as_ref(), login_path]);
+    if let Ok(program) = which::which_in(command, Some(&path), cwd) {
+        // Its own interpreter, as `node` is for `npx`, is likely to be in the same place.
+        variables.insert("PATH".to_owned(), path);
+        return Ok(Found { program, variables });
+    }
+    let folders: Vec<PathBuf> = if is_path { vec![cwd.clone()] } else { std::env::split_paths(&path).collect() };
+    if let Some(file) = folders.iter().map(|folder| folder.join(command)).find(|file| file.exists()) {
+        return Err(not_executable(server, &file));
+    }
+    let searched = if is_path { cwd.join(command).display().to_string() } else { path };
+    Err(Diagnosis::new(Code::CommandNotFound, format!("`{server}`: the command `{command}` was not found"))
+        .evidence([format!("searched: {searched}")])
+        .hint(how_to_install(command)))
+}
+
+fn how_to_install(command: &str) -> &'static str {
+    match Path::new(command).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default() {
+        "node" | "npx" | "npm" => "install Node.js from https://nodejs.org",
+        "uv" | "uvx" => "install uv: https://docs.astral.sh/uv/getting-started/installation",
+        "docker" => "install Docker: https://docs.docker.com/get-started/get-docker",
+        _ => "install it, or give its full path as the entry's `command`",
+    }
+}
+
+fn not_executable(server: &str, file: &Path) -> Diagnosis {
+    Diagnosis::new(Code::NotExecutable, format!("`{server}`: {} cannot be run", file.display()))
+        .hint("allow it with `chmod +x`, or make its interpreter the `command` and the file an argument")
+}
+
+pub(super) fn explain_spawn(server: &str, program: &Path, error: &io::Error) -> Diagnosis {
+    const EXEC_FORMAT_ERROR: i32 = 8;
+    match error.kind() {
+        // The program was just found, so what is missing is what it needs to run.
+        io::ErrorKind::NotFound => {
+            let mut first_line = String::new();
+            let _ =
+                std::fs::File::open(program).map(|file| io::BufReader::new(file.take(256)).read_line(&mut first_line));
+            let message = format!("`{server}`: the interpreter of {} is missing", program.display());
+            Diagnosis::new(Code::InterpreterMissing, message)
+                .evidence(first_line.starts_with("#!").then(|| first_line.trim_end()))
+                .hint("install it, or mend the script's first line")
+        }
+        io::ErrorKind::PermissionDenied => not_executable(server, program),
+        _ if cfg!(unix) && error.raw_os_error() == Some(EXEC_FORMAT_ERROR) => not_executable(server, program),
+        _ => Diagnosis::io(format_args!("start `{server}`"), error),
+    }
+}

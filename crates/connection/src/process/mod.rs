@@ -1,0 +1,91 @@
+//! A server's process and everything that it starts. None of it outlives Patchbay.
+
+mod command;
+mod environment;
+mod exit;
+#[cfg_attr(unix, path = "tree_unix.rs")]
+#[cfg_attr(windows, path = "tree_windows.rs")]
+mod tree;
+#[cfg(unix)]
+mod watchdog;
+
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+use patchbay_config::{Diagnosis, Process};
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio::time::timeout;
+
+pub use self::environment::Environment;
+pub use self::exit::Exit;
+pub(crate) use self::exit::{LastOutput, explain_exit};
+use self::tree::Tree;
+
+/// The variable that marks a server's processes, so that those which leave its process group are still found.
+pub const OWNER_VARIABLE: &str = "PATCHBAY_OWNER";
+
+const AFTER_CLOSING_STDIN: Duration = Duration::from_millis(1500);
+const AFTER_ASKING: Duration = Duration::from_millis(1500);
+
+pub(crate) struct Child {
+    child: Box<dyn ChildWrapper>,
+    pid: u32,
+    tree: Tree,
+}
+
+pub(crate) struct Pipes {
+    pub(crate) stdin: ChildStdin,
+    pub(crate) stdout: ChildStdout,
+    pub(crate) stderr: ChildStderr,
+}
+
+impl Child {
+    pub(crate) async fn spawn(server: &str, process: &Process, base: Environment) -> Result<(Self, Pipes), Diagnosis> {
+        let found = command::find(server, process, base).await?;
+        let mut command = CommandWrap::with_new(&found.program, |command| {
+            command.args(&process.args).current_dir(&process.cwd).env_clear().envs(&found.variables);
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        });
+        let (mut child, tree) =
+            Tree::spawn(&mut command).map_err(|error| command::explain_spawn(server, &found.program, &error))?;
+        let pid = child.id().expect("nothing has waited for it yet");
+        let (Some(stdin), Some(stdout), Some(stderr)) =
+            (child.stdin().take(), child.stdout().take(), child.stderr().take())
+        else {
+            unreachable!("all three are piped")
+        };
+        Ok((Self { child, pid, tree }, Pipes { stdin, stdout, stderr }))
+    }
+
+    pub(crate) fn pid(&self) -> u32 {
+        self.pid
+    }
+
+    /// Waits for the process itself, whatever its children do.
+    pub(crate) async fn wait(&mut self) -> Option<ExitStatus> {
+        self.child.inner_mut().wait().await.ok()
+    }
+
+    /// Closes stdin, then asks the whole tree to end, then makes it.
+    pub(crate) async fn stop(mut self, close_stdin: impl FnOnce()) -> Exit {
+        self.tree.take_census().await;
+        close_stdin();
+        let by_itself = timeout(AFTER_CLOSING_STDIN, self.wait()).await.is_ok();
+        let had_survivors = self.tree.take_census().await;
+        if had_survivors || !by_itself {
+            self.tree.ask_to_end();
+            let all_gone = async {
+                self.wait().await;
+                while self.tree.take_census().await {
+                    tokio::time::sleep(Duration::from_millis(50)).await;
+                }
+            };
+            let _ = timeout(AFTER_ASKING, all_gone).await;
+        }
+        self.tree.kill();
+        let _ = self.child.start_kill();
+        let status = timeout(Duration::from_secs(1), self.wait()).await.ok().flatten();
+        Exit { status, by_itself, left_children: by_itself && had_survivors }
+    }
+}

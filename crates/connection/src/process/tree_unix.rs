@@ -1,0 +1,88 @@
+//! A process tree on Unix: a session of its own, and on Linux also whatever has left that session.
+
+use std::io;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+
+use super::{OWNER_VARIABLE, watchdog};
+
+pub(super) struct Tree {
+    leader: Pid,
+    mark: String,
+    members: Vec<Pid>,
+    killed: bool,
+}
+
+impl Tree {
+    pub(super) fn spawn(command: &mut CommandWrap) -> io::Result<(Box<dyn ChildWrapper>, Self)> {
+        static SPAWNED: AtomicU64 = AtomicU64::new(0);
+        let mark = format!("{}-{}", watchdog::start()?, SPAWNED.fetch_add(1, Ordering::Relaxed));
+        command.command_mut().env(OWNER_VARIABLE, &mark);
+        // With no terminal, a prompt for a password fails at once and Ctrl-C reaches only Patchbay.
+        let child = command.wrap(ProcessSession).spawn()?;
+        let leader = child.id().and_then(|pid| Pid::from_raw(pid.cast_signed())).expect("a new child has an id");
+        watchdog::guard(leader);
+        Ok((child, Self { leader, mark, members: Vec::new(), killed: false }))
+    }
+
+    /// Notes who is in the tree now, and says whether anyone is.
+    pub(super) async fn take_census(&mut self) -> bool {
+        if !cfg!(target_os = "linux") {
+            return rustix::process::test_kill_process_group(self.leader).is_ok();
+        }
+        let (leader, mark, known) = (self.leader, format!("{OWNER_VARIABLE}={}", self.mark), self.members.clone());
+        self.members = tokio::task::spawn_blocking(move || members(leader, &mark, &known)).await.unwrap_or_default();
+        !self.members.is_empty()
+    }
+
+    pub(super) fn ask_to_end(&self) {
+        self.signal(Signal::TERM);
+    }
+
+    pub(super) fn kill(&mut self) {
+        if !std::mem::replace(&mut self.killed, true) {
+            self.signal(Signal::KILL);
+            watchdog::release(self.leader);
+        }
+    }
+
+    fn signal(&self, signal: Signal) {
+        let _ = kill_process_group(self.leader, signal);
+        for &member in self.members.iter().filter(|&&pid| rustix::process::getpgid(Some(pid)) != Ok(self.leader)) {
+            let _ = kill_process(member, signal);
+        }
+    }
+}
+
+impl Drop for Tree {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+/// The living processes that are in the session, carry the mark or were members before, and all their descendants.
+fn members(leader: Pid, mark: &str, known: &[Pid]) -> Vec<Pid> {
+    let is_marked = |pid: Pid| {
+        let environment = std::fs::read(format!("/proc/{}/environ", pid.as_raw_nonzero())).unwrap_or_default();
+        environment.split(|&byte| byte == 0).any(|entry| entry == mark.as_bytes())
+    };
+    let living = std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| {
+        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+        let stat = std::fs::read(entry.path().join("stat")).ok()?;
+        let stat = String::from_utf8_lossy(&stat);
+        let fields: Vec<&str> = stat.rsplit_once(") ")?.1.splitn(5, ' ').collect();
+        let number = |index: usize| Pid::from_raw(fields.get(index)?.parse().ok()?);
+        (fields[0] != "Z").then(|| (pid, number(1), number(3)))
+    });
+    let (inside, outside): (Vec<_>, Vec<_>) =
+        living.partition(|&(pid, _, session)| session == Some(leader) || known.contains(&pid) || is_marked(pid));
+    let mut members: Vec<Pid> = inside.into_iter().map(|(pid, ..)| pid).collect();
+    let mut next = 0;
+    while let Some(&member) = members.get(next) {
+        members.extend(outside.iter().filter(|(_, parent, _)| *parent == Some(member)).map(|(pid, ..)| pid));
+        next += 1;
+    }
+    members
+}

@@ -1,0 +1,24 @@
+//! A process tree on Windows: a job object, which the system ends when Patchbay's handle to it closes.
+
+use std::io;
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap, CreationFlags, JobObject, KillOnDrop};
+
+const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
+/// The child's wrapper holds the job, and killing the child ends all of it; so there is nothing to do here.
+pub(super) struct Tree;
+
+impl Tree {
+    pub(super) fn spawn(command: &mut CommandWrap) -> io::Result<(Box<dyn ChildWrapper>, Self)> {
+        Ok((command.wrap(CreationFlags(CREATE_NO_WINDOW)).wrap(KillOnDrop).wrap(JobObject).spawn()?, Self))
+    }
+
+    pub(super) async fn take_census(&mut self) -> bool {
+        false
+    }
+
+    pub(super) fn ask_to_end(&self) {}
+
+    pub(super) fn kill(&mut self) {}
+}

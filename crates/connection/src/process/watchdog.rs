@@ -1,0 +1,54 @@
+//! The process that ends the servers if Patchbay is killed: it waits for a pipe that only Patchbay holds to close.
+//!
+//! It is a shell script so that it stays small, and works in any program that uses this crate.
+
+use std::io::{self, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
+
+use parking_lot::Mutex;
+use rustix::process::Pid;
+
+use super::OWNER_VARIABLE;
+use crate::wire::random_hex;
+
+static OWNER: LazyLock<String> = LazyLock::new(random_hex::<8>);
+static WATCHDOG: Mutex<Watchdog> = Mutex::new(Watchdog { process: None, groups: Vec::new() });
+
+struct Watchdog {
+    process: Option<Child>,
+    groups: Vec<Pid>,
+}
+
+/// Makes sure that the watchdog runs, and returns the start of the marks that it looks for.
+pub(super) fn start() -> io::Result<&'static str> {
+    let mut watchdog = WATCHDOG.lock();
+    if !watchdog.process.as_mut().is_some_and(|process| matches!(process.try_wait(), Ok(None))) {
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", include_str!("watchdog.sh"), "patchbay-watchdog", &format!("{OWNER_VARIABLE}={}", *OWNER)]);
+        command.env_clear().env("PATH", std::env::var("PATH").unwrap_or_default() + ":/usr/bin:/bin");
+        command.current_dir("/").process_group(0);
+        watchdog.process = Some(command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
+    }
+    Ok(&OWNER)
+}
+
+pub(super) fn guard(group: Pid) {
+    tell(|groups| groups.push(group));
+}
+
+pub(super) fn release(group: Pid) {
+    tell(|groups| groups.retain(|&other| other != group));
+}
+
+fn tell(change: impl FnOnce(&mut Vec<Pid>)) {
+    let mut watchdog = WATCHDOG.lock();
+    change(&mut watchdog.groups);
+    let groups: Vec<String> = watchdog.groups.iter().map(|group| group.as_raw_nonzero().to_string()).collect();
+    if let Some(pipe) = watchdog.process.as_mut().and_then(|process| process.stdin.as_mut())
+        && let Err(error) = pipe.write_all((groups.join(" ") + "\n").as_bytes())
+    {
+        tracing::warn!(%error, "the watchdog has gone; the next server to start brings a new one");
+    }
+}

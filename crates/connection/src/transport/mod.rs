@@ -1,0 +1,162 @@
+//! The four ways to reach a server. Each reads frames into a [`Router`] and writes what its [`Outbox`] is given.
+
+mod failure;
+mod http;
+mod remote;
+mod sse;
+pub(crate) mod stdio;
+mod websocket;
+
+use std::sync::Arc;
+
+use ::http::HeaderMap;
+use patchbay_config::{Code, Diagnosis, MCPTransportType, Remote};
+use tokio::sync::{mpsc, watch};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use self::remote::Origin;
+pub use self::remote::http_client;
+use crate::observer::{Direction, Observer};
+use crate::process::{Exit, LastOutput};
+use crate::router::{MAX_IN_FLIGHT, Router};
+use crate::wire::{Message, Request, Revision};
+
+/// Takes the first route of a remote server.
+pub(crate) async fn connect(
+    name: &str,
+    remote: &Remote,
+    observer: Arc<dyn Observer>,
+) -> Result<(Arc<Router>, Transport), Diagnosis> {
+    let route =
+        remote.routes.first().ok_or_else(|| Diagnosis::new(Code::InvalidEntry, format!("`{name}` has no URL")))?;
+    let origin = Origin::new(name, &route.url, remote)?;
+    match route.transport {
+        MCPTransportType::Sse => sse::connect(origin, observer).await,
+        MCPTransportType::Websocket => websocket::connect(origin, observer).await,
+        _ => Ok(http::connect(origin, observer)),
+    }
+}
+
+/// A handle on the task that runs a transport.
+pub(crate) struct Transport {
+    pub(crate) kind: MCPTransportType,
+    pub(crate) pid: Option<u32>,
+    pub(crate) output: Arc<LastOutput>,
+    closing: CancellationToken,
+    _close_on_drop: DropGuard,
+    exit: watch::Receiver<Option<Exit>>,
+}
+
+impl Transport {
+    /// Runs a transport's task, which must end soon after the token that it is given is cancelled.
+    fn spawn<F>(kind: MCPTransportType, run: impl FnOnce(CancellationToken) -> F) -> Self
+    where
+        F: Future<Output = Option<Exit>> + Send + 'static,
+    {
+        let closing = CancellationToken::new();
+        let (report, exit) = watch::channel(None);
+        let running = run(closing.clone());
+        tokio::spawn(async move { report.send(running.await) });
+        let _close_on_drop = closing.clone().drop_guard();
+        Self { kind, pid: None, output: Arc::default(), closing, _close_on_drop, exit }
+    }
+
+    pub(crate) async fn close(&self) -> Option<Exit> {
+        self.closing.cancel();
+        let mut exit = self.exit.clone();
+        while exit.changed().await.is_ok() {}
+        *exit.borrow()
+    }
+}
+
+/// Where messages for the server go.
+pub(crate) enum Outbox {
+    /// To a task that writes them in order, so that a caller who gives up never leaves half a frame.
+    Queue(mpsc::Sender<Frame>),
+    /// Each into a request of its own.
+    Http(Box<http::Session>),
+}
+
+/// An encoded message, and its id if it is a request.
+pub(crate) struct Frame {
+    bytes: Vec<u8>,
+    request: Option<u64>,
+}
+
+impl Outbox {
+    fn queue() -> (Self, mpsc::Receiver<Frame>) {
+        let (sender, receiver) = mpsc::channel(2 * MAX_IN_FLIGHT);
+        (Self::Queue(sender), receiver)
+    }
+
+    pub(crate) fn agree_on(&self, revision: Revision) {
+        if let Self::Http(session) = self {
+            session.agree_on(revision);
+        }
+    }
+
+    pub(crate) fn cancels_by_closing(&self) -> bool {
+        matches!(self, Self::Http(session) if session.is_modern())
+    }
+}
+
+impl Router {
+    fn encode(&self, message: &Message) -> Vec<u8> {
+        let bytes = message.encode();
+        self.observer.frame(Direction::Sent, &bytes);
+        bytes
+    }
+
+    /// Sends a registered request; a failure arrives as its reply. The token closes its HTTP stream.
+    pub(crate) fn send_request(
+        self: &Arc<Self>,
+        id: u64,
+        request: Request,
+        more: HeaderMap,
+    ) -> Option<CancellationToken> {
+        let message = Message::Request(request);
+        let bytes = self.encode(&message);
+        match &self.outbox {
+            Outbox::Queue(queue) => {
+                if queue.try_send(Frame { bytes, request: Some(id) }).is_err() {
+                    self.finish(id, Err(self.cause_of_loss().unwrap_or_else(|| self.busy()).into()));
+                }
+                None
+            }
+            Outbox::Http(session) => {
+                let mut headers = session.headers_for(&message);
+                headers.extend(more);
+                let stream = CancellationToken::new();
+                tokio::spawn(stream.clone().run_until_cancelled_owned(http::exchange(
+                    self.clone(),
+                    id,
+                    headers,
+                    bytes,
+                )));
+                Some(stream)
+            }
+        }
+    }
+
+    /// Sends a notification or a response.
+    pub(crate) async fn send(&self, message: &Message) -> Result<(), Diagnosis> {
+        let bytes = self.encode(message);
+        match &self.outbox {
+            Outbox::Queue(queue) => queue
+                .try_send(Frame { bytes, request: None })
+                .map_err(|_| self.cause_of_loss().unwrap_or_else(|| self.busy())),
+            Outbox::Http(session) => session.deliver(session.headers_for(message), bytes).await,
+        }
+    }
+
+    pub(crate) fn send_and_forget(self: &Arc<Self>, message: &Message) {
+        match (&self.outbox, tokio::runtime::Handle::try_current()) {
+            (Outbox::Queue(queue), _) => drop(queue.try_send(Frame { bytes: self.encode(message), request: None })),
+            (Outbox::Http(_), Ok(runtime)) => {
+                let (router, message) = (self.clone(), message.clone());
+                runtime.spawn(async move { router.send(&message).await });
+            }
+            (Outbox::Http(_), Err(_)) => {}
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Requests to a remote server. Every one that carries its credentials is made here.
+
+use std::sync::OnceLock;
+use std::time::{Duration, SystemTime};
+
+use bytes::Bytes;
+use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
+use patchbay_config::{Code, Diagnosis, Remote};
+use reqwest::redirect::{Action, Attempt, Policy};
+use reqwest::{Client, Response};
+use url::{Host, Url};
+
+use super::failure;
+use crate::link::Unanswered;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+/// Notices a connection that died while the computer slept.
+const KEEPALIVE: Duration = Duration::from_secs(20);
+
+/// The pooled client for a URL: with the system's certificates, and its proxy unless the host is this computer.
+/// It follows a redirect only within the origin.
+pub fn http_client(url: &Url) -> Result<Client, Diagnosis> {
+    static CLIENTS: [OnceLock<Result<Client, Diagnosis>>; 4] = [const { OnceLock::new() }; 4];
+    let is_local = match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    };
+    let is_websocket = url.scheme().starts_with("ws");
+    let build = || {
+        #[expect(deprecated, reason = "ring has no post-quantum key exchange, but is small and needs no CMake")]
+        let _already_installed = rustls::crypto::ring::default_provider().install_default();
+        let builder = Client::builder()
+            .user_agent(concat!("patchbay/", env!("CARGO_PKG_VERSION")))
+            .redirect(Policy::custom(within_origin))
+            .referer(false)
+            .connect_timeout(CONNECT_TIMEOUT)
+            .tcp_keepalive(KEEPALIVE);
+        let builder = if is_local { builder.no_proxy() } else { builder };
+        let builder = if is_websocket { builder.http1_only() } else { builder };
+        builder.build().map_err(|error| {
+            Diagnosis::new(Code::Certificate, "could not set up HTTPS").evidence(failure::causes(&error))
+        })
+    };
+    CLIENTS[2 * usize::from(is_local) + usize::from(is_websocket)].get_or_init(build).clone()
+}
+
+fn within_origin(attempt: Attempt) -> Action {
+    // The other redirects would turn a POST into a GET.
+    let keeps_method = matches!(attempt.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
+    let stays = attempt.previous().first().is_some_and(|first| first.origin() == attempt.url().origin());
+    if keeps_method && stays && attempt.previous().len() <= 5 { attempt.follow() } else { attempt.stop() }
+}
+
+/// A remote server's address and credentials.
+pub(crate) struct Origin {
+    pub(super) server: String,
+    pub(super) url: Url,
+    client: Client,
+    headers: HeaderMap,
+    expires_at: Option<SystemTime>,
+}
+
+impl Origin {
+    pub(super) fn new(server: &str, url: &Url, remote: &Remote) -> Result<Self, Diagnosis> {
+        let mut headers = HeaderMap::new();
+        for (name, value) in &remote.headers {
+            let (Ok(header), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::try_from(value)) else {
+                return Err(Diagnosis::new(
+                    Code::InvalidEntry,
+                    format!("`{server}`: the header `{name}` cannot be sent"),
+                ));
+            };
+            value.set_sensitive(true);
+            headers.insert(header, value);
+        }
+        let (client, mut url) = (http_client(url)?, url.clone());
+        if let Some(secure) = url.scheme().strip_prefix("ws").map(str::to_owned) {
+            let _ = url.set_scheme(&format!("http{secure}"));
+        }
+        Ok(Self { server: server.to_owned(), url, client, headers, expires_at: remote.expires_at })
+    }
+
+    /// Sends a request to `url`, which the caller has made sure is of this origin.
+    pub(super) async fn send(
+        &self,
+        method: Method,
+        url: &Url,
+        headers: HeaderMap,
+        body: Option<Bytes>,
+    ) -> Result<Response, Unanswered> {
+        if self.expires_at.is_some_and(|expiry| expiry <= SystemTime::now()) {
+            let cause = Diagnosis::new(Code::TokenExpired, format!("the token of `{}` has expired", self.server));
+            return Err(Unanswered::Unread(cause.hint("give it a new `auth_token` and `expires_at`")));
+        }
+        let request = self.client.request(method, url.clone()).headers(self.headers.clone()).headers(headers);
+        let request = if let Some(body) = body { request.body(body) } else { request };
+        request.send().await.map_err(|error| failure::of_request(self, error))
+    }
+}
+
+/// Whether a response's `Content-Type` is `wanted`.
+pub(super) fn has_type(response: &Response, wanted: &str) -> bool {
+    let stated = response.headers().get(http::header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    stated.and_then(|value| value.split(';').next()).is_some_and(|kind| kind.trim().eq_ignore_ascii_case(wanted))
+}
+
+/// Reads a body, stopping once it is longer than `limit`.
+pub(super) async fn read_body(response: &mut Response, limit: usize) -> reqwest::Result<Bytes> {
+    let mut body = Vec::new();
+    while body.len() <= limit
+        && let Some(chunk) = response.chunk().await?
+    {
+        body.extend_from_slice(&chunk);
+    }
+    Ok(body.into())
+}
+
+/// A map of headers with fixed values.
+pub(super) fn fixed<const N: usize>(headers: [(HeaderName, &'static str); N]) -> HeaderMap {
+    headers.into_iter().map(|(name, value)| (name, HeaderValue::from_static(value))).collect()
+}

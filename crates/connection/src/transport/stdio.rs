@@ -1,0 +1,149 @@
+//! A message a line, over a process's stdin and stdout.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use patchbay_config::{Code, Diagnosis, MCPTransportType, Process};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+use tokio::time::timeout;
+
+use super::{Frame, Outbox, Transport};
+use crate::observer::{Observer, Output};
+use crate::process::{Child, Environment, LastOutput, explain_exit};
+use crate::router::{Router, excerpt};
+use crate::wire::{Line, Lines, MAX_MESSAGE, salvage};
+
+/// How long the last words of a dead process get to arrive. A grandchild may hold its pipes open for ever.
+const LAST_WORDS: Duration = Duration::from_millis(150);
+/// How long a process that has closed its stdout gets to exit, so that its status can be reported.
+const EXIT_AFTER_EOF: Duration = Duration::from_secs(1);
+/// A line that has not ended by now never will, and would swallow every later reply.
+const ENDLESS: usize = 4 * MAX_MESSAGE;
+const MAX_LOG_LINE: usize = 16 << 10;
+
+pub(crate) async fn launch(
+    name: &str,
+    process: &Process,
+    environment: Environment,
+    observer: Arc<dyn Observer>,
+) -> Result<(Arc<Router>, Transport), Diagnosis> {
+    let (mut child, pipes) = Child::spawn(name, process, environment).await?;
+    let pid = child.pid();
+    observer.spawned(pid);
+    let (outbox, frames) = Outbox::queue();
+    let router = Router::new(name, observer, outbox);
+    let output = Arc::<LastOutput>::default();
+
+    let writer = tokio::spawn(write(frames, pipes.stdin));
+    let mut stdout = JoinSet::new();
+    stdout.spawn(read(pipes.stdout, router.clone(), output.clone()));
+    let mut stderr = JoinSet::new();
+    stderr.spawn(drain(pipes.stderr, router.clone(), output.clone()));
+
+    let (owned_router, last_output, process) = (router.clone(), output.clone(), process.clone());
+    let transport = Transport::spawn(MCPTransportType::Stdio, |closing| async move {
+        let router = owned_router;
+        let ended = tokio::select! {
+            () = closing.cancelled() => None,
+            status = child.wait() => Some(Ok(status)),
+            Some(Ok(cause)) = stdout.join_next() => Some(timeout(EXIT_AFTER_EOF, child.wait()).await.or(Err(cause))),
+        };
+        if let Some(ended) = ended {
+            let _ = timeout(LAST_WORDS, async { tokio::join!(stdout.join_next(), stderr.join_next()) }).await;
+            router.end(&match ended {
+                Ok(status) => explain_exit(&router.server, &process, status, last_output.lines()),
+                Err(cause) => cause.evidence(last_output.lines()),
+            });
+        }
+        let exit = child.stop(|| writer.abort()).await;
+        let _ = timeout(LAST_WORDS, async { tokio::join!(stdout.join_next(), stderr.join_next()) }).await;
+        Some(exit)
+    });
+    Ok((router, Transport { pid: Some(pid), output, ..transport }))
+}
+
+pub(crate) fn attach(
+    name: &str,
+    stdout: impl AsyncRead + Send + Unpin + 'static,
+    stdin: impl AsyncWrite + Send + Unpin + 'static,
+    observer: Arc<dyn Observer>,
+) -> (Arc<Router>, Transport) {
+    let (outbox, frames) = Outbox::queue();
+    let router = Router::new(name, observer, outbox);
+    let (owned_router, reading) = (router.clone(), read(stdout, router.clone(), Arc::default()));
+    let transport = Transport::spawn(MCPTransportType::Stdio, |closing| async move {
+        let writer = tokio::spawn(write(frames, stdin));
+        if let Some(cause) = closing.run_until_cancelled(reading).await {
+            owned_router.end(&cause);
+        }
+        writer.abort();
+        None
+    });
+    (router, transport)
+}
+
+/// A failed write is not reported here: the exit that caused it says more.
+async fn write(mut frames: mpsc::Receiver<Frame>, mut stdin: impl AsyncWrite + Unpin) {
+    while let Some(Frame { mut bytes, .. }) = frames.recv().await {
+        bytes.push(b'\n');
+        while bytes.len() < 64 << 10
+            && let Ok(next) = frames.try_recv()
+        {
+            bytes.extend_from_slice(&next.bytes);
+            bytes.push(b'\n');
+        }
+        if stdin.write_all(&bytes).await.is_ok() {
+            let _ = stdin.flush().await;
+        }
+    }
+}
+
+/// Reads messages until there can be no more, and says why.
+async fn read(mut stdout: impl AsyncRead + Unpin, router: Arc<Router>, output: Arc<LastOutput>) -> Diagnosis {
+    let mut lines = Lines::new(MAX_MESSAGE);
+    let (mut has_spoken, mut oversized_is_settled) = (false, true);
+    loop {
+        let more = lines.fill(&mut stdout).await;
+        while let Some(line) = lines.pop() {
+            match line {
+                Line::Whole(line) if line.trim_ascii().is_empty() => {}
+                Line::Whole(line) if router.receive(&line, None) => has_spoken = true,
+                Line::Whole(noise) => output.push(excerpt(&noise)),
+                Line::TooLong(head) => oversized_is_settled = router.receive_oversized(&head, None),
+                Line::Tail(_) if oversized_is_settled => {}
+                Line::Tail(tail) => match salvage::trailing_id(&tail) {
+                    Some(id) => router.finish(id, Err(router.too_large().into())),
+                    None => router.fail_all(&router.too_large()),
+                },
+            }
+        }
+        output.set_unfinished(Output::Noise, if has_spoken { &[] } else { lines.unfinished() });
+        if lines.skipped() > ENDLESS {
+            router.end(&router.too_large());
+            return router.too_large();
+        }
+        if !more {
+            return Diagnosis::new(Code::Disconnected, format!("`{}` closed its stdout", router.server));
+        }
+    }
+}
+
+async fn drain(mut stderr: impl AsyncRead + Unpin, router: Arc<Router>, output: Arc<LastOutput>) {
+    let mut lines = Lines::new(MAX_LOG_LINE);
+    loop {
+        let more = lines.fill(&mut stderr).await;
+        while let Some(line) = lines.pop() {
+            if let Line::Whole(line) | Line::TooLong(line) = line {
+                let line = excerpt(&line);
+                router.observer.output(Output::Stderr, &line);
+                output.push(line);
+            }
+        }
+        output.set_unfinished(Output::Stderr, lines.unfinished());
+        if !more {
+            return;
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! What travels between clients and servers. Payloads stay the bytes that they arrived as.
+
+mod events;
+pub mod headers;
+mod json;
+mod lines;
+mod message;
+mod revision;
+pub(crate) mod salvage;
+
+pub use events::{Event, Events, event_of};
+pub use json::{JsonText, Object, Raw};
+pub use lines::{Line, Lines};
+pub use message::{Malformed, Message, Notification, Outcome, Request, code, error, split_batch};
+pub use revision::{LogLevel, Revision, meta};
+
+/// The largest message that is read, in bytes.
+pub const MAX_MESSAGE: usize = 64 << 20;
+
+/// Random bytes from the system, as hexadecimal text.
+pub fn random_hex<const BYTES: usize>() -> String {
+    let mut bytes = [0; BYTES];
+    getrandom::fill(&mut bytes).expect("the system has a source of randomness");
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
