@@ -1,0 +1,34 @@
+import type { Diagnosis, HubEvent, Requests } from "./generated";
+
+export type Method = keyof Requests;
+export type Params<M extends Method> = Requests[M]["params"];
+export type Reply<M extends Method> = Requests[M]["reply"];
+
+/** Everything that differs between the desktop window and a browser tab. */
+export interface Backend {
+  /** Rejects with a {@link Diagnosis}. */
+  send<M extends Method>(method: M, params: Params<M>): Promise<Reply<M>>;
+  /** Delivers events for as long as the page lives, reconnecting when it must. */
+  subscribe(receive: (events: HubEvent[]) => void): void;
+  /** Opens an http(s) address in the user's browser. */
+  openUrl(url: string): Promise<void>;
+  readPreferences(): Promise<Record<string, unknown>>;
+  writePreference(key: string, value: unknown): Promise<void>;
+  /** What only the desktop app can do. */
+  desktop?: {
+    startsAtLogin(): Promise<boolean>;
+    setStartsAtLogin(enabled: boolean): Promise<void>;
+    quit(): Promise<void>;
+  };
+}
+
+/** A failure of the page's own, in the shape of the hub's. */
+export function diagnosis(code: Diagnosis["code"], message: string, hint: string | null = null): Diagnosis {
+  return { code, message, evidence: [], hint, fix: null };
+}
+
+/** Whatever was thrown, as a diagnosis. */
+export function asDiagnosis(error: unknown): Diagnosis {
+  if (typeof error === "object" && error !== null && "code" in error && "evidence" in error) return error as Diagnosis;
+  return diagnosis("usage", error instanceof Error ? error.message : String(error));
+}

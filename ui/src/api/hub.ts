@@ -1,0 +1,88 @@
+import { QueryClient, type QueryFilters } from "@tanstack/react-query";
+import { asDiagnosis, type Backend, type Method, type Params, type Reply } from "./backend";
+import type { Diagnosis, HubEvent, ServerStatus } from "./generated";
+import { Store } from "./store";
+
+/** The cached replies that an event puts out of date. */
+const OUTDATES: Partial<Record<HubEvent["type"], Method[]>> = {
+  config_changed: ["hub_info", "get_entry", "get_lists"],
+  clients_changed: ["list_clients"],
+  question: ["list_questions"],
+  question_closed: ["list_questions"],
+};
+
+/** The page's live picture of the hub. Events keep it true; nothing is polled. */
+export class Hub {
+  /** Replies, under `[method, params]`. */
+  readonly queries = new QueryClient({
+    defaultOptions: {
+      // The hub is on this computer, so being offline is no reason to wait.
+      queries: { staleTime: Infinity, retry: false, networkMode: "always" },
+      mutations: { networkMode: "always" },
+    },
+  });
+  /** Null until first read. */
+  readonly servers = new Store<ServerStatus[] | null>(null);
+  /** Why the hub cannot be reached, while it cannot. */
+  readonly outage = new Store<Diagnosis | null>(null);
+
+  private readonly listeners = new Set<(events: HubEvent[]) => void>();
+  /** Events that came while the server list was being read, and may be newer than the reply. */
+  private overtaking: HubEvent[] | null = null;
+
+  constructor(readonly backend: Backend) {
+    backend.subscribe((events) => this.receive(events));
+    void this.readServers();
+  }
+
+  send<M extends Method>(method: M, params: Params<M>): Promise<Reply<M>> {
+    return this.backend.send(method, params).catch((error) => Promise.reject(asDiagnosis(error)));
+  }
+
+  listen(listener: (events: HubEvent[]) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  /** Reads the matching cached replies again. */
+  async refresh(filters?: QueryFilters): Promise<void> {
+    // A first read that is under way would otherwise be taken for a fresh one.
+    await this.queries.cancelQueries(filters);
+    await this.queries.invalidateQueries(filters);
+  }
+
+  private receive(events: HubEvent[]): void {
+    this.overtaking?.push(...events);
+    this.servers.update((servers) => servers && events.reduce(applyEvent, servers));
+    for (const method of new Set(events.flatMap((event) => OUTDATES[event.type] ?? []))) {
+      void this.refresh({ queryKey: [method] });
+    }
+    for (const event of events) {
+      if (event.type === "lists_changed") void this.refresh({ queryKey: ["get_lists", { name: event.server }] });
+      if (event.type === "lagged" || event.type === "hub") void this.readServers();
+      if (missedEvents(event)) void this.refresh();
+    }
+    for (const listener of this.listeners) listener(events);
+  }
+
+  private async readServers(): Promise<void> {
+    const overtaking: HubEvent[] = (this.overtaking = []);
+    const reply = await this.send("list_servers", {}).catch(asDiagnosis);
+    if (this.overtaking !== overtaking) return;
+    this.overtaking = null;
+    if (Array.isArray(reply)) this.servers.set(overtaking.reduce(applyEvent, reply));
+    this.outage.set(Array.isArray(reply) ? null : reply);
+  }
+}
+
+/** Whether whatever was built from events must be read again. */
+export function missedEvents(event: HubEvent): boolean {
+  return event.type === "lagged" || (event.type === "hub" && event.connected);
+}
+
+function applyEvent(servers: ServerStatus[], event: HubEvent): ServerStatus[] {
+  if (event.type === "server_removed") return servers.filter(({ name }) => name !== event.name);
+  if (event.type !== "server") return servers;
+  const index = servers.findIndex(({ name }) => name === event.server.name);
+  return index < 0 ? [...servers, event.server] : servers.with(index, event.server);
+}

@@ -1,0 +1,25 @@
+import { Channel, invoke } from "@tauri-apps/api/core";
+import type { Backend } from "./backend";
+
+const RETRY_MS = 2000;
+
+/** The desktop window's backend: the commands of `src-tauri`. */
+export function tauriBackend(): Backend {
+  return {
+    send: (method, params) => invoke("api", { method, params }),
+    subscribe: function subscribe(receive) {
+      invoke("events", { channel: new Channel(receive) }).catch(() => {
+        receive([{ type: "hub", connected: false }]);
+        setTimeout(() => subscribe(receive), RETRY_MS);
+      });
+    },
+    openUrl: (url) => invoke("open_url", { url }),
+    readPreferences: () => invoke("preferences"),
+    writePreference: (key, value) => invoke("set_preference", { key, value }),
+    desktop: {
+      startsAtLogin: () => invoke("starts_at_login"),
+      setStartsAtLogin: (enabled) => invoke("set_starts_at_login", { enabled }),
+      quit: () => invoke("quit"),
+    },
+  };
+}

@@ -1,0 +1,68 @@
+import { type Backend, diagnosis } from "./backend";
+import { readEventStream } from "./eventStream";
+import type { HubEvent } from "./generated";
+
+const TOKEN = "patchbay.token";
+const PREFERENCES = "patchbay.preferences.v1";
+const RETRY_MS = 1000;
+
+const UNREACHABLE = diagnosis("hub_unavailable", "the hub does not answer", "start it with `patchbay serve`");
+const LOCKED_OUT = diagnosis("unauthorized", "this link is no longer valid", "run `patchbay open` for a new one");
+
+/** A browser tab's backend: the hub's `/api` routes, entered by the one-time link of `patchbay open`. */
+export async function webBackend(): Promise<Backend> {
+  await enter();
+  // A new link pasted into this tab differs only in its fragment, which loads nothing.
+  addEventListener("hashchange", () => entryCode() && location.reload());
+  return {
+    send: async (method, params) => (await request(method, params)).json(),
+    subscribe: (receive) => void follow(receive),
+    openUrl: async (url) => void open(url, "_blank", "noopener,noreferrer"),
+    readPreferences,
+    writePreference: async (key, value) =>
+      localStorage.setItem(PREFERENCES, JSON.stringify({ ...(await readPreferences()), [key]: value })),
+  };
+}
+
+async function readPreferences(): Promise<Record<string, unknown>> {
+  return JSON.parse(localStorage.getItem(PREFERENCES) ?? "{}");
+}
+
+function entryCode(): string | null {
+  return new URLSearchParams(location.hash.slice(1)).get("enter");
+}
+
+async function enter(): Promise<void> {
+  const code = entryCode();
+  if (!code) return;
+  history.replaceState(null, "", location.pathname);
+  try {
+    const { token } = await (await request("enter", { code })).json();
+    sessionStorage.setItem(TOKEN, token);
+  } catch {
+    // The first request then fails, and the page says why.
+  }
+}
+
+async function request(route: string, body?: unknown): Promise<Response> {
+  const token = sessionStorage.getItem(TOKEN);
+  const response = await fetch(`/api/${route}`, {
+    method: body === undefined ? "GET" : "POST",
+    headers: { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) },
+    body: JSON.stringify(body),
+  }).catch(() => Promise.reject(UNREACHABLE));
+  if (response.ok) return response;
+  if (response.status === 401) throw LOCKED_OUT;
+  throw await response.json().catch(() => diagnosis("http_status", `the hub answered HTTP ${response.status}`));
+}
+
+async function follow(receive: (events: HubEvent[]) => void): Promise<void> {
+  for (;;) {
+    const failure: unknown = await request("events")
+      .then(({ body }) => body && readEventStream(body, (data) => receive(JSON.parse(data))))
+      .catch((error) => error);
+    receive([{ type: "hub", connected: false }]);
+    if (failure === LOCKED_OUT) return;
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  }
+}

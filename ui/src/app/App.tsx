@@ -1,0 +1,93 @@
+import { Unplug } from "lucide-react";
+import { useOffer } from "../actions/action";
+import { useShortcuts } from "../actions/shortcuts";
+import type { Diagnosis } from "../api/generated";
+import { useHub, useHubEvents } from "../api/hooks";
+import { useStore } from "../api/store";
+import { OpenDialogs } from "../controls/Dialog";
+import { Boundary, Empty } from "../controls/layout";
+import { Toasts } from "../controls/Toasts";
+import { useFeedRecorder } from "../feed/feed";
+import { DropTarget } from "../import/DropTarget";
+import { Questions } from "../questions/Questions";
+import { ServerPage } from "../servers/ServerPage";
+import { Sentence } from "../text/Sentence";
+import { useAppActions } from "./actions";
+import { PAGES } from "./pages";
+import { navigate, useRoute } from "./route";
+import { Sidebar } from "./Sidebar";
+import "./app.css";
+
+export function App() {
+  const hub = useHub();
+  const loaded = useStore(hub.servers) !== null;
+  const outage = useStore(hub.outage);
+  useFeedRecorder();
+  useHubEvents((events) => {
+    const pinged = events.some(
+      (event) =>
+        event.type === "tool_completed" && event.event.server === "patchbay" && event.event.tool === "patchbay_ping",
+    );
+    if (pinged && hub.backend.desktop) navigate("dashboard");
+  });
+  if (loaded) return <Workspace outage={outage} />;
+  return outage && <Unreachable outage={outage} />;
+}
+
+function Workspace({ outage }: { outage: Diagnosis | null }) {
+  const [section, server, tab, item] = useRoute();
+  const page = PAGES.find(({ id }) => id === section) ?? PAGES[0];
+  const name = section === "servers" ? server : undefined;
+  useShortcuts();
+  useOffer([
+    ...Object.values(useAppActions()),
+    ...PAGES.map(({ id, label, icon, shortcut }) => ({
+      label: `Go to ${label}`,
+      icon,
+      shortcut,
+      run: () => navigate(id),
+    })),
+  ]);
+  return (
+    <div className="app" data-stale={outage ? "" : undefined}>
+      <Sidebar page={name ? undefined : page.id} server={name} tab={name && tab} />
+      <main>
+        {outage && <OutageBar outage={outage} />}
+        <Boundary key={name ?? page.id}>
+          {name ? <ServerPage name={name} tab={tab} item={item} /> : <page.View />}
+        </Boundary>
+      </main>
+      <DropTarget />
+      <OpenDialogs />
+      {!outage && <Questions />}
+      <Toasts />
+    </div>
+  );
+}
+
+function OutageBar({ outage }: { outage: Diagnosis }) {
+  return (
+    <div className="outage row" role="status">
+      <Unplug />
+      {outage.code === "hub_unavailable" ? (
+        <span>The hub has gone away. This is what it last reported; reconnecting…</span>
+      ) : (
+        <span>
+          <Sentence text={[outage.message, outage.hint].filter(Boolean).join(": ")} />
+        </span>
+      )}
+    </div>
+  );
+}
+
+function Unreachable({ outage }: { outage: Diagnosis }) {
+  return (
+    <main className="unreachable">
+      <Empty icon={Unplug} title="Patchbay cannot reach its hub" note={<Sentence text={outage.message} />}>
+        <p className="soft">
+          <Sentence text={outage.hint ?? ""} />
+        </p>
+      </Empty>
+    </main>
+  );
+}

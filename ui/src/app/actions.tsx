@@ -1,0 +1,68 @@
+import { FlaskConical, Import, Play, Plus, Power, Search, Square } from "lucide-react";
+import { type Action, offeredActions } from "../actions/action";
+import { Palette } from "../actions/Palette";
+import { useHub, useServers } from "../api/hooks";
+import type { Hub } from "../api/hub";
+import { confirm, openDialog } from "../controls/Dialog";
+import { openImport } from "../import/ImportDialog";
+import { STATES } from "../servers/State";
+import { AddServerDialog } from "../settings/AddServerDialog";
+import { navigate } from "./route";
+
+/** What can be done from anywhere. */
+export function useAppActions() {
+  const hub = useHub();
+  const servers = useServers();
+  return {
+    add: {
+      label: "Add server",
+      icon: Plus,
+      shortcut: "n",
+      run: () => openDialog((close) => <AddServerDialog onClose={close} />),
+    },
+    import: { label: "Import servers", short: "Import", icon: Import, shortcut: "i", run: () => openImport() },
+    startAll: {
+      label: "Start all servers",
+      short: "Start all",
+      icon: Play,
+      applies: servers.some(({ state }) => STATES[state].startable),
+      run: () => hub.send("start_all", {}),
+    },
+    stopAll: {
+      label: "Stop all servers",
+      short: "Stop all",
+      icon: Square,
+      applies: servers.some(({ state }) => STATES[state].active),
+      run: () => hub.send("stop_all", {}),
+    },
+    demo: { label: "Add the demo server", icon: FlaskConical, run: () => addDemo(hub) },
+    palette: { label: "Search", icon: Search, shortcut: "mod+k", run: openPalette },
+    quit: { label: "Quit Patchbay", icon: Power, applies: !!hub.backend.desktop, run: () => quit(hub) },
+  } satisfies Record<string, Action>;
+}
+
+function openPalette(): void {
+  const offered = offeredActions().filter(({ run }) => run !== openPalette);
+  openDialog((close) => <Palette offered={offered} onClose={close} />);
+}
+
+async function addDemo(hub: Hub): Promise<void> {
+  const name = await hub.send("add_demo_server", {});
+  navigate("servers", name);
+  await hub.send("start_server", { name });
+}
+
+async function quit(hub: Hub): Promise<void> {
+  const clients = await dependentClients(hub).catch(() => []);
+  const body = `The servers stop, which interrupts ${new Intl.ListFormat("en").format(clients)}.`;
+  if (clients.length === 0 || (await confirm({ title: "Quit Patchbay?", body, verb: "Quit" }))) {
+    await hub.backend.desktop?.quit();
+  }
+}
+
+async function dependentClients(hub: Hub): Promise<string[]> {
+  // `patchbay serve` outlives the app.
+  if ((await hub.send("hub_info", {})).kind === "serve") return [];
+  const { sessions } = await hub.send("list_clients", {});
+  return [...new Set(sessions.map(({ client }) => client))];
+}

@@ -1,0 +1,23 @@
+import { useSyncExternalStore } from "react";
+
+/** The address of a view: `href("servers", "files", "tools", "read_file")`, `href("clients")`. */
+export function href(...segments: string[]): string {
+  // `encodeURIComponent` throws on half a surrogate pair, which a server can put in a name.
+  return `#/${segments.map((segment) => new URLSearchParams({ "": segment }).toString().slice(1)).join("/")}`;
+}
+
+export function navigate(...segments: string[]): void {
+  location.hash = href(...segments);
+}
+
+function watch(watcher: () => void): () => void {
+  addEventListener("hashchange", watcher);
+  return () => removeEventListener("hashchange", watcher);
+}
+
+/** The segments of the current address. None means the dashboard. */
+export function useRoute(): string[] {
+  const hash = useSyncExternalStore(watch, () => location.hash);
+  const segments = hash.split("/").slice(1).filter(Boolean);
+  return segments.map((segment) => new URLSearchParams(`=${segment}`).get("") ?? "");
+}

@@ -1,0 +1,122 @@
+import { useState } from "react";
+import type { HubInfo, SessionInfo } from "../api/generated";
+import { useHub, useReply } from "../api/hooks";
+import { CopyButton } from "../controls/Button";
+import { Segmented, Setting, Switch } from "../controls/inputs";
+import { PageBody, PageHeader, Section } from "../controls/layout";
+import { Problem } from "../controls/Problem";
+import { reportFailure } from "../controls/Toasts";
+import { counted } from "../text/quantities";
+import { Age } from "../text/time";
+import { gatewayAddress, httpSnippet, stdioSnippet } from "./config";
+import { Snippet } from "./Snippet";
+import { Tokens } from "./Tokens";
+
+const WAYS = [
+  ["stdio", "stdio"],
+  ["http", "HTTP"],
+] as const;
+
+export function ClientsPage() {
+  const info = useReply("hub_info", {}).data;
+  const { data: clients, error } = useReply("list_clients", {});
+  return (
+    <>
+      <PageHeader title="Clients" note={clients && counted(clients.sessions.length, "connection")} />
+      <PageBody narrow>
+        {error && !clients && <Problem problem={error} />}
+        {info && clients && (
+          <>
+            <Sessions sessions={clients.sessions} />
+            <Connect info={info} />
+            <Tokens info={info} tokens={clients.tokens} />
+            <Gateway info={info} />
+          </>
+        )}
+      </PageBody>
+    </>
+  );
+}
+
+function Sessions({ sessions }: { sessions: SessionInfo[] }) {
+  return (
+    <Section title="Connected now">
+      <div className="card">
+        {sessions.length === 0 ? (
+          <p className="row card-row faint">No client is connected. Set one up below, and it appears here.</p>
+        ) : (
+          <table className="table">
+            <thead>
+              <tr>
+                <th>Client</th>
+                <th>Program</th>
+                <th>Sees</th>
+                <th>Folder</th>
+                <th className="number">Connected</th>
+              </tr>
+            </thead>
+            <tbody>
+              {sessions.map((session) => (
+                <tr key={session.id}>
+                  <th scope="row">{session.client}</th>
+                  <td className="soft" title={`MCP ${session.protocol_version}`}>
+                    {session.program ?? "–"}
+                  </td>
+                  <td className="soft">{session.server ?? "All servers"}</td>
+                  <td className="mono faint" title={session.folder ?? undefined}>
+                    {session.folder ?? "–"}
+                  </td>
+                  <td className="number faint">
+                    <Age since={session.since_ms} />
+                  </td>
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        )}
+      </div>
+    </Section>
+  );
+}
+
+function Connect({ info }: { info: HubInfo }) {
+  const [way, setWay] = useState<"stdio" | "http">("stdio");
+  const note =
+    way === "stdio"
+      ? "Paste this into the client's config. It needs no token, and starts Patchbay if need be."
+      : "Paste this into the client's config, with a token from below.";
+  return (
+    <Section
+      title="Connect a client"
+      note={note}
+      aside={<Segmented label="Connect by" options={WAYS} value={way} onChange={setWay} />}
+    >
+      <Snippet label="Copy the config" text={way === "stdio" ? stdioSnippet(info) : httpSnippet(info, "TOKEN")} />
+    </Section>
+  );
+}
+
+function Gateway({ info }: { info: HubInfo }) {
+  const hub = useHub();
+  const setPing = (value: boolean) => hub.send("change_setting", { key: "ping_tool", value }).catch(reportFailure);
+  return (
+    <Section title="Gateway">
+      <div className="card">
+        <Setting label="Address" note="All servers as one. Add /NAME for a single server, unchanged.">
+          {() => (
+            <div className="row mono">
+              {gatewayAddress(info)}
+              <CopyButton label="Copy the address" text={gatewayAddress(info)} />
+            </div>
+          )}
+        </Setting>
+        <Setting
+          label="Offer the patchbay_ping tool"
+          note="It tells a model which servers are up, and opens the dashboard."
+        >
+          {(id) => <Switch id={id} value={info.ping_tool} onChange={setPing} />}
+        </Setting>
+      </div>
+    </Section>
+  );
+}

@@ -1,0 +1,14 @@
+import { CopyButton } from "../controls/Button";
+import { Highlighted } from "../json/Highlighted";
+import "./clients.css";
+
+export function Snippet({ text, label }: { text: string; label: string }) {
+  return (
+    <div className="well row snippet">
+      <pre className="grow">
+        <Highlighted text={text} />
+      </pre>
+      <CopyButton label={label} text={text} />
+    </div>
+  );
+}

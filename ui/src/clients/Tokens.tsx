@@ -1,0 +1,105 @@
+import { KeyRound, Plus } from "lucide-react";
+import { useState } from "react";
+import { useOffer } from "../actions/action";
+import { ActionButton } from "../actions/ActionButton";
+import type { HubInfo, TokenInfo } from "../api/generated";
+import { useHub, useSend } from "../api/hooks";
+import { Button, CopyButton } from "../controls/Button";
+import { confirm, Dialog, openDialog } from "../controls/Dialog";
+import { Setting, Switch, TextInput } from "../controls/inputs";
+import { Badge, Section } from "../controls/layout";
+import { Problem } from "../controls/Problem";
+import { reportFailure } from "../controls/Toasts";
+import { Age } from "../text/time";
+import { httpSnippet } from "./config";
+import { Snippet } from "./Snippet";
+
+export function Tokens({ info, tokens }: { info: HubInfo; tokens: TokenInfo[] }) {
+  const hub = useHub();
+  const create = {
+    label: "New token",
+    icon: Plus,
+    run: () => openDialog((close) => <NewToken info={info} onClose={close} />),
+  };
+  useOffer([create]);
+  const revoke = async (name: string) => {
+    const body = "The client is disconnected at once, and needs a new token to come back.";
+    if (await confirm({ title: `Revoke the token of ${name}?`, body, verb: "Revoke" })) {
+      await hub.send("revoke_token", { name }).catch(reportFailure);
+    }
+  };
+  return (
+    <Section title="Tokens" note="One for each client that connects by HTTP." aside={<ActionButton action={create} />}>
+      <ul className="card">
+        {tokens.length === 0 && <li className="row card-row faint">No tokens yet.</li>}
+        {tokens.map(({ name, events, search, profile, created_ms }) => (
+          <li key={name} className="row card-row">
+            <KeyRound className="faint" />
+            <span className="clip">{name}</span>
+            {profile && <Badge>{profile}</Badge>}
+            {events && <Badge>events</Badge>}
+            {search && <Badge>search</Badge>}
+            <span className="faint clip grow">
+              made <Age since={created_ms} />
+            </span>
+            <Button tone="quiet" aria-label={`Revoke the token of ${name}`} onClick={() => revoke(name)}>
+              Revoke
+            </Button>
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+function NewToken({ info, onClose }: { info: HubInfo; onClose: () => void }) {
+  const creating = useSend("create_token");
+  const [name, setName] = useState("");
+  const [events, setEvents] = useState(false);
+  const [search, setSearch] = useState(false);
+  if (creating.data) {
+    const done = (
+      <Button type="submit" tone="primary" autoFocus>
+        Done
+      </Button>
+    );
+    return (
+      <Dialog title={`Token for ${name}`} onClose={onClose} onSubmit={onClose} footer={done}>
+        <p className="soft">Copy it now. Patchbay keeps only its hash, and cannot show it again.</p>
+        <div className="well row snippet">
+          <pre className="grow">{creating.data}</pre>
+          <CopyButton label="Copy the token" text={creating.data} />
+        </div>
+        <Snippet label="Copy the config" text={httpSnippet(info, creating.data)} />
+      </Dialog>
+    );
+  }
+  const footer = (
+    <>
+      <Button onClick={onClose}>Cancel</Button>
+      <Button type="submit" tone="primary" disabled={!name.trim() || creating.isPending}>
+        Create
+      </Button>
+    </>
+  );
+  const submit = () => creating.mutate({ name: name.trim(), events, search, profile: null });
+  return (
+    <Dialog title="New token" onClose={onClose} onSubmit={submit} footer={footer}>
+      {creating.error && <Problem problem={creating.error} />}
+      <div className="card">
+        <Setting label="Client" wide>
+          {(id) => <TextInput id={id} placeholder="cursor" value={name} onChange={setName} data-autofocus />}
+        </Setting>
+        <Setting label="Events" note="It is told of every finished tool call, by any client.">
+          {(id) => <Switch id={id} value={events} onChange={setEvents} />}
+        </Setting>
+        <Setting
+          label="Search mode"
+          note="It sees search_tools and call_tool in place of every tool. Approving call_tool in the client then approves them all."
+        >
+          {(id) => <Switch id={id} value={search} onChange={setSearch} />}
+        </Setting>
+      </div>
+    </Dialog>
+  );
+}

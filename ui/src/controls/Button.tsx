@@ -1,0 +1,32 @@
+import { Check, Copy, type LucideIcon } from "lucide-react";
+import { type ComponentProps, useEffect, useState } from "react";
+import { reportFailure } from "./Toasts";
+
+export type ButtonProps = ComponentProps<"button"> & {
+  icon?: LucideIcon;
+  tone?: "plain" | "primary" | "quiet" | "danger";
+};
+
+export function Button({ icon: Icon, tone = "plain", className = "", children, ...rest }: ButtonProps) {
+  return (
+    <button type="button" className={`button button-${tone} ${className}`} {...rest}>
+      {Icon && <Icon />}
+      {children}
+    </button>
+  );
+}
+
+export function IconButton({ label, ...rest }: ButtonProps & { icon: LucideIcon; label: string }) {
+  return <Button tone="quiet" className="button-icon" aria-label={label} title={label} {...rest} />;
+}
+
+export function CopyButton({ text, label = "Copy" }: { text: string; label?: string }) {
+  const [copied, setCopied] = useState(false);
+  useEffect(() => {
+    if (!copied) return;
+    const timer = setTimeout(() => setCopied(false), 1500);
+    return () => clearTimeout(timer);
+  }, [copied]);
+  const copy = () => navigator.clipboard.writeText(text).then(() => setCopied(true), reportFailure);
+  return <IconButton icon={copied ? Check : Copy} label={copied ? "Copied" : label} onClick={copy} />;
+}

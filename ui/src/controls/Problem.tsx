@@ -1,0 +1,42 @@
+import { CircleAlert, TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Diagnosis } from "../api/generated";
+import { Sentence } from "../text/Sentence";
+import { plainLine } from "../text/untrusted";
+
+type Props = { problem: Diagnosis; tone?: "bad" | "warn"; heading?: ReactNode; children?: ReactNode };
+
+/** A diagnosis: what happened, the evidence, and what to do. `children` are the buttons that do it. */
+export function Problem({ problem, tone = "bad", heading, children }: Props) {
+  return (
+    <div className={`notice notice-${tone}`} role="alert">
+      {tone === "bad" ? <CircleAlert /> : <TriangleAlert />}
+      <div className="stack tight grow">
+        <p className="notice-message">
+          {heading}
+          <Sentence text={problem.message} />
+        </p>
+        {problem.evidence.length > 0 && (
+          <pre className="notice-evidence" tabIndex={0}>
+            {plainLine(problem.evidence.join("\n"))}
+          </pre>
+        )}
+        {problem.hint && (
+          <p className="soft">
+            <Sentence text={problem.hint} />
+          </p>
+        )}
+        {children && <div className="row notice-actions">{children}</div>}
+      </div>
+    </div>
+  );
+}
+
+export function Warning({ children }: { children: ReactNode }) {
+  return (
+    <div className="notice notice-warn">
+      <TriangleAlert />
+      <div className="grow">{children}</div>
+    </div>
+  );
+}

@@ -1,0 +1,123 @@
+import { useState } from "react";
+import { applies } from "../actions/action";
+import { ActionButton } from "../actions/ActionButton";
+import type { Diagnosis, ServerStatus } from "../api/generated";
+import { useHub, useReply, useServers } from "../api/hooks";
+import { useAppActions } from "../app/actions";
+import { href, navigate } from "../app/route";
+import { Button } from "../controls/Button";
+import { Badge, PageBody, PageHeader, Section } from "../controls/layout";
+import { Problem } from "../controls/Problem";
+import { FeedDock } from "../feed/FeedDock";
+import { serverActions } from "../servers/actions";
+import { ServerProblem } from "../servers/ServerProblem";
+import { StateLabel } from "../servers/State";
+import { counted } from "../text/quantities";
+import { visible } from "../text/untrusted";
+import { FirstRun } from "./FirstRun";
+import "./dashboard.css";
+
+const PROBLEMS_SHOWN = 2;
+
+export function Dashboard() {
+  const servers = useServers();
+  const actions = useAppActions();
+  const configProblem = useReply("hub_info", {}).data?.config_problem;
+  const clients = new Set(useReply("list_clients", {}).data?.sessions.map(({ client }) => client));
+  if (servers.length === 0 && !configProblem) return <FirstRun />;
+  const running = servers.filter(({ state }) => state === "running").length;
+  const tools = servers.reduce((sum, server) => sum + server.tools, 0);
+  const summary = `${running} of ${servers.length} running · ${counted(tools, "tool")} · ${counted(clients.size, "client")}`;
+  return (
+    <>
+      <PageHeader title="Dashboard" note={<span className="clip">{summary}</span>}>
+        <ActionButton action={actions.import} />
+        <ActionButton action={actions.add} />
+      </PageHeader>
+      <PageBody>
+        <Attention servers={servers} configProblem={configProblem} />
+        <Section
+          title="Servers"
+          aside={
+            <>
+              <ActionButton action={actions.startAll} tone="quiet" />
+              <ActionButton action={actions.stopAll} tone="quiet" />
+            </>
+          }
+        >
+          <div className="card">
+            <table className="table server-table">
+              <thead>
+                <tr>
+                  <th>Name</th>
+                  <th>State</th>
+                  <th>Command or address</th>
+                  <th className="number">Tools</th>
+                  <th>
+                    <span className="unseen">Actions</span>
+                  </th>
+                </tr>
+              </thead>
+              <tbody>
+                {servers.map((server) => (
+                  <ServerRow key={server.name} server={server} />
+                ))}
+              </tbody>
+            </table>
+          </div>
+        </Section>
+      </PageBody>
+      <FeedDock />
+    </>
+  );
+}
+
+function Attention({ servers, configProblem }: { servers: ServerStatus[]; configProblem?: Diagnosis | null }) {
+  const [all, setAll] = useState(false);
+  const troubled = servers.flatMap((server) => (server.problem ? { server, problem: server.problem } : []));
+  if (troubled.length === 0 && !configProblem) return null;
+  const toggle = troubled.length > PROBLEMS_SHOWN && (
+    <Button tone="quiet" onClick={() => setAll(!all)}>
+      {all ? "Show fewer" : `Show all ${troubled.length}`}
+    </Button>
+  );
+  return (
+    <Section title="Needs attention" aside={toggle}>
+      {configProblem && <Problem problem={configProblem} />}
+      <div className="attention">
+        {troubled.slice(0, all ? undefined : PROBLEMS_SHOWN).map(({ server, problem }) => (
+          <ServerProblem
+            key={server.name}
+            server={server}
+            problem={{ ...problem, evidence: problem.evidence.slice(-2) }}
+          />
+        ))}
+      </div>
+    </Section>
+  );
+}
+
+function ServerRow({ server }: { server: ServerStatus }) {
+  const { enable, start, restart, stop } = serverActions(useHub(), server);
+  return (
+    <tr onClick={({ target }) => (target as Element).closest("a, button") ?? navigate("servers", server.name)}>
+      <th scope="row">
+        <a href={href("servers", server.name)}>{server.name}</a> {server.temporary && <Badge>temporary</Badge>}
+      </th>
+      <td>
+        <StateLabel state={server.state} />
+      </td>
+      <td className="mono faint" title={server.target}>
+        {visible(server.target)}
+      </td>
+      <td className="number soft">{server.listed_at_ms === null ? "–" : server.tools}</td>
+      <td>
+        <div className="row">
+          {[enable, restart, start, stop].filter(applies).map((action) => (
+            <ActionButton key={action.label} action={{ ...action, shortcut: undefined }} show="icon" />
+          ))}
+        </div>
+      </td>
+    </tr>
+  );
+}

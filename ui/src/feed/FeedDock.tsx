@@ -1,0 +1,75 @@
+import { ChevronDown, ChevronUp, Eraser } from "lucide-react";
+import { memo } from "react";
+import { useOffer } from "../actions/action";
+import { ActionButton } from "../actions/ActionButton";
+import { useStore } from "../api/store";
+import { href } from "../app/route";
+import { Splitter } from "../controls/Splitter";
+import { Tail } from "../controls/Tail";
+import { usePreference } from "../preferences/preferences";
+import { formatClock } from "../text/quantities";
+import { feed, type FeedLine } from "./feed";
+import "./feed.css";
+
+/** The live feed at the foot of a page: of one server, or of all. */
+export function FeedDock({ server }: { server?: string }) {
+  const [open, setOpen] = usePreference("feedOpen");
+  const [height, setHeight] = usePreference("feedHeight");
+  const belongs = (line: FeedLine) => !server || !line.server || line.server === server;
+  const lines = useStore(feed).filter(belongs);
+  const toggle = {
+    label: open ? "Hide the live feed" : "Show the live feed",
+    icon: open ? ChevronDown : ChevronUp,
+    shortcut: "mod+j",
+    run: () => setOpen(!open),
+  };
+  const clear = {
+    label: "Clear the live feed",
+    icon: Eraser,
+    applies: lines.length > 0,
+    run: () => feed.update((all) => all.filter((line) => !belongs(line))),
+  };
+  useOffer([toggle, clear]);
+  return (
+    <section className="feed" aria-label="Live feed" style={open ? { height } : undefined}>
+      {open && <Splitter label="Feed height" edge="top" size={height} min={80} max={520} onResize={setHeight} />}
+      <header className="row">
+        <h2>Live feed</h2>
+        <span className="faint clip grow">{!open && lines.at(-1)?.text}</span>
+        {open && <ActionButton action={clear} show="icon" />}
+        <ActionButton action={toggle} show="icon" />
+      </header>
+      {open && (
+        <Tail label="Events">
+          {lines.length === 0 && (
+            <p className="faint feed-none">Notifications, calls and changes of state appear here.</p>
+          )}
+          {lines.map((line) => (
+            <Line key={line.id} line={line} named={!server} />
+          ))}
+        </Tail>
+      )}
+    </section>
+  );
+}
+
+const Line = memo(function Line({ line, named }: { line: FeedLine; named: boolean }) {
+  return (
+    <div className="line">
+      <time>{formatClock(line.ts)}</time>
+      {named && (
+        <a
+          className="feed-server clip"
+          href={line.server === "patchbay" ? href() : href("servers", line.server)}
+          tabIndex={-1}
+        >
+          {line.server || "all"}
+        </a>
+      )}
+      <span className="line-kind clip">{line.kind}</span>
+      <span className={`clip grow ${line.tone ?? ""}`} title={line.text}>
+        {line.text}
+      </span>
+    </div>
+  );
+});

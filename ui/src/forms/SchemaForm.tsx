@@ -1,0 +1,205 @@
+import { Plus, X } from "lucide-react";
+import { createContext, use, useId, useMemo, useState } from "react";
+import { Button, IconButton } from "../controls/Button";
+import { Select } from "../controls/inputs";
+import { asList, asObject, asText, type Json, type JsonObject, member } from "../json/exact";
+import { shorten } from "../text/untrusted";
+import { isSecretField } from "./remembered";
+import { type ControlProps, ScalarControl } from "./ScalarControl";
+import { canShow, initialValue, MAX_DEPTH, type Shape, shapeOf, typeLabel, variantOf } from "./shape";
+import { type Faults, NO_FAULTS, pointerTo } from "./validate";
+import "./forms.css";
+
+type FormProps = {
+  schema: Json;
+  value: JsonObject;
+  onChange: (value: JsonObject) => void;
+  faults: Faults;
+  /** Label fields by their `title`, for someone who is answering rather than programming. */
+  titled?: boolean;
+  /** Values to offer for a top-level text field. */
+  suggest?: (name: string, text: string) => Promise<string[]>;
+};
+
+const Form = createContext<Omit<FormProps, "value" | "onChange">>({ schema: {}, faults: NO_FAULTS });
+
+/** A form for a JSON Schema. What it has no control for is edited as JSON, so no value is ever lost. */
+export function SchemaForm({ value, onChange, ...form }: FormProps) {
+  const shape = useMemo(() => shapeOf(form.schema, form.schema), [form.schema]);
+  const change = (next: Json | undefined) => onChange(asObject(next));
+  const shared = { value, onChange: change, pointer: "", name: "arguments", id: useId() };
+  return (
+    <Form value={form}>
+      {shape.kind === "union" ? <Union shape={shape} {...shared} /> : <Members shape={shape} {...shared} />}
+    </Form>
+  );
+}
+
+type NestedProps<Kind = Shape["kind"]> = ControlProps & { shape: Shape & { kind: Kind }; pointer: string };
+
+function Members({ shape, value, onChange, pointer }: NestedProps) {
+  const object = asObject(value);
+  const { properties = {}, required = [] } = shape.kind === "object" ? shape : {};
+  const names = [...new Set([...Object.keys(properties), ...required, ...Object.keys(object)])];
+  if (names.length === 0) return <p className="faint">No arguments.</p>;
+  return (
+    <div className="stack">
+      {names.map((name) => (
+        <Field
+          key={name}
+          name={name}
+          schema={member(properties, name)}
+          required={required.includes(name)}
+          pointer={pointerTo(pointer, name)}
+          value={member(object, name)}
+          onChange={(child) => onChange({ ...object, [name]: child })}
+        />
+      ))}
+    </div>
+  );
+}
+
+type FieldProps = Pick<NestedProps, "name" | "value" | "onChange" | "pointer"> & { schema?: Json; required: boolean };
+
+function Field({ schema, required, ...props }: FieldProps) {
+  const { name, value, onChange, pointer } = props;
+  const form = use(Form);
+  const id = useId();
+  const shape = useMemo(() => shapeOf(schema, form.schema), [schema, form.schema]);
+  const description = asText(shape.schema.description);
+  const title = form.titled ? asText(asObject(schema).title) : undefined;
+  return (
+    <div className="field">
+      <div className="row field-head">
+        <label htmlFor={id} className="clip">
+          {title ?? name}
+        </label>
+        <span className="faint clip grow">
+          {[!form.titled && typeLabel(shape), required && "required"].filter(Boolean).join(" · ")}
+        </span>
+        {!required && value !== undefined && (
+          <IconButton icon={X} label={`Leave out ${name}`} tabIndex={-1} onClick={() => onChange(undefined)} />
+        )}
+      </div>
+      <Control {...props} id={id} shape={shape} />
+      <Fault pointer={pointer} />
+      {description && <p className="faint field-note">{shorten(description, 2000)}</p>}
+    </div>
+  );
+}
+
+function Fault({ pointer }: { pointer: string }) {
+  const fault = use(Form).faults.get(pointer);
+  return fault && <p className="bad field-fault">{fault}</p>;
+}
+
+function Control({ shape, ...props }: NestedProps) {
+  const { name, value, onChange, pointer, id } = props;
+  const { schema: root, faults, suggest } = use(Form);
+  const depth = pointer.split("/").length - 1;
+  // Once a value has needed the JSON control it keeps it while being typed, even where it passes through a fitting one.
+  const [asJson, setAsJson] = useState(false);
+  const unfit = depth > MAX_DEPTH || !canShow(shape, value);
+  if (unfit !== asJson && (unfit || value === undefined)) setAsJson(unfit);
+  const shown: Shape = unfit || asJson ? { schema: shape.schema, kind: "json" } : shape;
+
+  if (shown.kind === "union") return <Union shape={shown} {...props} />;
+  if (shown.kind === "list") return <List shape={shown} {...props} />;
+  if (shown.kind !== "object") {
+    return (
+      <ScalarControl
+        {...props}
+        shape={shown}
+        invalid={faults.has(pointer)}
+        secret={isSecretField(name, shown)}
+        suggest={depth === 1 ? suggest : undefined}
+      />
+    );
+  }
+  return value === undefined ? (
+    <Button id={id} icon={Plus} className="field-add" onClick={() => onChange(initialValue(shown, root))}>
+      Fill in
+    </Button>
+  ) : (
+    <div className="field-nested" role="group" aria-label={name}>
+      <Members shape={shown} {...props} />
+    </div>
+  );
+}
+
+const BLANKS: Partial<Record<Shape["kind"], Json>> = { boolean: false, union: null };
+
+function List({ shape, value, onChange, pointer, name, id }: NestedProps<"list">) {
+  const root = use(Form).schema;
+  const item = useMemo(() => shapeOf(shape.items, root), [shape, root]);
+  const items = asList(value);
+  // An item cannot be absent, so an emptied one is blank.
+  const blank = () => initialValue(item, root) ?? BLANKS[item.kind] ?? "";
+  return (
+    <div className="stack tight">
+      {items.map((child, index) => (
+        <div key={index} className="field-item">
+          <div>
+            <label className="unseen" htmlFor={`${id}-${index}`}>{`${name} ${index + 1}`}</label>
+            <Control
+              id={`${id}-${index}`}
+              name={name}
+              shape={item}
+              pointer={pointerTo(pointer, index)}
+              value={child ?? (item.kind === "union" ? undefined : null)}
+              onChange={(next) => onChange(items.with(index, next === undefined ? "" : next))}
+            />
+            <Fault pointer={pointerTo(pointer, index)} />
+          </div>
+          <IconButton
+            icon={X}
+            label={`Remove ${name} ${index + 1}`}
+            onClick={() => onChange(items.toSpliced(index, 1))}
+          />
+        </div>
+      ))}
+      <Button
+        icon={Plus}
+        className="field-add"
+        aria-label={`Add to ${name}`}
+        onClick={() => onChange([...items, blank()])}
+      >
+        Add item
+      </Button>
+    </div>
+  );
+}
+
+function Union({ shape: { variants }, ...props }: NestedProps<"union">) {
+  const { name, value, onChange } = props;
+  const root = use(Form).schema;
+  const [picked, setPicked] = useState<number>();
+  const holds = picked !== undefined && canShow(variants[picked] as Shape, value);
+  const index = holds ? picked : variantOf(variants, value, root);
+  const pick = (next: string) => {
+    setPicked(Number(next));
+    onChange(initialValue(variants[Number(next)] as Shape, root));
+  };
+  const options = variants.map((variant, at) => [String(at), variantLabel(variant, root)] as const);
+  return (
+    <div className="stack tight">
+      <Select aria-label={`Kind of ${name}`} options={options} value={String(index)} onChange={pick} />
+      <Control
+        key={index}
+        {...props}
+        shape={variants[index] as Shape}
+        onChange={(next) => {
+          setPicked(index);
+          onChange(next);
+        }}
+      />
+    </div>
+  );
+}
+
+function variantLabel(variant: Shape, root: Json): string {
+  const title = asText(variant.schema.optionTitle);
+  if (title || variant.kind !== "object") return title ?? typeLabel(variant);
+  const tag = Object.values(variant.properties).map((property) => asText(shapeOf(property, root).schema.const));
+  return tag.find(Boolean) ?? `{ ${shorten(Object.keys(variant.properties).join(", "), 40)} }`;
+}

@@ -1,0 +1,46 @@
+import { Import } from "lucide-react";
+import { useEffect, useState } from "react";
+import { isTyping } from "../actions/shortcuts";
+import { isDialogOpen } from "../controls/Dialog";
+import { Empty } from "../controls/layout";
+import { reportFailure } from "../controls/Toasts";
+import { openImport } from "./ImportDialog";
+import { readSource } from "./source";
+
+/** Opens the import preview for a file dropped on the window, or text pasted outside any field. */
+export function DropTarget() {
+  const [hovering, setHovering] = useState(false);
+  useEffect(() => {
+    const listening = new AbortController();
+    const on = <K extends keyof WindowEventMap>(type: K, listener: (event: WindowEventMap[K]) => void) =>
+      addEventListener(type, listener, { signal: listening.signal });
+    on("dragover", (event) => {
+      if (!event.dataTransfer?.types.includes("Files")) return;
+      // Otherwise the webview would navigate to the file.
+      event.preventDefault();
+      setHovering(!isDialogOpen());
+    });
+    on("dragleave", (event) => event.relatedTarget ?? setHovering(false));
+    on("drop", (event) => {
+      setHovering(false);
+      const file = event.dataTransfer?.files[0];
+      if (!file) return;
+      event.preventDefault();
+      if (!isDialogOpen()) readSource(file).then(openImport, reportFailure);
+    });
+    on("paste", (event) => {
+      const text = event.clipboardData?.getData("text/plain");
+      if (!text || isTyping(event) || isDialogOpen()) return;
+      event.preventDefault();
+      openImport({ text, path: null });
+    });
+    return () => listening.abort();
+  }, []);
+  return (
+    hovering && (
+      <div className="drop-target">
+        <Empty icon={Import} title="Drop to import" note="You will see what it holds before anything is saved." />
+      </div>
+    )
+  );
+}

@@ -1,0 +1,151 @@
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { FolderOpen, ScanSearch } from "lucide-react";
+import { useEffect, useRef, useState } from "react";
+import type { Choice, ImportedServer, ImportReport } from "../api/generated";
+import { useHub, useSend } from "../api/hooks";
+import { navigate } from "../app/route";
+import { Button } from "../controls/Button";
+import { Dialog, openDialog } from "../controls/Dialog";
+import { Checkbox } from "../controls/inputs";
+import { Empty } from "../controls/layout";
+import { Problem } from "../controls/Problem";
+import { reportDone } from "../controls/Toasts";
+import { JsonEditor } from "../json/JsonEditor";
+import { startNew } from "../servers/actions";
+import { counted, formatBytes } from "../text/quantities";
+import { ImportPreview } from "./ImportPreview";
+import { readSource, type Source } from "./source";
+import "./import.css";
+
+const EXAMPLE = `{
+  "mcpServers": {
+    "time": { "command": "uvx", "args": ["mcp-server-time"] }
+  }
+}`;
+const PREVIEW_AFTER_MS = 200;
+const EDITABLE_LENGTH = 300_000;
+
+export function openImport(source: Source = { text: "", path: null }): void {
+  openDialog((close) => <ImportDialog initial={source} onClose={close} />);
+}
+
+function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => void }) {
+  const hub = useHub();
+  const picker = useRef<HTMLInputElement>(null);
+  const [source, setSource] = useState(initial);
+  const [choices, setChoices] = useState<ReadonlyMap<string, Choice>>(new Map());
+  const [start, setStart] = useState(true);
+  const importing = useSend("import");
+  const reading = useMutation({ mutationFn: readSource, onSuccess: setSource });
+  const { report, error, current } = usePreview(source);
+  const problem = reading.error ?? importing.error ?? error;
+  const chosen = report?.servers.filter((server) => willImport(server, choices.get(server.name))) ?? [];
+
+  const edit = (text: string) => {
+    setSource({ text, path: text ? source.path : null });
+    reading.reset();
+    importing.reset();
+  };
+  const open = (files: FileList | null) => files?.[0] && reading.mutate(files[0]);
+  const onSuccess = ({ servers }: ImportReport) => {
+    const saved = servers.filter((server) => server.saved);
+    const savedAs = ({ name }: ImportedServer) => {
+      const choice = choices.get(name);
+      return choice?.action === "rename" ? choice.name : name;
+    };
+    onClose();
+    reportDone(`Imported ${counted(saved.length, "server")}`);
+    navigate(...(saved.length === 1 ? ["servers", ...saved.map(savedAs)] : ["dashboard"]));
+    if (start) startNew(hub, saved.filter(({ enabled }) => enabled).map(savedAs));
+  };
+  const submit = () => {
+    const request = { ...source, from: null, dry_run: false, reveal: false, choices: Object.fromEntries(choices) };
+    importing.mutate(request, { onSuccess });
+  };
+
+  const footer = (
+    <>
+      <Button icon={FolderOpen} onClick={() => picker.current?.click()}>
+        Choose a file
+      </Button>
+      <input ref={picker} type="file" hidden onChange={(event) => open(event.target.files)} />
+      <span className="faint clip grow">{source.path}</span>
+      <Checkbox value={start} onChange={setStart}>
+        Start them now
+      </Checkbox>
+      <Button onClick={onClose}>Cancel</Button>
+      <Button type="submit" tone="primary" disabled={!current || chosen.length === 0 || importing.isPending}>
+        {chosen.length > 0 ? `Import ${counted(chosen.length, "server")}` : "Import"}
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title="Import servers" size="large" onClose={onClose} onSubmit={submit} footer={footer}>
+      <div className="import" onDrop={(event) => open(event.dataTransfer.files)}>
+        {source.text.length > EDITABLE_LENGTH ? (
+          <Empty
+            icon={FolderOpen}
+            title={source.path ?? "Pasted text"}
+            note={`${formatBytes(source.text.length)}, too long to edit here.`}
+          >
+            <Button onClick={() => edit("")}>Clear</Button>
+          </Empty>
+        ) : (
+          <JsonEditor
+            label="Config to import"
+            placeholder={EXAMPLE}
+            value={source.text}
+            onChange={edit}
+            data-autofocus
+          />
+        )}
+        <section className="stack tight import-preview" aria-label="Preview" tabIndex={0}>
+          {problem && <Problem problem={problem} />}
+          {report && (
+            <ImportPreview
+              report={report}
+              choices={choices}
+              onChoose={(name, choice) => {
+                const next = new Map(choices);
+                if (choice) next.set(name, choice);
+                else next.delete(name);
+                setChoices(next);
+              }}
+            />
+          )}
+          {!report && !problem && (
+            <Empty
+              icon={ScanSearch}
+              title="Paste a config, or drop its file"
+              note="Each exact command is shown here first. Nothing is saved or run until you import."
+            />
+          )}
+        </section>
+      </div>
+    </Dialog>
+  );
+}
+
+function willImport({ standing }: ImportedServer, choice?: Choice): boolean {
+  if (standing === "same") return false;
+  return choice ? choice.action !== "skip" : standing === "new";
+}
+
+/** `current` is false while the report is of an earlier text: what is imported must be what was shown. */
+function usePreview(source: Source) {
+  const hub = useHub();
+  const [settled, setSettled] = useState(source);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(source), PREVIEW_AFTER_MS);
+    return () => clearTimeout(timer);
+  }, [source]);
+  const blank = settled.text.trim() === "";
+  const { data, error, isPlaceholderData } = useQuery({
+    queryKey: ["import", settled],
+    queryFn: () => hub.send("import", { ...settled, from: null, dry_run: true, reveal: false, choices: {} }),
+    enabled: !blank,
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  return { report: blank ? undefined : data, error, current: settled === source && !isPlaceholderData };
+}

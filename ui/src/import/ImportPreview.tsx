@@ -1,0 +1,132 @@
+import type { Choice, ImportedServer, ImportReport } from "../api/generated";
+import { Checkbox, Segmented, TextInput } from "../controls/inputs";
+import { Badge } from "../controls/layout";
+import { Warning } from "../controls/Problem";
+import { indentJson } from "../json/exact";
+import { LongText } from "../text/LongText";
+import { Sentence } from "../text/Sentence";
+import { visible } from "../text/untrusted";
+
+type Props = {
+  report: ImportReport;
+  choices: ReadonlyMap<string, Choice>;
+  /** No choice is the usual one: a new server is added, and a clash is skipped. */
+  onChoose: (name: string, choice?: Choice) => void;
+};
+
+const ON_CLASH = [
+  ["skip", "Keep mine"],
+  ["replace", "Replace"],
+  ["rename", "Keep both"],
+] as const;
+
+/** What an import would do, server by server. */
+export function ImportPreview({ report: { servers, rejected, warnings }, choices, onChoose }: Props) {
+  const warningsOf = (name: string) => warnings.filter(({ server }) => server === name).map(({ message }) => message);
+  return (
+    <>
+      {servers.length + rejected.length === 0 && <Warning>There is no server in this text.</Warning>}
+      {warnings
+        .filter((warning) => !servers.some(({ name }) => name === warning.server))
+        .map(({ server, message }, index) => (
+          <Warning key={index}>
+            {server && <strong>{server}: </strong>}
+            <Sentence text={message} />
+          </Warning>
+        ))}
+      {rejected.map(({ name, reason }, index) => (
+        <div key={index} className="import-server">
+          <div className="row">
+            <strong className="clip grow">{visible(name)}</strong>
+            <Badge tone="bad">rejected</Badge>
+          </div>
+          <p className="bad">
+            <Sentence text={reason} />
+          </p>
+        </div>
+      ))}
+      {servers.map((server) => (
+        <Candidate
+          key={server.name}
+          server={server}
+          warnings={warningsOf(server.name)}
+          choice={choices.get(server.name)}
+          onChoose={(choice) => onChoose(server.name, choice)}
+        />
+      ))}
+    </>
+  );
+}
+
+type CandidateProps = { server: ImportedServer; choice?: Choice; onChoose: (choice?: Choice) => void };
+
+function Candidate({ warnings, ...props }: CandidateProps & { warnings: string[] }) {
+  const { server, choice, onChoose } = props;
+  const name = <strong className="clip">{visible(server.name)}</strong>;
+  const values = [
+    ...Object.entries(server.env ?? {}).map(([key, value]) => `${key}=${value}`),
+    ...Object.entries(server.headers ?? {}).map(([key, value]) => `${key}: ${value}`),
+  ];
+  return (
+    <div className="import-server">
+      <div className="row">
+        {server.standing === "new" ? (
+          <Checkbox value={choice?.action !== "skip"} onChange={(on) => onChoose(on ? undefined : { action: "skip" })}>
+            {name}
+          </Checkbox>
+        ) : (
+          name
+        )}
+        <span className="faint grow">{server.transport}</span>
+        {!server.enabled && <Badge>disabled</Badge>}
+        {server.standing === "same" && <Badge>already saved</Badge>}
+        {server.standing === "clash" && <Badge tone="warn">name taken</Badge>}
+      </div>
+      <pre>{visible(server.target)}</pre>
+      {values.length > 0 && <pre className="faint">{visible(values.join("\n"))}</pre>}
+      {server.relative_paths.length > 0 && server.cwd && (
+        <p className="warn">
+          <code>{visible(server.relative_paths.join(", "))}</code> will be looked for in <code>{server.cwd}</code>
+        </p>
+      )}
+      {warnings.map((warning, index) => (
+        <p key={index} className="warn">
+          <Sentence text={warning} />
+        </p>
+      ))}
+      {server.standing === "clash" && <Clash {...props} />}
+    </div>
+  );
+}
+
+function Clash({ server, choice, onChoose }: CandidateProps) {
+  const choose = (action: Choice["action"]) =>
+    onChoose(action === "rename" ? { action, name: `${server.name}-2` } : { action });
+  return (
+    <>
+      <div className="import-clash">
+        {[server.existing ?? "", server.entry].map((entry, index) => (
+          <div key={index} className="well">
+            <p className="faint">{index === 0 ? "Saved now" : "In this config"}</p>
+            <LongText text={indentJson(entry)} json />
+          </div>
+        ))}
+      </div>
+      <div className="row">
+        <Segmented
+          label={`What to do with ${server.name}`}
+          options={ON_CLASH}
+          value={choice?.action ?? "skip"}
+          onChange={choose}
+        />
+        {choice?.action === "rename" && (
+          <TextInput
+            aria-label={`New name for ${server.name}`}
+            value={choice.name}
+            onChange={(name) => onChoose({ action: "rename", name })}
+          />
+        )}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,22 @@
+import { diagnosis } from "../api/backend";
+
+/** Text to import. `path` is the name of the file that it came from, which hints at its format. */
+export type Source = { text: string; path: string | null };
+
+const LIMIT = 32 * 1024 * 1024;
+
+export async function readSource(file: File): Promise<Source> {
+  if (file.size > LIMIT) throw diagnosis("too_large", `${file.name} is larger than 32 MiB, the limit for a config`);
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  try {
+    return { text: new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes), path: file.name };
+  } catch {
+    throw diagnosis("unreadable", `${file.name} is neither UTF-8 nor UTF-16 text`, "save it as UTF-8 and try again");
+  }
+}
+
+/** Windows PowerShell writes UTF-16. Without a byte order mark, the zero half of an ASCII character tells. */
+function encodingOf([first, second]: Uint8Array): string {
+  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return "utf-16le";
+  return (first === 0xfe && second === 0xff) || first === 0 ? "utf-16be" : "utf-8";
+}

@@ -1,0 +1,88 @@
+import { ScrollText } from "lucide-react";
+import { memo, useEffect, useState } from "react";
+import type { Diagnosis, LogLine } from "../api/generated";
+import { useHub } from "../api/hooks";
+import { missedEvents } from "../api/hub";
+import { CopyButton } from "../controls/Button";
+import { FilterInput, matches, Segmented } from "../controls/inputs";
+import { Empty } from "../controls/layout";
+import { Tail } from "../controls/Tail";
+import type { TabProps } from "../servers/tabs";
+import { formatClock } from "../text/quantities";
+import { plainLine, shorten } from "../text/untrusted";
+
+const KEPT = 2000;
+const LINE_LENGTH = 4000;
+const SOURCES = [
+  ["all", "All"],
+  ["stderr", "stderr"],
+  ["stdout", "stdout"],
+  ["log", "MCP log"],
+  ["patchbay", "Patchbay"],
+] as const;
+
+export function LogsTab({ server }: TabProps) {
+  const { lines, error } = useLog(server.name);
+  const [filter, setFilter] = useState("");
+  const [source, setSource] = useState<(typeof SOURCES)[number][0]>("all");
+  const shown = lines.filter((line) => (source === "all" || line.source === source) && matches(line.text, filter));
+  return (
+    <>
+      <div className="bar row">
+        <FilterInput label="Filter lines" value={filter} onChange={setFilter} />
+        <Segmented label="Source" options={SOURCES} value={source} onChange={setSource} />
+        <CopyButton label="Copy these lines" text={shown.map((line) => plainLine(line.text)).join("\n")} />
+      </div>
+      {shown.length > 0 ? (
+        <Tail label="Log">
+          {shown.map((line) => (
+            <Line key={line.seq} line={line} />
+          ))}
+        </Tail>
+      ) : (
+        <Empty
+          icon={ScrollText}
+          title={lines.length > 0 ? "No lines match" : "Nothing logged yet"}
+          note={error?.message ?? "What the server prints and logs appears here as it happens."}
+        />
+      )}
+    </>
+  );
+}
+
+const Line = memo(function Line({ line }: { line: LogLine }) {
+  return (
+    <div className="line">
+      <time>{formatClock(line.ts)}</time>
+      <span className="line-kind">{line.source}</span>
+      <pre className={`grow ${line.source === "stdout" ? "warn" : line.source === "patchbay" ? "soft" : ""}`}>
+        {plainLine(shorten(line.text, LINE_LENGTH))}
+      </pre>
+    </div>
+  );
+});
+
+/** The hub's stored lines, joined by `seq` to those that arrive as events. */
+function useLog(name: string) {
+  const hub = useHub();
+  const [lines, setLines] = useState<LogLine[]>([]);
+  const [error, setError] = useState<Diagnosis>();
+  useEffect(() => {
+    const join = (older: LogLine[], newer: LogLine[]) => {
+      const last = older.at(-1)?.seq ?? -1;
+      return [...older, ...newer.filter(({ seq }) => seq > last)].slice(-KEPT);
+    };
+    const read = () => {
+      // A new hub numbers its lines from the start again.
+      setLines([]);
+      hub.send("get_log", { name }).then((stored) => setLines((live) => join(stored, live)), setError);
+    };
+    read();
+    return hub.listen((events) => {
+      if (events.some(missedEvents)) return read();
+      const arrived = events.flatMap((event) => (event.type === "log" && event.server === name ? event.line : []));
+      if (arrived.length > 0) setLines((older) => join(older, arrived));
+    });
+  }, [hub, name]);
+  return { lines, error };
+}

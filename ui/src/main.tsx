@@ -1,0 +1,25 @@
+import "./styles/tokens.css";
+import "./styles/base.css";
+import "./controls/controls.css";
+
+import { QueryClientProvider } from "@tanstack/react-query";
+import { isTauri } from "@tauri-apps/api/core";
+import { createRoot } from "react-dom/client";
+import { HubContext } from "./api/hooks";
+import { Hub } from "./api/hub";
+import { tauriBackend } from "./api/tauri";
+import { webBackend } from "./api/web";
+import { App } from "./app/App";
+import { loadPreferences } from "./preferences/preferences";
+
+const backend = isTauri() ? tauriBackend() : await webBackend();
+const hub = new Hub(backend);
+await loadPreferences(backend);
+
+createRoot(document.getElementById("root") as HTMLElement).render(
+  <HubContext value={hub}>
+    <QueryClientProvider client={hub.queries}>
+      <App />
+    </QueryClientProvider>
+  </HubContext>,
+);

@@ -1,0 +1,78 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { ActionButton } from "../actions/ActionButton";
+import type { Backend } from "../api/backend";
+import type { HubInfo } from "../api/generated";
+import { useHub, useReply } from "../api/hooks";
+import { useAppActions } from "../app/actions";
+import { Button, CopyButton } from "../controls/Button";
+import { Setting, Switch } from "../controls/inputs";
+import { PageBody, PageHeader, Section } from "../controls/layout";
+import { reportFailure } from "../controls/Toasts";
+import { usePreference } from "./preferences";
+
+const HOSTS: Record<HubInfo["kind"], string> = {
+  desktop: "the desktop app",
+  background: "a background process",
+  serve: "patchbay serve",
+};
+
+export function PreferencesPage() {
+  const { desktop } = useHub().backend;
+  const { quit } = useAppActions();
+  const info = useReply("hub_info", {}).data;
+  const [remembered, setRemembered] = usePreference("lastArguments");
+  return (
+    <>
+      <PageHeader title="Preferences" />
+      <PageBody narrow>
+        <Section title="General">
+          <div className="card">
+            {desktop && <StartAtLogin desktop={desktop} />}
+            <Setting
+              label="Remembered arguments"
+              note="Each tool's last arguments are kept, except password-like ones."
+            >
+              {() => (
+                <Button disabled={Object.keys(remembered).length === 0} onClick={() => setRemembered({})}>
+                  Forget all
+                </Button>
+              )}
+            </Setting>
+          </div>
+        </Section>
+        {info && (
+          <Section title="About">
+            <div className="card wrap">
+              <Setting label="Servers file" note={<code>{info.config_path}</code>}>
+                {() => <CopyButton label="Copy the file's path" text={info.config_path} />}
+              </Setting>
+              <Setting label="Command line" note={<code>{info.command}</code>}>
+                {() => <CopyButton label="Copy the program's path" text={info.command} />}
+              </Setting>
+              <Setting
+                label={`Patchbay ${info.version}`}
+                note={`The hub runs in ${HOSTS[info.kind]}, as process ${info.pid}.`}
+              >
+                {() => desktop && <ActionButton action={quit} />}
+              </Setting>
+            </div>
+          </Section>
+        )}
+      </PageBody>
+    </>
+  );
+}
+
+function StartAtLogin({ desktop }: { desktop: NonNullable<Backend["desktop"]> }) {
+  const { data = false, refetch } = useQuery({ queryKey: ["starts_at_login"], queryFn: desktop.startsAtLogin });
+  const { mutate } = useMutation({
+    mutationFn: desktop.setStartsAtLogin,
+    onError: reportFailure,
+    onSettled: () => refetch(),
+  });
+  return (
+    <Setting label="Start at login" note="In the tray, with no window, so that your servers are there for clients.">
+      {(id) => <Switch id={id} value={data} onChange={(enabled) => mutate(enabled)} />}
+    </Setting>
+  );
+}

@@ -1,0 +1,43 @@
+import { MessageSquareText } from "lucide-react";
+import type { Lists } from "../api/generated";
+import { useHub } from "../api/hooks";
+import { completer } from "../calls/completion";
+import { type Subject, Workbench } from "../calls/Workbench";
+import { asList, asObject, asText, parseObject } from "../json/exact";
+import { Catalog } from "../servers/Catalog";
+import type { TabProps } from "../servers/tabs";
+
+function readPrompts({ prompts }: Lists): Subject[] {
+  return prompts.map((definition) => {
+    const prompt = parseObject(definition);
+    const name = asText(prompt.name) ?? "";
+    const fields = asList(prompt.arguments).map(asObject);
+    const schema = {
+      type: "object",
+      properties: Object.fromEntries(
+        fields.map((field) => [asText(field.name) ?? "", { type: "string", description: field.description }]),
+      ),
+      required: fields.flatMap((field) => (field.required === true ? (asText(field.name) ?? []) : [])),
+    };
+    return { id: name, label: name, description: asText(prompt.description), schema, definition };
+  });
+}
+
+export function PromptsTab(props: TabProps) {
+  const hub = useHub();
+  const server = props.server.name;
+  return (
+    <Catalog {...props} noun="prompts" icon={MessageSquareText} read={readPrompts}>
+      {(prompt, lists) => (
+        <Workbench
+          server={server}
+          method="prompts/get"
+          verb="Get"
+          subject={prompt}
+          params={(values) => ({ name: prompt.id, arguments: values })}
+          suggest={completer(hub, server, lists, { type: "ref/prompt", name: prompt.id })}
+        />
+      )}
+    </Catalog>
+  );
+}

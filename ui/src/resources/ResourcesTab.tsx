@@ -1,0 +1,66 @@
+import { Braces, FileText } from "lucide-react";
+import type { Lists } from "../api/generated";
+import { useHub } from "../api/hooks";
+import { completer } from "../calls/completion";
+import { Workbench } from "../calls/Workbench";
+import { Badge } from "../controls/layout";
+import { asObject, asText, type JsonObject, parseObject } from "../json/exact";
+import { Catalog } from "../servers/Catalog";
+import type { TabProps } from "../servers/tabs";
+import { SubscribeButton } from "./SubscribeButton";
+import { expand, variablesOf } from "./uriTemplate";
+
+function readResource(definition: string, isTemplate: boolean) {
+  const resource = parseObject(definition);
+  const uri = asText(isTemplate ? resource.uriTemplate : resource.uri) ?? "";
+  const variables = isTemplate ? variablesOf(uri) : [];
+  return {
+    id: uri,
+    label: asText(resource.name) ?? uri,
+    description: asText(resource.description),
+    mimeType: asText(resource.mimeType),
+    mark: isTemplate && <Braces className="faint" aria-label="Template" />,
+    uriFor: (values: JsonObject) => (isTemplate ? expand(uri, values) : uri),
+    schema: {
+      type: "object",
+      properties: Object.fromEntries(variables.map(({ name }) => [name, { type: "string" }])),
+      required: variables.filter(({ required }) => required).map(({ name }) => name),
+    },
+    definition,
+  };
+}
+
+function readResources({ resources, templates }: Lists) {
+  return [...resources.map((text) => readResource(text, false)), ...templates.map((text) => readResource(text, true))];
+}
+
+export function ResourcesTab(props: TabProps) {
+  const hub = useHub();
+  const server = props.server.name;
+  return (
+    <Catalog {...props} noun="resources" icon={FileText} read={readResources}>
+      {(resource, lists) => (
+        <Workbench
+          server={server}
+          method="resources/read"
+          verb="Read"
+          subject={resource}
+          params={(values) => ({ uri: resource.uriFor(values) })}
+          suggest={completer(hub, server, lists, { type: "ref/resource", uri: resource.id })}
+          badges={
+            <>
+              <span className="mono soft wrap">{resource.id}</span>
+              {resource.mimeType && <Badge>{resource.mimeType}</Badge>}
+            </>
+          }
+          extras={(values) =>
+            values &&
+            asObject(parseObject(lists.capabilities).resources).subscribe === true && (
+              <SubscribeButton server={server} uri={resource.uriFor(values)} />
+            )
+          }
+        />
+      )}
+    </Catalog>
+  );
+}

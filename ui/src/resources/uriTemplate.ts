@@ -1,0 +1,46 @@
+import { type JsonObject, member, writeJson } from "../json/exact";
+
+const EXPRESSION = /\{([+#./;?&]?)([^{}]*)\}/g;
+
+/** RFC 6570, for string values: what each operator puts first and between, and whether it writes names. */
+const OPERATORS: Record<string, [first: string, between: string, named?: true]> = {
+  "+": ["", ","],
+  "#": ["#", ","],
+  ".": [".", "."],
+  "/": ["/", "/"],
+  ";": [";", ";", true],
+  "?": ["?", "&", true],
+  "&": ["&", "&", true],
+};
+
+function specs(list: string) {
+  return list.split(",").map((spec) => {
+    const [name = "", length] = spec.replace(/\*$/, "").split(":");
+    return { name, length: length ? Number(length) : undefined, exploded: spec.endsWith("*") };
+  });
+}
+
+export function variablesOf(template: string): { name: string; required: boolean }[] {
+  return [...template.matchAll(EXPRESSION)].flatMap(([, operator, list = ""]) =>
+    specs(list).map(({ name }) => ({ name, required: operator === "" || operator === "+" })),
+  );
+}
+
+export function expand(template: string, values: JsonObject): string {
+  return template.replace(EXPRESSION, (_, operator: string, list: string) => {
+    const [first, between, named] = OPERATORS[operator] ?? ["", ","];
+    const parts = specs(list).flatMap(({ name, length, exploded }) => {
+      const value = member(values, name);
+      if (value == null) return [];
+      const text = [...(typeof value === "string" ? value : writeJson(value))].slice(0, length).join("");
+      const pieces = exploded && operator === "/" ? text.split("/") : [text];
+      const encode = operator === "+" || operator === "#" ? encodeKeepingReserved : encodeURIComponent;
+      return pieces.map((piece) => (named ? `${name}=` : "") + encode(piece));
+    });
+    return parts.length > 0 ? first + parts.join(between) : "";
+  });
+}
+
+function encodeKeepingReserved(text: string): string {
+  return encodeURI(text).replace(/%25([\da-f]{2})/gi, "%$1");
+}

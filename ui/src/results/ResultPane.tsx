@@ -1,0 +1,98 @@
+import { Ban, CornerDownLeft } from "lucide-react";
+import { useMemo, useState } from "react";
+import type { Answer } from "../api/generated";
+import type { Call, Progress } from "../calls/calls";
+import { CopyButton } from "../controls/Button";
+import { Segmented } from "../controls/inputs";
+import { Badge, Boundary, Empty } from "../controls/layout";
+import { Problem } from "../controls/Problem";
+import { asList, asObject, asText, indentJson, parseObject } from "../json/exact";
+import { LongText } from "../text/LongText";
+import { formatBytes, formatDuration } from "../text/quantities";
+import { useNow } from "../text/time";
+import { RenderedError, RenderedResult } from "./Rendered";
+import "./results.css";
+
+const VIEWS = [
+  ["rendered", "Result"],
+  ["raw", "Raw"],
+] as const;
+
+export function ResultPane({ call, invitation }: { call?: Call; invitation: string }) {
+  return (
+    <section className="pane" aria-label="Result">
+      <Boundary key={call?.id}>
+        {!call ? (
+          <Empty icon={CornerDownLeft} title="No result yet" note={invitation} />
+        ) : call.state === "running" ? (
+          <Running since={call.since} progress={call.progress} />
+        ) : call.state === "answered" ? (
+          <AnswerView answer={call.answer} />
+        ) : call.problem.code === "cancelled" ? (
+          <Empty icon={Ban} title="Cancelled" note="The server was told to stop working on it." />
+        ) : (
+          <div className="pane-body">
+            <Problem problem={call.problem} />
+          </div>
+        )}
+      </Boundary>
+    </section>
+  );
+}
+
+function Running({ since, progress }: { since: number; progress?: Progress }) {
+  const elapsed = Math.max(0, useNow(1000) - since);
+  return (
+    <>
+      <div className="bar row">
+        <Badge>running</Badge>
+        <span className="faint">{elapsed >= 1000 && `${Math.floor(elapsed / 1000)} s`}</span>
+      </div>
+      {progress && (
+        <div className="pane-body stack tight">
+          <progress
+            aria-label="Progress"
+            max={progress.total ?? undefined}
+            value={progress.total ? progress.progress : undefined}
+          />
+          <div className="row faint">
+            <span className="clip grow">{progress.message}</span>
+            {progress.progress}
+            {progress.total !== null && ` of ${progress.total}`}
+          </div>
+        </div>
+      )}
+    </>
+  );
+}
+
+/** A server's answer under a bar with its outcome, time and size. It fills a column, such as a `.pane`. */
+export function AnswerView({ answer }: { answer: Answer }) {
+  const [view, setView] = useState<(typeof VIEWS)[number][0]>("rendered");
+  const raw = answer.result ?? answer.error ?? "null";
+  const { payload, bytes } = useMemo(() => ({ payload: parseObject(raw), bytes: new Blob([raw]).size }), [raw]);
+  const failed = answer.result === null || payload.isError === true;
+  const texts = asList(payload.content ?? payload.contents).flatMap((block) => asText(asObject(block).text) ?? []);
+  const copiesText = view === "rendered" && texts.length > 0;
+  return (
+    <>
+      <div className="bar row result-bar">
+        <Badge tone={failed ? "bad" : "good"}>{failed ? "error" : "ok"}</Badge>
+        <span className="faint clip grow">
+          {formatDuration(answer.duration_ms)} · {formatBytes(bytes)}
+        </span>
+        <Segmented label="Show" options={VIEWS} value={view} onChange={setView} />
+        <CopyButton label={copiesText ? "Copy the text" : "Copy the JSON"} text={copiesText ? texts.join("\n") : raw} />
+      </div>
+      <div className="pane-body stack" tabIndex={0}>
+        {view === "raw" || Object.keys(payload).length === 0 ? (
+          <LongText text={indentJson(raw)} json />
+        ) : answer.result === null ? (
+          <RenderedError error={payload} />
+        ) : (
+          <RenderedResult result={payload} />
+        )}
+      </div>
+    </>
+  );
+}

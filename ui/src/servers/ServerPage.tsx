@@ -1,0 +1,107 @@
+import { useQuery } from "@tanstack/react-query";
+import { ServerOff } from "lucide-react";
+import { applies, useOffer } from "../actions/action";
+import { ActionButton } from "../actions/ActionButton";
+import type { ServerStatus } from "../api/generated";
+import { useHub, useServers } from "../api/hooks";
+import { href, navigate } from "../app/route";
+import { Button } from "../controls/Button";
+import { Badge, Boundary, Empty, PageHeader } from "../controls/layout";
+import { FeedDock } from "../feed/FeedDock";
+import { counted, formatBytes } from "../text/quantities";
+import { Age } from "../text/time";
+import { serverActions } from "./actions";
+import { ServerProblem } from "./ServerProblem";
+import { StateLabel } from "./State";
+import { TABS } from "./tabs";
+
+const MEMORY_EVERY_MS = 5000;
+
+export function ServerPage({ name, tab, item }: { name: string; tab?: string; item?: string }) {
+  const server = useServers().find((candidate) => candidate.name === name);
+  if (!server) {
+    return (
+      <Empty icon={ServerOff} title={`There is no server named ${name}`} note="It may have been renamed or removed.">
+        <Button onClick={() => navigate("dashboard")}>Go to the dashboard</Button>
+      </Empty>
+    );
+  }
+  const { id, View } = TABS.find((candidate) => candidate.id === tab) ?? TABS[0];
+  return (
+    <>
+      <Header server={server} />
+      <TabBar server={server} current={id} />
+      {server.problem && (
+        <div className="server-problem">
+          <ServerProblem server={server} problem={server.problem} tab={id} />
+        </div>
+      )}
+      <Boundary key={id}>
+        <View server={server} item={item} />
+      </Boundary>
+      {id !== "settings" && id !== "logs" && <FeedDock server={name} />}
+    </>
+  );
+}
+
+function Header({ server }: { server: ServerStatus }) {
+  const hub = useHub();
+  const actions = serverActions(hub, server);
+  useOffer(Object.values(actions));
+  // The one thing that is polled: memory changes without an event.
+  const { data: memory } = useQuery({
+    queryKey: ["get_memory", server.name, server.pid],
+    queryFn: () => hub.send("get_memory", { name: server.name }),
+    enabled: server.pid !== null,
+    refetchInterval: MEMORY_EVERY_MS,
+  });
+  const facts = [
+    server.transport,
+    server.server_info && `${server.server_info.name} ${server.server_info.version}`,
+    server.instances > 1 && counted(server.instances, "instance"),
+    server.pid && `pid ${server.pid}`,
+    memory && formatBytes(memory),
+  ].filter(Boolean);
+  const note = (
+    <>
+      <StateLabel state={server.state} />
+      {server.temporary && <Badge>temporary</Badge>}
+      <span className="clip" title={server.target}>
+        {facts.join(" · ")}
+      </span>
+    </>
+  );
+  return (
+    <PageHeader title={server.name} note={note}>
+      {[actions.enable, actions.start, actions.restart, actions.stop].filter(applies).map((action) => (
+        <ActionButton key={action.label} action={action} />
+      ))}
+    </PageHeader>
+  );
+}
+
+function TabBar({ server, current }: { server: ServerStatus; current: string }) {
+  useOffer(
+    TABS.map(({ id, label, icon }, index) => ({
+      label: `Show ${label}`,
+      icon,
+      shortcut: String(index + 1),
+      run: () => navigate("servers", server.name, id),
+    })),
+  );
+  return (
+    <nav className="tabs row" aria-label="Server">
+      {TABS.map(({ id, label, count }) => (
+        <a key={id} href={href("servers", server.name, id)} aria-current={id === current ? "page" : undefined}>
+          {label}
+          {!!count?.(server) && <span className="faint"> {count(server)}</span>}
+        </a>
+      ))}
+      {server.listed_at_ms !== null && (
+        <span className="faint clip grow">
+          {server.protocol_version && `MCP ${server.protocol_version} · `}listed <Age since={server.listed_at_ms} />
+        </span>
+      )}
+    </nav>
+  );
+}

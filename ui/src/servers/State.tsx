@@ -1,0 +1,72 @@
+import type { ReactNode } from "react";
+import type { State } from "../api/generated";
+import "./servers.css";
+
+type Look = {
+  word: string;
+  /** Stands in the sidebar in place of the number of tools. */
+  brief?: string;
+  tone: "good" | "warn" | "bad" | "quiet";
+  /** Each state has a shape of its own, so that none depends on colour. */
+  shape: ReactNode;
+  /** It has, or is about to have, a process or a connection. */
+  active?: true;
+  startable?: true;
+};
+
+const RING = <circle cx="7" cy="7" r="3.75" />;
+const ARC = <path className="state-spin" d="M7 2.75A4.25 4.25 0 1 1 2.75 7" />;
+const TRIANGLE = <path d="M7 3.2 11 10.3H3Z" fill="currentColor" />;
+
+export const STATES: Record<State, Look> = {
+  running: {
+    word: "Running",
+    tone: "good",
+    active: true,
+    shape: <circle cx="7" cy="7" r="3.25" fill="currentColor" />,
+  },
+  idle: { word: "Idle", tone: "quiet", startable: true, shape: RING },
+  starting: { word: "Starting", brief: "starting", tone: "quiet", active: true, shape: ARC },
+  stopping: { word: "Stopping", brief: "stopping", tone: "quiet", shape: ARC },
+  stopped: {
+    word: "Stopped",
+    brief: "stopped",
+    tone: "quiet",
+    startable: true,
+    shape: <path d="M4.25 4.25h5.5v5.5h-5.5Z" fill="currentColor" />,
+  },
+  disabled: { word: "Disabled", brief: "off", tone: "quiet", shape: <path d="M3.5 7h7" /> },
+  backing_off: {
+    word: "Retrying",
+    brief: "retrying",
+    tone: "warn",
+    active: true,
+    shape: <circle cx="7" cy="7" r="4" strokeDasharray="1.2 3" />,
+  },
+  failed: {
+    word: "Failed",
+    brief: "failed",
+    tone: "bad",
+    startable: true,
+    shape: <path d="m4 4 6 6m0-6-6 6" strokeWidth="2" />,
+  },
+  needs_input: { word: "Needs input", brief: "input", tone: "warn", startable: true, shape: TRIANGLE },
+  needs_sign_in: { word: "Needs sign-in", brief: "sign in", tone: "warn", startable: true, shape: TRIANGLE },
+};
+
+export function StateMark({ state }: { state: State }) {
+  return (
+    <svg className={`state-mark ${STATES[state].tone}`} viewBox="0 0 14 14" aria-hidden>
+      {STATES[state].shape}
+    </svg>
+  );
+}
+
+export function StateLabel({ state }: { state: State }) {
+  return (
+    <span className={`state ${STATES[state].tone}`}>
+      <StateMark state={state} />
+      {STATES[state].word}
+    </span>
+  );
+}

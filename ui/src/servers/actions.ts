@@ -1,0 +1,78 @@
+import { CircleOff, CirclePower, Play, RotateCw, Square, Trash2 } from "lucide-react";
+import type { Action } from "../actions/action";
+import type { Diagnosis, ServerStatus } from "../api/generated";
+import type { Hub } from "../api/hub";
+import { href, navigate } from "../app/route";
+import { confirm } from "../controls/Dialog";
+import { reportFailure } from "../controls/Toasts";
+import { STATES } from "./State";
+
+/** The failures of a start that do not become the server's own `problem`. */
+const NOT_THE_SERVERS: Diagnosis["code"][] = ["hub_unavailable", "not_found", "disabled", "io"];
+
+/** Waits for a start. Its failure is shown on the server, so only one that would not be is passed on. */
+export async function starting(request: Promise<unknown>): Promise<void> {
+  await request.catch((failure: Diagnosis) => {
+    if (NOT_THE_SERVERS.includes(failure.code)) throw failure;
+  });
+}
+
+/** A browser makes six requests at a time, and a start holds one until it ends. */
+const STARTS_AT_ONCE = 4;
+
+/** Starts servers that were just added, so that their tools are known. */
+export function startNew(hub: Hub, names: string[]): void {
+  const waiting = [...names];
+  const work = async () => {
+    for (let name = waiting.shift(); name !== undefined; name = waiting.shift()) {
+      await starting(hub.send("get_lists", { name, start: true })).catch(reportFailure);
+    }
+  };
+  for (let worker = 0; worker < STARTS_AT_ONCE; worker++) void work();
+}
+
+/** What can be done to one server. */
+export function serverActions(hub: Hub, { name, state, temporary, transport }: ServerStatus) {
+  const { active = false, startable = false } = STATES[state];
+  const named = (verb: string) => ({ label: `${verb} ${name}`, short: verb });
+  const setDisabled = (disabled: true | null) => () => hub.send("change_server", { name, set: { disabled } });
+  return {
+    start: {
+      ...named("Start"),
+      icon: Play,
+      shortcut: "shift+s",
+      applies: startable && transport !== null,
+      run: () => starting(hub.send("start_server", { name })),
+    },
+    stop: {
+      ...named("Stop"),
+      icon: Square,
+      shortcut: "shift+x",
+      // Stopping is also how a temporary server that failed is dismissed.
+      applies: active || temporary,
+      run: () => hub.send("stop_server", { name }),
+    },
+    restart: {
+      ...named("Restart"),
+      icon: RotateCw,
+      shortcut: "shift+r",
+      applies: active,
+      run: () => starting(hub.send("restart_server", { name })),
+    },
+    enable: { ...named("Enable"), icon: CirclePower, applies: state === "disabled", run: setDisabled(null) },
+    disable: {
+      ...named("Disable"),
+      icon: CircleOff,
+      applies: state !== "disabled" && !temporary,
+      run: setDisabled(true),
+    },
+    remove: { ...named("Remove"), icon: Trash2, applies: !temporary, run: () => remove(hub, name) },
+  } satisfies Record<string, Action>;
+}
+
+async function remove(hub: Hub, name: string): Promise<void> {
+  const body = "It is stopped, its entry is deleted from servers.json, and clients lose its tools.";
+  if (!(await confirm({ title: `Remove ${name}?`, body, verb: "Remove" }))) return;
+  await hub.send("remove_server", { name });
+  if (`${location.hash}/`.startsWith(`${href("servers", name)}/`)) navigate("dashboard");
+}

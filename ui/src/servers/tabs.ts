@@ -1,0 +1,28 @@
+import { FileText, type LucideIcon, MessageSquareText, ScrollText, SlidersHorizontal, Wrench } from "lucide-react";
+import type { ComponentType } from "react";
+import type { ServerStatus } from "../api/generated";
+import { LogsTab } from "../logs/LogsTab";
+import { PromptsTab } from "../prompts/PromptsTab";
+import { ResourcesTab } from "../resources/ResourcesTab";
+import { SettingsTab } from "../settings/SettingsTab";
+import { ToolsTab } from "../tools/ToolsTab";
+
+/** `item` is the last segment of `#/servers/NAME/TAB/ITEM`. */
+export type TabProps = { server: ServerStatus; item?: string };
+
+type Tab = {
+  id: string;
+  label: string;
+  icon: LucideIcon;
+  count?: (server: ServerStatus) => number;
+  View: ComponentType<TabProps>;
+};
+
+/** The tabs of a server's page. Each one's position is also its shortcut. */
+export const TABS: [Tab, ...Tab[]] = [
+  { id: "tools", label: "Tools", icon: Wrench, count: (server) => server.tools, View: ToolsTab },
+  { id: "resources", label: "Resources", icon: FileText, count: (server) => server.resources, View: ResourcesTab },
+  { id: "prompts", label: "Prompts", icon: MessageSquareText, count: (server) => server.prompts, View: PromptsTab },
+  { id: "logs", label: "Logs", icon: ScrollText, View: LogsTab },
+  { id: "settings", label: "Settings", icon: SlidersHorizontal, View: SettingsTab },
+];

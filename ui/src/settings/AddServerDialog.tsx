@@ -1,0 +1,48 @@
+import { useState } from "react";
+import { useHub, useSend } from "../api/hooks";
+import { navigate } from "../app/route";
+import { Button } from "../controls/Button";
+import { Dialog } from "../controls/Dialog";
+import { Checkbox } from "../controls/inputs";
+import { Problem } from "../controls/Problem";
+import { startNew } from "../servers/actions";
+import { readEntry } from "./entry";
+import { EntryEditor } from "./EntryEditor";
+
+export function AddServerDialog({ onClose }: { onClose: () => void }) {
+  const hub = useHub();
+  const saving = useSend("save_server");
+  const [typedName, setName] = useState("");
+  const [text, setText] = useState('{\n  "command": ""\n}');
+  const [start, setStart] = useState(true);
+  const entry = readEntry(text);
+  const name = typedName.trim();
+  const onSuccess = () => {
+    onClose();
+    navigate("servers", name);
+    if (start) startNew(hub, [name]);
+  };
+  return (
+    <Dialog
+      title="Add a server"
+      onClose={onClose}
+      onSubmit={() => saving.mutate({ name, entry: text, replacing: null }, { onSuccess })}
+      footer={
+        <>
+          <div className="grow">
+            <Checkbox value={start} onChange={setStart}>
+              Start it now
+            </Checkbox>
+          </div>
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" tone="primary" disabled={!name || !!entry.error || saving.isPending}>
+            Add
+          </Button>
+        </>
+      }
+    >
+      {saving.error && <Problem problem={saving.error} />}
+      <EntryEditor name={typedName} onRename={setName} entry={entry} onChange={setText} />
+    </Dialog>
+  );
+}

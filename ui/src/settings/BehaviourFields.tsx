@@ -1,0 +1,100 @@
+import { useMemo } from "react";
+import { useReply } from "../api/hooks";
+import { Checkbox, Select, Setting, Switch, TextInput } from "../controls/inputs";
+import { Section } from "../controls/layout";
+import { asList, readNumber } from "../json/exact";
+import { readTool } from "../tools/tool";
+import { binder, type EntryProps } from "./ConnectionFields";
+import { textOf } from "./rows";
+
+const STARTS = [
+  ["", "On its first call"],
+  ["always", "With Patchbay"],
+] as const;
+const SCOPES = [
+  ["", "Shared by all"],
+  ["project", "One per project"],
+  ["session", "One per connection"],
+] as const;
+
+/** When a server runs, and for whom. */
+export function BehaviourFields(props: EntryProps) {
+  const { json, text } = binder(props);
+  const disabled = json("disabled");
+  const choice = (key: string, usual: string) => ({ ...text(key), value: text(key).value.replace(usual, "") });
+  const seconds = (key: string, placeholder: string) => (id: string) => (
+    <div className="row entry-seconds">
+      <TextInput
+        id={id}
+        inputMode="decimal"
+        placeholder={placeholder}
+        value={text(key).value}
+        // The entry's text would respell "1.0" while it is being typed, so only a settled number is stored as one.
+        onChange={(typed) =>
+          json(key).onChange(typeof readNumber(typed) === "number" ? Number(typed) : typed || undefined)
+        }
+      />
+      <span className="faint">s</span>
+    </div>
+  );
+  return (
+    <Section title="Behaviour">
+      <div className="card entry-behaviour">
+        <Setting label="Enabled" note="A disabled server never starts, and clients do not see it.">
+          {(id) => (
+            <Switch
+              id={id}
+              value={disabled.value !== true}
+              onChange={(on) => disabled.onChange(on ? undefined : true)}
+            />
+          )}
+        </Setting>
+        <Setting label="Start" note="Clients see its tools either way.">
+          {(id) => <Select id={id} options={STARTS} {...choice("start", "on-demand")} />}
+        </Setting>
+        <Setting label="Scope" note="Give a browser or a repository server a copy per project or connection.">
+          {(id) => <Select id={id} options={SCOPES} {...choice("scope", "shared")} />}
+        </Setting>
+        <Setting label="Stop when idle" note="Automatic is 15 minutes after its last client has gone. 0 is never.">
+          {seconds("idle_stop_s", "automatic")}
+        </Setting>
+        <Setting label="Start timeout" note="A first npx or uvx run downloads its package.">
+          {seconds("start_timeout_s", "120")}
+        </Setting>
+        <Setting label="Call timeout" note="The silence allowed in a call. Progress restarts the clock.">
+          {seconds("call_timeout_s", "300")}
+        </Setting>
+      </div>
+    </Section>
+  );
+}
+
+/** A tick for each tool that clients may see. */
+export function OfferedTools({ server, ...props }: EntryProps & { server: string }) {
+  const tools = useReply("get_lists", { name: server, start: false }).data?.tools;
+  const listed = useMemo(() => (tools ?? []).map((tool) => readTool(tool).name), [tools]);
+  const { value, onChange } = binder(props).json("disabled_tools");
+  const hidden = asList(value).map(textOf);
+  const names = [...new Set([...listed, ...hidden])];
+  const offer = (name: string, on: boolean) => {
+    const next = on ? hidden.filter((other) => other !== name) : [...hidden, name];
+    onChange(next.length > 0 ? next : undefined);
+  };
+  if (names.length === 0) return null;
+  return (
+    <Section
+      title="Tools offered to clients"
+      note="An unticked tool is neither listed nor callable through the gateway."
+    >
+      <div className="well entry-tools">
+        {names.map((name) => (
+          <Checkbox key={name} value={!hidden.includes(name)} onChange={(on) => offer(name, on)}>
+            <span className="clip" title={name}>
+              {name}
+            </span>
+          </Checkbox>
+        ))}
+      </div>
+    </Section>
+  );
+}

@@ -1,0 +1,49 @@
+import { type ReactNode, useState } from "react";
+import { Segmented, Setting, TextInput } from "../controls/inputs";
+import { Section } from "../controls/layout";
+import { JsonEditor } from "../json/JsonEditor";
+import { ConnectionFields, type EntryProps } from "./ConnectionFields";
+
+const VIEWS = [
+  ["form", "Form"],
+  ["json", "JSON"],
+] as const;
+
+type Props = EntryProps & {
+  name: string;
+  onRename: (name: string) => void;
+  /** Further sections of the form. */
+  children?: ReactNode;
+};
+
+/** A server's name and entry, as a form or as the JSON itself. */
+export function EntryEditor({ name, onRename, entry, onChange, children }: Props) {
+  const [chosen, setView] = useState<"form" | "json">("form");
+  if (entry.error && chosen === "form") setView("json");
+  const form = chosen === "form";
+  return (
+    <>
+      <Section
+        title="Connection"
+        aside={<Segmented label="Edit as" options={VIEWS} value={chosen} onChange={setView} />}
+      >
+        <div className="card">
+          <Setting label="Name" wide>
+            {(id) => <TextInput id={id} placeholder="files" value={name} onChange={onRename} data-autofocus />}
+          </Setting>
+          {form && <ConnectionFields entry={entry} onChange={onChange} />}
+        </div>
+        {!form && (
+          <div className="entry-json">
+            <JsonEditor label="Entry as JSON" value={entry.text} onChange={onChange} error={entry.error} />
+          </div>
+        )}
+        <p className="faint">
+          <code>{"${NAME}"}</code> reads an environment variable at launch, and <code>{"${secret:NAME}"}</code> a stored
+          secret.
+        </p>
+      </Section>
+      {form && children}
+    </>
+  );
+}

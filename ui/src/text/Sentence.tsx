@@ -1,0 +1,8 @@
+import { visible } from "./untrusted";
+
+/** One of the hub's messages, which are written for a terminal: `code` is set as code, and it gets a capital. */
+export function Sentence({ text }: { text: string }) {
+  // A first word with other than letters in it is a name or a path, whose case matters.
+  const sentence = visible(text).replace(/^[a-z](?=[a-z]*[ ,])/, (letter) => letter.toUpperCase());
+  return sentence.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+}

@@ -1,0 +1,16 @@
+import { useEffect, useState } from "react";
+import { formatAge } from "./quantities";
+
+export function useNow(everyMs: number): number {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), everyMs);
+    return () => clearInterval(timer);
+  }, [everyMs]);
+  return now;
+}
+
+export function Age({ since }: { since: number }) {
+  const now = useNow(30_000);
+  return <time title={new Date(since).toLocaleString()}>{formatAge(now - since)}</time>;
+}

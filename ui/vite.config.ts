@@ -1,0 +1,12 @@
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  build: {
+    // The oldest webview is that of macOS 13.
+    target: ["safari16", "chrome111"],
+    // The content security policy takes fonts from files only.
+    assetsInlineLimit: 0,
+    chunkSizeWarningLimit: 700,
+    rolldownOptions: { checks: { moduleLevelDirective: false } },
+  },
+});
