@@ -22,6 +22,12 @@ export function textOf(result) {
   return result.content[0].text;
 }
 
+/** The text of a tool's result, which must be an error. */
+export function complaintOf(result) {
+  if (!result?.isError) throw new Error(`this is no tool error: ${JSON.stringify(result)}`);
+  return result.content[0].text;
+}
+
 export class Client {
   /** The notifications that it has received. */
   heard = [];

@@ -27,6 +27,20 @@ export function scratchHome(t) {
   return home;
 }
 
+/**
+ * A hub in a new home that serves scripted servers, given as `{ NAME: traits }`.
+ * It gives `{ home, hub }`, and each server under its name. A trait `--transport=…` makes a server remote.
+ */
+export async function serving(t, traitsByName, options) {
+  const home = scratchHome(t);
+  const servers = {};
+  for (const [name, traits] of Object.entries(traitsByName)) {
+    const transport = /--transport=(http|sse)/.exec(traits.join(" "))?.[1];
+    servers[name] = transport ? await home.scriptedRemote(name, transport, ...traits) : home.scripted(name, ...traits);
+  }
+  return { home, hub: await home.serve(servers, options), ...servers };
+}
+
 class Home {
   /** `HOME`. */
   path = realpathSync(mkdtempSync(join(tmpdir(), "patchbay-test-")));
@@ -138,16 +152,16 @@ class Home {
     return Client.open(new StdioWire(this.spawn(["connect", ...args], { cwd, env })), options);
   }
 
-  /** A scripted server for Patchbay to start. */
-  scripted(name, ...flags) {
-    return new Scripted(join(this.path, "scripted", name), name, flags);
+  /** A scripted server for Patchbay to start. Each trait is a flag, or an object of keys for its entry. */
+  scripted(name, ...traits) {
+    return new Scripted(join(this.path, "scripted", name), name, traits);
   }
 
   /** A scripted server that listens, on the transport `http` or `sse`. Its process is `listener`. */
-  async scriptedRemote(name, transport, ...flags) {
-    const server = this.scripted(name, `--transport=${transport}`, ...flags);
+  async scriptedRemote(name, transport, ...traits) {
+    const server = this.scripted(name, `--transport=${transport}`, ...traits);
     server.listener = await new Listener(this, server.entry, transport).start();
-    return Object.assign(server, { entry: server.listener.entry, url: server.listener.url });
+    return Object.assign(server, { entry: { ...server.listener.entry, ...server.keys }, url: server.listener.url });
   }
 
   /** A server on an official TypeScript SDK that listens, and asks for the bearer `token` if there is one. */

@@ -59,6 +59,10 @@ export class Hub {
     return textOf(await this.call(...call));
   }
 
+  async json(...call) {
+    return JSON.parse(await this.text(...call));
+  }
+
   /** Starts the server, and gives the names in one of its lists. */
   async names(server, list = "tools") {
     const lists = await this.api("get_lists", { name: server, start: true });

@@ -1,8 +1,9 @@
 // What the end-to-end tests stand on. tests/README.md has an example.
 
-export { ERAS, MODERN, reserved, textOf } from "./client.mjs";
-export { scratchHome } from "./home.mjs";
+export { ERAS, MODERN, complaintOf, reserved, textOf } from "./client.mjs";
+export { scratchHome, serving } from "./home.mjs";
 export { Hub } from "./hub.mjs";
 export { freePort, isRunning, untilGone } from "./processes.mjs";
 export { PATCHBAY, python, real, sdkServer, TESTS } from "./programs.mjs";
+export { FORM, ROOTS, SAMPLING, VISIT } from "./questions.mjs";
 export { inTime, until } from "./waiting.mjs";

@@ -42,11 +42,13 @@ export class Listener {
 
 /** A scripted server: see servers/scripted/main.mjs for its flags and tools.mjs for its tools. */
 export class Scripted {
-  constructor(folder, name, flags) {
+  constructor(folder, name, traits) {
     this.folder = folder;
     mkdirSync(folder, { recursive: true });
+    const flags = traits.filter((trait) => typeof trait === "string");
+    this.keys = Object.assign({}, ...traits.filter((trait) => typeof trait === "object"));
     /** Its entry for `servers.json`. */
-    this.entry = scriptedServer(`--folder=${folder}`, `--name=${name}`, ...flags);
+    this.entry = { ...scriptedServer(`--folder=${folder}`, `--name=${name}`, ...flags), ...this.keys };
   }
 
   /** Adds flags for its next start, while its entry stays the same. */
@@ -78,6 +80,18 @@ export class Scripted {
   /** The requests and notifications of that method that it has received. */
   received(method) {
     return this.journal("message").flatMap(({ message }) => (message.method === method ? [message] : []));
+  }
+
+  /** Waits for a request or notification of that method, and gives it. */
+  untilReceived(method, times = 1) {
+    return until(`${times} × ${method} to reach the server`, () => this.received(method)[times - 1]);
+  }
+
+  /** Waits until a call has been cancelled, and gives the arguments of all that were. */
+  async untilCancelled() {
+    const cancelled = () => this.journal("cancelled").filter(({ message }) => message.method === "tools/call");
+    await until("the server to see a cancellation", () => cancelled().length);
+    return cancelled().map(({ message }) => message.params.arguments);
   }
 
   calls(tool) {

@@ -1,0 +1,59 @@
+// The official conformance suite's server scenarios, through /mcp/SERVER, for each era of client and of server.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { freePort, MODERN, python, scratchHome, TESTS } from "../rig/index.mjs";
+
+const HERE = join(TESTS, "conformance");
+const NODE_22 = join(HERE, "node_modules/node/bin/node");
+const SUITE = join(HERE, "node_modules/@modelcontextprotocol/conformance/dist/index.js");
+const SCORED = { "2025-11-25": 30, [MODERN]: 37 };
+const RUN_PATIENCE_MS = 300_000;
+
+/** Starts the example server of the Python SDK, which passes every scored scenario of both eras, and gives its URL. */
+async function startUpstream(home) {
+  const port = await freePort();
+  const env = { PYTHONPATH: join(TESTS, ".cache/conformance-server/examples/servers/everything-server") };
+  const server = home.run(python("sdk2"), ["-m", "mcp_everything_server", "--port", port], { env });
+  await server.printed(/Uvicorn running/, "stderr");
+  return `http://127.0.0.1:${port}/mcp`;
+}
+
+/** The scenarios that count, each as `[mark, name]`. The report lists the others again at its end. */
+function scoredScenarios(report) {
+  const [summary, unscored = ""] = report.split("=== SUMMARY ===")[1].split("Not scored for");
+  const scenarios = [...summary.matchAll(/^([✓✗]) (\S+): \d+ passed/gm)].map((match) => match.slice(1));
+  return scenarios.filter(([, name]) => !new RegExp(`[✓✗] ${name} \\(`).test(unscored));
+}
+
+for (const [revision, count] of Object.entries(SCORED)) {
+  for (const upstream of Object.keys(SCORED)) {
+    const baseline =
+      upstream === revision ? undefined : join(HERE, `expected-failures/${revision}-to-${upstream}.yaml`);
+    const outcome = baseline ? "pass, or cannot be passed by a relay," : "pass";
+
+    test(`the ${count} scenarios of ${revision} ${outcome} in front of a server of ${upstream}`, async (t) => {
+      const home = scratchHome(t);
+      const entry = { transport: "http", url: await startUpstream(home), protocol_version: upstream };
+      const hub = await home.serve({ everything: entry }, { args: ["--allow-anonymous"] });
+      assert.equal((await hub.api("start_server", { name: "everything" })).protocol_version, upstream);
+
+      const args = [SUITE, "server", "--url", hub.url("/mcp/everything"), "--requirements", revision, "--verbose"];
+      const run = home.run(NODE_22, baseline ? [...args, "--expected-failures", baseline] : args);
+      const { status, stdout, stderr } = await run.finished(RUN_PATIENCE_MS);
+
+      const scenarios = scoredScenarios(stdout);
+      const failed = scenarios.filter(([mark]) => mark === "✗").map(([, name]) => name);
+      t.diagnostic(`${scenarios.length - failed.length} of ${scenarios.length} scored scenarios passed`);
+      assert.equal(scenarios.length, count);
+      assert.equal(status, 0, stdout.slice(stdout.indexOf("=== SUMMARY ===")) + stderr);
+      const excused = baseline ? readFileSync(baseline, "utf8") : "";
+      assert.deepEqual(
+        failed.filter((name) => !excused.includes(`- ${name}`)),
+        [],
+      );
+    });
+  }
+}

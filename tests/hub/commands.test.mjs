@@ -1,0 +1,150 @@
+// What the command line prints, and its exit status.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { PATCHBAY, python, scratchHome, serving, textOf } from "../rig/index.mjs";
+
+const ESCAPE = "\u001b";
+
+/** Starts `patchbay` with a terminal for its input and output. */
+function onTerminal(home, args, env) {
+  const script = "import pty, sys; pty.spawn(sys.argv[1:])";
+  return home.run(python("sdk1"), ["-c", script, PATCHBAY, ...args], { env: { TERM: "xterm-256color", ...env } });
+}
+
+for (const [way, throughHub] of [
+  ["alone", false],
+  ["through a hub", true],
+]) {
+  async function homeWithAlpha(t) {
+    const home = scratchHome(t);
+    const alpha = home.scripted("alpha");
+    home.save({ alpha, keyless: home.scripted("keyless", "--needs-key") });
+    if (throughHub) await home.serve();
+    return { home, alpha };
+  }
+
+  test(`call types key=value by the tool's schema, ${way}`, async (t) => {
+    const { home } = await homeWithAlpha(t);
+    const result = await home.json("call", "alpha", "reflect", "text=007", "count=7", "flag=true", "list=[1,2]");
+    assert.deepEqual(JSON.parse(textOf(result)), { text: "007", count: 7, flag: true, list: [1, 2] });
+  });
+
+  test(`call leaves big integers unrounded in both directions, ${way}`, async (t) => {
+    const { home, alpha } = await homeWithAlpha(t);
+    const big = "123456789012345678901234567890";
+    const args = `{"result": ${JSON.stringify(`{"content":[],"structuredContent":{"n":${big}}}`)}, "n": ${big}1}`;
+
+    assert.ok((await home.ok("call", "alpha", "verbatim", "--args", args, "--json")).includes(big));
+    assert.ok(alpha.journal("message").some(({ text }) => text.includes(`${big}1`)));
+  });
+
+  test(`the status is 1 when something ran and failed, and 2 for wrong usage, ${way}`, async (t) => {
+    const { home } = await homeWithAlpha(t);
+    for (const [args, status, words] of [
+      [["call", "alpha", "fail"], 1, /it failed/],
+      [["call", "alpha", "refuse"], 1, /refused/],
+      [["call", "alpha", "crash"], 1, /status 9.*flux capacitor/s],
+      [["tools", "keyless"], 1, /GADGET_API_KEY/],
+      [["call", "alpha", "echo", "--args", "{"], 2, /args/],
+      [["call", "alpha", "reflect", "count=many"], 2, /count/],
+      [["call", "nobody", "echo"], 2, /nobody/],
+      [["call"], 2, /Usage/],
+    ]) {
+      const outcome = await home.cli(...args);
+      assert.equal(outcome.status, status, `${args.join(" ")}: ${outcome.stderr}`);
+      assert.match(outcome.stdout + outcome.stderr, words);
+    }
+  });
+
+  test(`interrupting call ends it and cancels the call, ${way}`, async (t) => {
+    const { home, alpha } = await homeWithAlpha(t);
+    const call = home.spawn(["call", "alpha", "wait", "text=doomed"]);
+    await alpha.untilCalled("wait");
+
+    await call.kill("SIGINT");
+    assert.notEqual((await call.finished()).status, 0);
+    if (throughHub) assert.deepEqual(await alpha.untilCancelled(), [{ text: "doomed" }]);
+  });
+}
+
+test("start gives the diagnosis and status 1 when the server fails", async (t) => {
+  const { home } = await serving(t, { keyless: ["--needs-key"] });
+  const { status, stdout, stderr } = await home.cli("start", "keyless");
+  assert.deepEqual([status, stdout], [1, ""]);
+  assert.match(stderr, /keyless.*GADGET_API_KEY/s);
+});
+
+test("logs prints a server's output, and follows it with -f", async (t) => {
+  const { home, hub } = await serving(t, { alpha: [], omega: [] });
+  await hub.call("alpha", "stderr", { text: "earlier" });
+  await hub.untilLogged("alpha", /earlier/);
+  assert.match(await home.ok("logs", "alpha"), /earlier/);
+
+  const follower = home.spawn(["logs", "alpha", "-f"]);
+  await follower.printed(/earlier/);
+  await hub.call("omega", "stderr", { text: "unrelated" });
+  await hub.call("alpha", "stderr", { text: "later" });
+  await follower.printed(/later/);
+  assert.deepEqual(follower.stdout.match(/earlier|unrelated|later/g), ["earlier", "later"]);
+});
+
+test("status is an aligned table, in colour on a terminal unless NO_COLOR is set", async (t) => {
+  const { home, hub } = await serving(t, { a: [], "a-much-longer-name": [] });
+  await hub.api("start_server", { name: "a" });
+
+  const piped = await home.ok("status");
+  const columnOf = (word) =>
+    piped
+      .split("\n")
+      .find((line) => line.includes(word))
+      .indexOf(word);
+  assert.equal(columnOf("running"), columnOf("idle"));
+  assert.ok(!piped.includes(ESCAPE));
+  assert.ok((await onTerminal(home, ["status"]).finished()).stdout.includes(ESCAPE));
+
+  const { stdout } = await onTerminal(home, ["status"], { NO_COLOR: "1" }).finished();
+  assert.match(stdout, /running/);
+  assert.ok(!stdout.includes(ESCAPE));
+});
+
+test("a long wait shows progress on a terminal", async (t) => {
+  const { home, alpha } = await serving(t, { alpha: ["--start-after=go"] });
+  const start = onTerminal(home, ["start", "alpha"]);
+  await start.printed(/alpha/);
+  alpha.open("go");
+  await start.finished();
+
+  await onTerminal(home, ["call", "alpha", "count", "steps=600", "every_ms=100", "text=crunching"]).printed(
+    /crunching/,
+  );
+});
+
+test("a server's escape sequences never reach the terminal", async (t) => {
+  const sequence = `${ESCAPE}]0;retitled\u0007`;
+  const { home, hub } = await serving(t, { alpha: [`--extra-tools=${sequence}`] });
+  await hub.call("alpha", "stderr", { text: sequence });
+  await hub.untilLogged("alpha", /retitled/);
+
+  for (const args of [["tools"], ["logs", "alpha"], ["call", "alpha", "echo", `text=${sequence} said`]]) {
+    const { stdout } = await onTerminal(home, args).finished();
+    assert.match(stdout, /echo|retitled|said/);
+    assert.ok(!stdout.includes(`${ESCAPE}]`), `${args[0]} printed ${JSON.stringify(stdout)}`);
+  }
+});
+
+test("a closed pipe ends a command quietly", async (t) => {
+  const { home } = await serving(t, { alpha: [] });
+  for (const args of [
+    ["tools"],
+    ["status", "--json"],
+    ["call", "alpha", "big", "mebibytes=1"],
+    ["logs", "alpha", "-f"],
+  ]) {
+    const command = home.spawn(args);
+    command.child.stdout.destroy();
+    const { status, stderr } = await command.finished();
+    assert.equal(stderr, "", args[0]);
+    assert.ok([0, 141, "SIGPIPE"].includes(status), `${args[0]} ended with ${status}`);
+  }
+});

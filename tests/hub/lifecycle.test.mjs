@@ -1,0 +1,175 @@
+// One hub to a home: its lock, its port file, and the hub in the background.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { statSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { test } from "node:test";
+import { complaintOf, freePort, isRunning, scratchHome, serving, textOf, untilGone } from "../rig/index.mjs";
+
+const statusOf = async (home, name) => (await home.json("status")).servers.find((server) => server.name === name);
+
+test("port.json is the owner's alone, and has a fresh token at each start", async (t) => {
+  const home = scratchHome(t);
+  const hub = await home.serve({});
+  const first = home.portFile;
+  assert.deepEqual(Object.keys(first).sort(), ["api", "pid", "port", "token"]);
+  assert.equal(statSync(join(home.state, "port.json")).mode & 0o777, 0o600);
+
+  await hub.program.kill("SIGTERM");
+  const next = await home.serve();
+  assert.equal((await next.http("POST", "/api/hub_info", { token: first.token, body: {} })).status, 401);
+});
+
+for (const signal of ["SIGINT", "SIGTERM"]) {
+  test(`serve prints nothing on stdout, and ends with status 0 on ${signal}`, async (t) => {
+    const { hub } = await serving(t, { alpha: ["--noisy"] });
+    await hub.call("alpha", "echo");
+    await hub.events();
+    await hub.client();
+
+    await hub.program.kill(signal);
+    const { status, stdout } = await hub.program.finished();
+    assert.deepEqual([status, stdout], [0, ""]);
+  });
+}
+
+test("a second serve in the same home is refused, and the first goes on", async (t) => {
+  const { home, hub } = await serving(t, {});
+  const { status, stderr } = await home.cli("serve");
+  assert.equal(status, 1);
+  assert.match(stderr, /already/);
+  assert.equal(home.portFile.pid, (await hub.api("hub_info")).pid);
+});
+
+test("serve takes the port that it is asked for", async (t) => {
+  const port = await freePort();
+  const { hub } = await serving(t, {}, { env: { PATCHBAY_PORT: String(port) } });
+  assert.equal((await hub.api("hub_info")).port, port);
+});
+
+test("a port that was asked for and is taken is an error that names it", async (t) => {
+  const squatter = createServer().listen(0, "127.0.0.1");
+  t.after(() => squatter.close());
+  await once(squatter, "listening");
+  const home = scratchHome(t);
+  const env = { PATCHBAY_PORT: String(squatter.address().port) };
+  home.save({ alpha: home.scripted("alpha") });
+
+  for (const command of [["serve"], ["start", "alpha"]]) {
+    const { status, stderr } = await home.cli(...command, { env });
+    assert.equal(status, 1);
+    assert.ok(stderr.includes(env.PATCHBAY_PORT), stderr);
+  }
+});
+
+test("serve --config serves that file, and leaves the saved servers alone", async (t) => {
+  const home = scratchHome(t);
+  home.save({ saved: home.scripted("saved") });
+  const before = home.saved;
+
+  const hub = await home.serve(undefined, { args: ["--config", home.config({ given: home.scripted("given") })] });
+  assert.deepEqual(
+    (await hub.api("list_servers")).map(({ name }) => name),
+    ["given"],
+  );
+  assert.equal(home.saved, before);
+});
+
+test("start leaves a hub in the background, and call, restart and stop go through it", async (t) => {
+  const home = scratchHome(t);
+  const alpha = home.scripted("alpha", "--child");
+  home.save({ alpha, omega: home.scripted("omega", { start: "always" }) });
+
+  await home.ok("start", "alpha");
+  assert.equal((await (await home.hub()).api("hub_info")).kind, "background");
+  const { state, pid, tools } = await statusOf(home, "alpha");
+  assert.deepEqual(
+    [state, pid, tools],
+    ["running", alpha.starts[0].pid, (await home.json("tools", "alpha")).alpha.length],
+  );
+  assert.equal(JSON.parse(textOf(await home.json("call", "alpha", "whoami"))).pid, pid);
+
+  await home.ok("restart", "alpha");
+  assert.ok(!isRunning(pid));
+  assert.equal((await statusOf(home, "alpha")).pid, alpha.starts[1].pid);
+
+  await home.ok("stop", "alpha");
+  const stopped = await statusOf(home, "alpha");
+  assert.deepEqual([stopped.state, stopped.pid], ["stopped", null]);
+  await untilGone(...alpha.pids);
+});
+
+test("commands that race to start a hub end up with one", async (t) => {
+  const home = scratchHome(t);
+  const alpha = home.scripted("alpha");
+  home.save({ alpha });
+
+  await Promise.all(Array.from({ length: 6 }, () => home.ok("start", "alpha")));
+  assert.equal(alpha.starts.length, 1);
+  assert.equal((await statusOf(home, "alpha")).pid, alpha.starts[0].pid);
+});
+
+test("the port.json of a hub that was killed is not trusted", async (t) => {
+  const { home, hub } = await serving(t, { alpha: [] });
+  await hub.program.kill("SIGKILL");
+  let connections = 0;
+  const successor = createServer((socket) => socket.destroy(void connections++)).listen(hub.port, "127.0.0.1");
+  t.after(() => successor.close());
+
+  await home.ok("start", "alpha");
+  assert.equal((await statusOf(home, "alpha")).state, "running");
+  assert.equal(connections, 0);
+});
+
+test("quit ends the hub and its servers", async (t) => {
+  const home = scratchHome(t);
+  const alpha = home.scripted("alpha", "--stubborn", "--child");
+  home.save({ alpha });
+  await home.ok("start", "alpha");
+  const { pid } = home.portFile;
+
+  await home.ok("quit");
+  await untilGone(pid, ...alpha.pids);
+  assert.equal((await statusOf(home, "alpha")).pid, null);
+});
+
+test("a background hub leaves by itself once nothing is attached or running", async (t) => {
+  const home = scratchHome(t);
+  home.save({ alpha: home.scripted("alpha") });
+  await home.ok("start", "alpha");
+  const { pid } = home.portFile;
+
+  await home.ok("stop", "alpha");
+  await untilGone(pid);
+});
+
+test("status, tools and call leave no hub behind", async (t) => {
+  const home = scratchHome(t);
+  const alpha = home.scripted("alpha");
+  home.save({ alpha });
+
+  assert.equal((await statusOf(home, "alpha")).state, "idle");
+  await home.ok("tools");
+  await home.ok("call", "alpha", "echo");
+  await untilGone(...alpha.pids);
+  assert.ok(!home.portFile || !isRunning(home.portFile.pid));
+});
+
+test("a stopped server stays so under the next hub, listed but refused to clients, until the user calls it", async (t) => {
+  const { home, hub, alpha } = await serving(t, { alpha: [{ start: "always" }] });
+  await hub.untilState("alpha", "running");
+  await home.ok("stop", "alpha");
+  await hub.program.kill("SIGTERM");
+
+  const next = await home.serve();
+  const client = await next.client();
+  assert.ok((await client.names()).includes("alpha__echo"));
+  assert.match(complaintOf(await client.call("alpha__echo")), /stopped.*patchbay start alpha/s);
+  assert.equal((await next.server("alpha")).state, "stopped");
+  assert.equal(alpha.starts.length, 1);
+
+  await home.ok("call", "alpha", "echo");
+  assert.equal(await client.text("alpha__echo", { text: "back" }), "back");
+});
