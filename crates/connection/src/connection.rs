@@ -5,15 +5,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::RwLock;
-use patchbay_config::{Code, Diagnosis, Endpoint, Launch, Remote};
+use patchbay_config::{Code, Diagnosis, Endpoint, Launch, Remote, Route};
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use crate::handshake::{Greeting, Handshake};
 use crate::link::Link;
 use crate::listen::Listener;
+use crate::misdirected;
 use crate::observer::{Nobody, Observer};
-use crate::process::{Environment, Exit};
+use crate::process::{Environment, Exit, explain_silence};
+use crate::sign_in::Accounts;
 use crate::wire::headers::MirroredArgument;
 use crate::wire::{Raw, Revision};
 
@@ -30,6 +32,10 @@ pub struct Options {
     pub observer: Arc<dyn Observer>,
     /// Gives up opening. Unlike dropping the future, this waits for the process to end.
     pub give_up: CancellationToken,
+    /// Where a remote server's sign-in is kept. Without it, only the entry's own headers are sent.
+    pub accounts: Option<Accounts>,
+    /// Gives up before the start timeout on a process that has plainly been waiting for something else for this long.
+    pub suspect_after: Option<Duration>,
 }
 
 impl Default for Options {
@@ -40,6 +46,8 @@ impl Default for Options {
             remembered: None,
             observer: Arc::new(Nobody),
             give_up: CancellationToken::new(),
+            accounts: None,
+            suspect_after: None,
         }
     }
 }
@@ -69,13 +77,23 @@ impl Connection {
         };
         let mut failure: Option<Diagnosis> = None;
         for route in &remote.routes {
-            let endpoint = Endpoint::Remote(Remote { routes: vec![route.clone()], ..remote.clone() });
-            match Self::open_route(&Launch { endpoint, ..launch.clone() }, options, first, deadline).await {
+            match Self::open_route(&by_route(launch, remote, route), options, first, deadline).await {
                 Err(cause) if leaves_other_routes_open(&cause) => drop(failure.get_or_insert(cause)),
                 opened => return opened,
             }
         }
-        Err(failure.unwrap_or_else(|| Diagnosis::new(Code::InvalidEntry, format!("`{}` has no URL", launch.name))))
+        let (Some(cause), Some(tried)) = (failure, remote.routes.first()) else {
+            return Err(Diagnosis::new(Code::InvalidEntry, format!("`{}` has no URL", launch.name)));
+        };
+        let unheard = Options { observer: Arc::new(Nobody), ..options.clone() };
+        for guess in misdirected::guesses(remote, &cause) {
+            let deadline = deadline.min(deadline_in(misdirected::PATIENCE));
+            if let Ok(found) = Self::attempt(&by_route(launch, remote, &guess), &unheard, None, deadline).await {
+                found.close().await;
+                return Err(misdirected::explain(launch, tried, &guess, cause));
+            }
+        }
+        Err(cause)
     }
 
     async fn open_route(
@@ -105,16 +123,24 @@ impl Connection {
         first: Option<Revision>,
         deadline: Instant,
     ) -> Result<Self, (Diagnosis, bool)> {
-        let opening = Link::open(launch, options.environment, options.observer.clone());
+        let opening = Link::open_with(launch, options);
         let link = within(launch, options, deadline, opening).await.map_err(|cause| (cause, false))?;
-        let greeting = Self::greet(&link, &options.capabilities, first);
+        let greeting = async {
+            tokio::select! {
+                greeting = Self::greet(&link, &options.capabilities, first) => greeting,
+                cause = suspect(launch, &link, options.suspect_after) => Err(cause),
+            }
+        };
         let cause = match within(launch, options, deadline, greeting).await {
             Ok(greeting) => return Ok(Self::resume(link, greeting)),
-            Err(cause) if cause.code == Code::NoHandshake => cause.evidence(link.last_output()),
+            Err(cause) if cause.code == Code::NoHandshake => {
+                cause_of_silence(launch, &link).await.unwrap_or_else(|| cause.evidence(link.last_output()))
+            }
             Err(cause) => cause,
         };
         link.close().await;
-        let went_away = matches!(cause.code, Code::Exited | Code::Disconnected);
+        // A server may grumble about a key or an optional module, and then die of the greeting.
+        let went_away = matches!(cause.code, Code::Exited | Code::Disconnected | Code::MissingKey | Code::ImportError);
         Err((cause, went_away))
     }
 
@@ -154,6 +180,29 @@ impl Connection {
 /// The end of a wait that the user chose, however absurdly long.
 pub(crate) fn deadline_in(wait: Duration) -> Instant {
     Instant::now() + wait.min(Duration::from_secs(365 * 24 * 3600))
+}
+
+fn by_route(launch: &Launch, remote: &Remote, route: &Route) -> Launch {
+    Launch { endpoint: Endpoint::Remote(Remote { routes: vec![route.clone()], ..remote.clone() }), ..launch.clone() }
+}
+
+async fn cause_of_silence(launch: &Launch, link: &Link) -> Option<Diagnosis> {
+    let Endpoint::Process(process) = &launch.endpoint else { return None };
+    explain_silence(&launch.name, process, link.pid()?, &link.transport.output).await
+}
+
+/// See [`Options::suspect_after`]. Text on stdout is not enough: a server that is only slow may have written that.
+async fn suspect(launch: &Launch, link: &Link, after: Option<Duration>) -> Diagnosis {
+    let Some(pause) = after else { return std::future::pending().await };
+    let mut before = None;
+    loop {
+        tokio::time::sleep(pause / 2).await;
+        let now = cause_of_silence(launch, link).await;
+        match now.filter(|cause| matches!(cause.code, Code::WaitingOnPrompt | Code::ListensOnHttp)) {
+            Some(cause) if before == Some(cause.code) => return cause,
+            now => before = now.map(|cause| cause.code),
+        }
+    }
 }
 
 fn leaves_other_routes_open(cause: &Diagnosis) -> bool {

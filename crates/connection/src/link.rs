@@ -8,6 +8,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
+use crate::connection::Options;
 use crate::observer::{Observer, Question};
 use crate::process::{Environment, Exit};
 use crate::router::Router;
@@ -52,7 +53,7 @@ pub enum Step {
 /// An open channel to a server. Dropping it ends the server's process in the background; [`Link::close`] waits.
 pub struct Link {
     pub(crate) router: Arc<Router>,
-    transport: Transport,
+    pub(crate) transport: Transport,
 }
 
 impl Link {
@@ -62,10 +63,15 @@ impl Link {
         environment: Environment,
         observer: Arc<dyn Observer>,
     ) -> Result<Self, Diagnosis> {
-        let name = &launch.name;
+        Self::open_with(launch, &Options { environment, observer, ..Options::default() }).await
+    }
+
+    /// [`Link::open`], with the environment, observer and sign-ins of `options`.
+    pub async fn open_with(launch: &Launch, options: &Options) -> Result<Self, Diagnosis> {
+        let (name, environment, observer) = (&launch.name, options.environment, options.observer.clone());
         let (router, transport) = match &launch.endpoint {
             Endpoint::Process(process) => transport::stdio::launch(name, process, environment, observer).await?,
-            Endpoint::Remote(remote) => transport::connect(name, remote, observer).await?,
+            Endpoint::Remote(remote) => transport::connect(name, remote, options.accounts.as_ref(), observer).await?,
         };
         Ok(Self { router, transport })
     }

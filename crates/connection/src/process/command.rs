@@ -44,10 +44,13 @@ pub(super) async fn find(server: &str, process: &Process, base: Environment) -> 
         .hint(how_to_install(command)))
 }
 
-fn how_to_install(command: &str) -> &'static str {
+pub(super) fn how_to_install(command: &str) -> &'static str {
     match Path::new(command).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default() {
         "node" | "npx" | "npm" => "install Node.js from https://nodejs.org",
         "uv" | "uvx" => "install uv: https://docs.astral.sh/uv/getting-started/installation",
+        "python" | "python3" => {
+            "install Python from https://www.python.org, or try the other of `python` and `python3`"
+        }
         "docker" => "install Docker: https://docs.docker.com/get-started/get-docker",
         _ => "install it, or give its full path as the entry's `command`",
     }

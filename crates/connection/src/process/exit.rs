@@ -6,6 +6,8 @@ use std::process::ExitStatus;
 use parking_lot::Mutex;
 use patchbay_config::{Code, Diagnosis, Process};
 
+use super::ports;
+use super::symptoms::{self, Silence};
 use crate::observer::Output;
 use crate::router::excerpt;
 
@@ -31,6 +33,8 @@ struct Written {
     lines: VecDeque<String>,
     /// A line with no ending yet, on each stream. That is what a prompt looks like.
     unfinished: [String; 2],
+    has_spoken: bool,
+    has_made_noise: bool,
 }
 
 impl LastOutput {
@@ -40,6 +44,17 @@ impl LastOutput {
         if lines.len() > LINES_KEPT {
             lines.pop_front();
         }
+    }
+
+    /// Keeps a line that stood where a message belongs.
+    pub(crate) fn push_noise(&self, line: String) {
+        self.0.lock().has_made_noise = true;
+        self.push(line);
+    }
+
+    /// Notes that the process has sent a message, so that it did start.
+    pub(crate) fn has_spoken(&self) {
+        self.0.lock().has_spoken = true;
     }
 
     pub(crate) fn set_unfinished(&self, stream: Output, line: &[u8]) {
@@ -55,16 +70,39 @@ impl LastOutput {
 /// Explains an exit that nobody asked for.
 pub(crate) fn explain_exit(
     server: &str,
-    _process: &Process,
+    process: &Process,
     status: Option<ExitStatus>,
-    said: Vec<String>,
+    output: &LastOutput,
 ) -> Diagnosis {
     let how = match status.map(|status| (status, status.code())) {
         Some((_, Some(code))) => format!("exit status {code}"),
         Some((status, None)) => status.to_string().replace(':', ""),
         None => "status unknown".to_owned(),
     };
-    Diagnosis::new(Code::Exited, format!("`{server}` exited ({how})"))
-        .evidence(said)
-        .hint("read its log in Patchbay, or run its command in a terminal")
+    let said = output.lines();
+    let written = output.0.lock();
+    // What a server logged while it worked is no guide to why it ended, and nor is anything before a signal.
+    let is_failed_start = !written.has_spoken && status.is_some_and(|status| status.code().is_some());
+    let asked = || said.last().filter(|line| symptoms::is_question(line)).map(|_| symptoms::prompt(server));
+    let known = is_failed_start.then(|| symptoms::of_exit(server, process, &how, &said).or_else(asked)).flatten();
+    let unknown = || {
+        Diagnosis::new(Code::Exited, format!("`{server}` exited ({how})"))
+            .hint("read its log in Patchbay, or run its command in a terminal")
+    };
+    known.unwrap_or_else(unknown).evidence(said)
+}
+
+/// Explains why a living process has said nothing in the protocol, if the cause shows.
+pub(crate) async fn explain_silence(
+    server: &str,
+    process: &Process,
+    pid: u32,
+    output: &LastOutput,
+) -> Option<Diagnosis> {
+    let port = tokio::task::spawn_blocking(move || ports::listened_on(pid)).await.ok().flatten();
+    let said = output.lines();
+    let written = output.0.lock();
+    let unfinished = written.unfinished.iter().map(String::as_str).rfind(|line| !line.is_empty());
+    let seen = Silence { said: &said, unfinished, wrote_on_stdout: written.has_made_noise, port };
+    symptoms::of_silence(server, process, &seen).filter(|_| !written.has_spoken).map(|cause| cause.evidence(&said))
 }

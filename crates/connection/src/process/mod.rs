@@ -3,6 +3,8 @@
 mod command;
 mod environment;
 mod exit;
+mod ports;
+mod symptoms;
 #[cfg_attr(unix, path = "tree_unix.rs")]
 #[cfg_attr(windows, path = "tree_windows.rs")]
 mod tree;
@@ -19,7 +21,8 @@ use tokio::time::timeout;
 
 pub use self::environment::Environment;
 pub use self::exit::Exit;
-pub(crate) use self::exit::{LastOutput, explain_exit};
+pub(crate) use self::exit::{LastOutput, explain_exit, explain_silence};
+pub use self::symptoms::{lacks_docker_stdin, missing_variable};
 use self::tree::Tree;
 
 /// The variable that marks a server's processes, so that those which leave its process group are still found.

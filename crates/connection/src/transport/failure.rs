@@ -10,7 +10,7 @@ use patchbay_config::{Code, Diagnosis};
 use reqwest::Response;
 use url::{Position, Url};
 
-use super::remote::{Origin, has_type, read_body};
+use super::remote::{Origin, challenge, has_type, read_body};
 use crate::link::Unanswered;
 use crate::router::excerpt;
 
@@ -36,8 +36,17 @@ pub(super) fn of_request(origin: &Origin, error: reqwest::Error) -> Unanswered {
         Diagnosis::new(Code::Dns, format!("`{server}`: the host {host} was not found"))
             .hint("check the spelling of the URL, and that you are online")
     } else if mentions("certificate") {
-        Diagnosis::new(Code::Certificate, format!("`{server}`: the certificate of {host} is not trusted"))
-            .hint("if it comes from your own authority, add that to the system's certificates")
+        let hint = if mentions("expired") || mentions("not valid yet") {
+            "check this computer's clock; if that is right, the certificate needs renewing"
+        } else if mentions("not valid for name") {
+            "use the host name that the certificate was made for"
+        } else {
+            "if it comes from your own authority, add that to the system's certificates"
+        };
+        Diagnosis::new(Code::Certificate, format!("`{server}`: the certificate of {host} is not trusted")).hint(hint)
+    } else if mentions("corrupt message") {
+        Diagnosis::new(Code::WrongTransport, format!("`{server}`: {host} does not speak TLS"))
+            .hint("if it is on this computer or a network that you trust, use http:// or ws:// in the entry's `url`")
     } else {
         Diagnosis::new(Code::Refused, format!("`{server}`: could not connect to {host}"))
             .hint("check that the server is running, and the scheme and port of the URL")
@@ -62,8 +71,15 @@ pub(super) fn of_response(origin: &Origin, response: &Response, body: &[u8]) -> 
     let header = |name: HeaderName| response.headers().get(name).and_then(|value| value.to_str().ok());
     let is_page = has_type(response, "text/html");
     let said = |code: Code| Diagnosis::new(code, format!("`{server}`: {place} answered {status}"));
+    let is_word = server.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+    let how = format!("on its page, or with `patchbay login {}`", if is_word { server } else { "NAME" });
     let mut diagnosis = match status {
-        StatusCode::UNAUTHORIZED => said(Code::Unauthorized).hint("sign in, or check the entry's token"),
+        StatusCode::UNAUTHORIZED if origin.has_own_token() => said(Code::Unauthorized)
+            .hint("it does not take the entry's token: give it a new one, or remove it and sign in"),
+        StatusCode::UNAUTHORIZED => said(Code::Unauthorized).hint(format!("sign in {how}; or give the entry a key")),
+        StatusCode::FORBIDDEN if !origin.has_own_token() && challenge(response).contains("insufficient_scope") => {
+            said(Code::Forbidden).hint(format!("it needs more access than was granted: sign in again {how}"))
+        }
         StatusCode::FORBIDDEN => said(Code::Forbidden).hint("check what the token or account is allowed to do"),
         StatusCode::NOT_FOUND => said(Code::NoSuchEndpoint).hint("check the URL: its path is often /mcp or /sse"),
         StatusCode::TOO_MANY_REQUESTS => said(Code::RateLimited).hint("wait a while, and call it less often"),

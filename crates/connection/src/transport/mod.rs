@@ -15,21 +15,27 @@ use tokio::sync::{mpsc, watch};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use self::remote::Origin;
+pub(crate) use self::remote::challenge_of;
 pub use self::remote::http_client;
 use crate::observer::{Direction, Observer};
 use crate::process::{Exit, LastOutput};
 use crate::router::{MAX_IN_FLIGHT, Router};
+use crate::sign_in::Accounts;
 use crate::wire::{Message, Request, Revision};
 
 /// Takes the first route of a remote server.
 pub(crate) async fn connect(
     name: &str,
     remote: &Remote,
+    accounts: Option<&Accounts>,
     observer: Arc<dyn Observer>,
 ) -> Result<(Arc<Router>, Transport), Diagnosis> {
     let route =
         remote.routes.first().ok_or_else(|| Diagnosis::new(Code::InvalidEntry, format!("`{name}` has no URL")))?;
-    let origin = Origin::new(name, &route.url, remote)?;
+    let mut origin = Origin::new(name, &route.url, remote)?;
+    if let Some(accounts) = accounts {
+        origin.account = accounts.open(name, remote).await?;
+    }
     match route.transport {
         MCPTransportType::Sse => sse::connect(origin, observer).await,
         MCPTransportType::Websocket => websocket::connect(origin, observer).await,

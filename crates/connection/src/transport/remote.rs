@@ -4,14 +4,16 @@ use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, WWW_AUTHENTICATE};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
-use patchbay_config::{Code, Diagnosis, Remote};
+use patchbay_config::{Code, Diagnosis, MCPTransportType, Remote};
 use reqwest::redirect::{Action, Attempt, Policy};
 use reqwest::{Client, Response};
 use url::{Host, Url};
 
 use super::failure;
 use crate::link::Unanswered;
+use crate::sign_in::Account;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// Notices a connection that died while the computer slept.
@@ -57,6 +59,7 @@ fn within_origin(attempt: Attempt) -> Action {
 pub(crate) struct Origin {
     pub(super) server: String,
     pub(super) url: Url,
+    pub(super) account: Option<Account>,
     client: Client,
     headers: HeaderMap,
     expires_at: Option<SystemTime>,
@@ -79,7 +82,7 @@ impl Origin {
         if let Some(secure) = url.scheme().strip_prefix("ws").map(str::to_owned) {
             let _ = url.set_scheme(&format!("http{secure}"));
         }
-        Ok(Self { server: server.to_owned(), url, client, headers, expires_at: remote.expires_at })
+        Ok(Self { server: server.to_owned(), url, account: None, client, headers, expires_at: remote.expires_at })
     }
 
     /// Sends a request to `url`, which the caller has made sure is of this origin.
@@ -94,15 +97,68 @@ impl Origin {
             let cause = Diagnosis::new(Code::TokenExpired, format!("the token of `{}` has expired", self.server));
             return Err(Unanswered::Unread(cause.hint("give it a new `auth_token` and `expires_at`")));
         }
+        let Some(account) = &self.account else { return self.send_once(method, url, headers, body, None).await };
+        let token = account.token().await.map_err(Unanswered::Unread)?;
+        let response = self.send_once(method.clone(), url, headers.clone(), body.clone(), token.as_deref()).await?;
+        // With either status the server has refused the request unread, so it may be sent again.
+        let better = match response.status() {
+            StatusCode::UNAUTHORIZED => {
+                account.refused(token, &challenge(&response)).await.map_err(Unanswered::Unread)?
+            }
+            StatusCode::FORBIDDEN => account.forbidden(token, &challenge(&response)).await?,
+            _ => None,
+        };
+        match better {
+            Some(token) => self.send_once(method, url, headers, body, Some(&token)).await,
+            None => Ok(response),
+        }
+    }
+
+    async fn send_once(
+        &self,
+        method: Method,
+        url: &Url,
+        headers: HeaderMap,
+        body: Option<Bytes>,
+        token: Option<&str>,
+    ) -> Result<Response, Unanswered> {
         let request = self.client.request(method, url.clone()).headers(self.headers.clone()).headers(headers);
+        let request = if let Some(token) = token { request.bearer_auth(token) } else { request };
         let request = if let Some(body) = body { request.body(body) } else { request };
         request.send().await.map_err(|error| failure::of_request(self, error))
     }
+
+    /// Whether the entry has an `Authorization` of its own, which leaves no room for a sign-in.
+    pub(super) fn has_own_token(&self) -> bool {
+        self.headers.contains_key(AUTHORIZATION)
+    }
+}
+
+/// A response's `WWW-Authenticate` headers, as one.
+pub(super) fn challenge(response: &Response) -> String {
+    let values = response.headers().get_all(WWW_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
+    values.collect::<Vec<_>>().join(", ")
+}
+
+/// Knocks without a token. Gives the server's challenge, which may be empty, if it answers with 401.
+pub(crate) async fn challenge_of(server: &str, remote: &Remote) -> Result<Option<String>, Diagnosis> {
+    let Some(route) = remote.routes.first() else { return Ok(None) };
+    let mut origin = Origin::new(server, &route.url, remote)?;
+    origin.headers.remove(AUTHORIZATION);
+    let headers = fixed([(CONTENT_TYPE, "application/json"), (ACCEPT, "application/json, text/event-stream")]);
+    let (method, body) = match route.transport {
+        MCPTransportType::Http => (Method::POST, Some(r#"{"jsonrpc":"2.0","id":0,"method":"tools/list"}"#.into())),
+        _ => (Method::GET, None),
+    };
+    let knocking =
+        tokio::time::timeout(2 * CONNECT_TIMEOUT, origin.send_once(method, &origin.url, headers, body, None));
+    let response = knocking.await.map_err(|_| failure::broken(&origin))??;
+    Ok((response.status() == StatusCode::UNAUTHORIZED).then(|| challenge(&response)))
 }
 
 /// Whether a response's `Content-Type` is `wanted`.
 pub(super) fn has_type(response: &Response, wanted: &str) -> bool {
-    let stated = response.headers().get(http::header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    let stated = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
     stated.and_then(|value| value.split(';').next()).is_some_and(|kind| kind.trim().eq_ignore_ascii_case(wanted))
 }
 

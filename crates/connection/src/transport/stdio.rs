@@ -53,7 +53,7 @@ pub(crate) async fn launch(
         if let Some(ended) = ended {
             let _ = timeout(LAST_WORDS, async { tokio::join!(stdout.join_next(), stderr.join_next()) }).await;
             router.end(&match ended {
-                Ok(status) => explain_exit(&router.server, &process, status, last_output.lines()),
+                Ok(status) => explain_exit(&router.server, &process, status, &last_output),
                 Err(cause) => cause.evidence(last_output.lines()),
             });
         }
@@ -109,8 +109,12 @@ async fn read(mut stdout: impl AsyncRead + Unpin, router: Arc<Router>, output: A
         while let Some(line) = lines.pop() {
             match line {
                 Line::Whole(line) if line.trim_ascii().is_empty() => {}
-                Line::Whole(line) if router.receive(&line, None) => has_spoken = true,
-                Line::Whole(noise) => output.push(excerpt(&noise)),
+                Line::Whole(line) if router.receive(&line, None) => {
+                    if !std::mem::replace(&mut has_spoken, true) {
+                        output.has_spoken();
+                    }
+                }
+                Line::Whole(noise) => output.push_noise(excerpt(&noise)),
                 Line::TooLong(head) => oversized_is_settled = router.receive_oversized(&head, None),
                 Line::Tail(_) if oversized_is_settled => {}
                 Line::Tail(tail) => match salvage::trailing_id(&tail) {

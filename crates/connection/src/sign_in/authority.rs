@@ -1,0 +1,250 @@
+//! The authorization server: finding it, and the grants that need no browser.
+
+use std::error::Error;
+
+use patchbay_config::{Code, Diagnosis, OAuth, Remote};
+use rmcp::transport::auth::{
+    AuthError, AuthorizationManager, AuthorizationMetadata, ClientCredentialsConfig, CredentialStore,
+    InMemoryCredentialStore, OAuthAddressPolicy, OAuthClientConfig, StoredCredentials,
+};
+use serde_json::json;
+use url::Url;
+
+use super::record::{Client, Issuer, Record, Tokens};
+use crate::router::excerpt;
+use crate::transport::{challenge_of, http_client};
+
+/// How a server would have Patchbay sign in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Offer {
+    /// The authorization server.
+    pub issuer: String,
+    /// Where it falls short of the specification, a sentence each. Signing in may work all the same.
+    pub flaws: Vec<String>,
+}
+
+/// A remote server, as something to sign in to.
+pub(super) struct Service {
+    pub(super) server: String,
+    /// Its URL over HTTP, without the parts that are no business of an authorization server.
+    pub(super) address: Url,
+    pub(super) oauth: OAuth,
+    remote: Remote,
+}
+
+/// An authorization server that has been found.
+pub(super) struct Authority {
+    pub(super) manager: AuthorizationManager,
+    pub(super) metadata: AuthorizationMetadata,
+    /// Whether it published that metadata. Otherwise its endpoints are the defaults of 2025-03-26.
+    pub(super) is_published: bool,
+}
+
+impl Service {
+    pub(super) fn new(server: &str, remote: &Remote) -> Result<Self, Diagnosis> {
+        let invalid = |reason: &str| Diagnosis::new(Code::InvalidEntry, format!("`{server}`: {reason}"));
+        let url = &remote.routes.first().ok_or_else(|| invalid("it has no URL"))?.url;
+        let scheme = if matches!(url.scheme(), "https" | "wss") { "https" } else { "http" };
+        let address = format!("{scheme}://{}", &url[url::Position::BeforeHost..url::Position::AfterPath]);
+        let address = Url::parse(&address).map_err(|error| invalid(&error.to_string()))?;
+        let oauth = remote.oauth.clone().unwrap_or_default();
+        match oauth.grant.as_deref() {
+            None | Some("authorization_code") => {}
+            Some("client_credentials") if oauth.client_id.is_some() && oauth.client_secret.is_some() => {}
+            Some("client_credentials") => {
+                return Err(invalid("client credentials need `oauth.client_id` and `oauth.client_secret`"));
+            }
+            Some(_) => return Err(invalid("`oauth.grant` must be authorization_code or client_credentials")),
+        }
+        Ok(Self { server: server.to_owned(), address, oauth, remote: remote.clone() })
+    }
+
+    pub(super) fn needs_no_user(&self) -> bool {
+        self.oauth.grant.as_deref() == Some("client_credentials")
+    }
+
+    /// Whether the record was made for this address and client. An edited entry must not carry tokens elsewhere.
+    pub(super) fn owns(&self, record: &Record) -> bool {
+        record.address == self.address.as_str()
+            && self.oauth.client_id.as_ref().is_none_or(|id| *id == record.client.id)
+    }
+
+    pub(super) fn failed(&self, what: &str) -> Diagnosis {
+        Diagnosis::new(Code::SignInFailed, format!("could not sign in to `{}`: {what}", self.server))
+    }
+
+    /// A step that rmcp could not take.
+    pub(super) fn failed_to(&self, step: &str, error: &AuthError) -> Diagnosis {
+        self.failed(&format!("{step} failed")).evidence(reasons(error))
+    }
+
+    async fn manager(&self, base: &Url) -> Result<AuthorizationManager, Diagnosis> {
+        // rmcp builds clients of its own, which need the cryptography that this installs.
+        http_client(base)?;
+        let manager = if self.is_on_a_private_network().await {
+            AuthorizationManager::new_allowing_private_addresses(base.clone()).await
+        } else {
+            AuthorizationManager::new(base.clone()).await
+        };
+        manager.map_err(|error| self.failed_to("setting up HTTPS", &error))
+    }
+
+    /// Only a server that is itself inside a private network may send Patchbay to other addresses there.
+    async fn is_on_a_private_network(&self) -> bool {
+        let Some(name) = self.address.domain() else { return false };
+        let public = OAuthAddressPolicy::new(&self.address);
+        let found = tokio::net::lookup_host((name, 0)).await;
+        found.is_ok_and(|mut found| found.all(|address| !public.allows_resolved_ip(address.ip())))
+    }
+
+    /// `None` if the server neither asks for a sign-in nor says how to make one.
+    pub(super) async fn discover(&self, challenge: Option<String>) -> Result<Option<Authority>, Diagnosis> {
+        let challenge = match challenge {
+            None => challenge_of(&self.server, &self.remote).await?,
+            known => known,
+        };
+        let mut manager = self.manager(&self.address).await?;
+        let found = manager.resolve_metadata_from_challenge(challenge.as_deref()).await.map_err(|error| {
+            self.failed_to("finding its authorization server", &error).hint("tell whoever runs the server")
+        })?;
+        let (is_published, metadata) = (found.source.is_discovered(), found.metadata);
+        if !is_published && challenge.is_none() {
+            return Ok(None);
+        }
+        let endpoints = [&metadata.authorization_endpoint, &metadata.token_endpoint];
+        if let Some(endpoint) = endpoints.into_iter().chain(&metadata.registration_endpoint).find(|e| !self.is_safe(e))
+        {
+            let cause = self.failed("it names an endpoint that is not an https:// address");
+            return Err(cause.evidence([excerpt(endpoint.as_bytes())]).hint("tell whoever runs the server"));
+        }
+        manager.set_metadata(metadata.clone());
+        Ok(Some(Authority { manager, metadata, is_published }))
+    }
+
+    fn is_safe(&self, endpoint: &str) -> bool {
+        Url::parse(endpoint).is_ok_and(|url| url.scheme() == "https" || url.scheme() == self.address.scheme())
+    }
+
+    /// [`Self::discover`], in order to sign in. `before` is the sign-in that there has been.
+    pub(super) async fn authority(
+        &self,
+        challenge: Option<String>,
+        before: Option<&Record>,
+    ) -> Result<Authority, Diagnosis> {
+        let authority = self.discover(challenge).await?.ok_or_else(|| self.failed("it does not ask for a sign-in"))?;
+        let issuer = Issuer::of(&authority.metadata).name;
+        match before.filter(|before| before.issuer.name != issuer && self.oauth.client_id.is_some()) {
+            Some(before) => Err(self
+                .failed("it names another authorization server than the one that the entry's client belongs to")
+                .evidence([format!("before: {}", before.issuer.name), format!("now: {issuer}")])
+                .hint("if that is as it should be, sign out and then in again")),
+            None => Ok(authority),
+        }
+    }
+
+    pub(super) async fn offer(&self) -> Result<Option<Offer>, Diagnosis> {
+        let Some(challenge) = challenge_of(&self.server, &self.remote).await? else { return Ok(None) };
+        let Some(found) = self.discover(Some(challenge.clone())).await? else { return Ok(None) };
+        if !found.is_published {
+            return Ok(None);
+        }
+        let has_pkce = found.metadata.code_challenge_methods_supported.iter().flatten().any(|method| method == "S256");
+        let registers = found.metadata.registration_endpoint.is_some() || found.takes_metadata_documents();
+        let flaws = [
+            (challenge.is_empty(), "its 401 has no `WWW-Authenticate` header"),
+            (!has_pkce, "its authorization server does not list S256 in `code_challenge_methods_supported`"),
+            (!registers && self.oauth.client_id.is_none(), "a client must be registered with it by hand"),
+        ];
+        let flaws = flaws.into_iter().filter(|(is_so, _)| *is_so).map(|(_, flaw)| flaw.to_owned()).collect();
+        Ok(Some(Offer { issuer: Issuer::of(&found.metadata).name, flaws }))
+    }
+
+    /// The entry's scopes or else the server's choice, and all that an earlier sign-in had or lacked.
+    pub(super) async fn scopes(&self, authority: &Authority, before: Option<&Record>) -> Vec<String> {
+        let mut scopes = self.oauth.scopes.clone();
+        if scopes.is_empty() {
+            scopes = authority.manager.select_initial_scopes(&[]).await;
+        }
+        let before = before.filter(|before| before.issuer.name == Issuer::of(&authority.metadata).name);
+        for scope in before.iter().flat_map(|before| &before.scopes) {
+            if !scopes.contains(scope) {
+                scopes.push(scope.clone());
+            }
+        }
+        scopes
+    }
+
+    /// The client credentials grant.
+    pub(super) async fn sign_in_as_client(
+        &self,
+        challenge: Option<String>,
+        before: Option<&Record>,
+    ) -> Result<Record, Diagnosis> {
+        let mut authority = self.authority(challenge, before).await?;
+        let mut scopes = self.scopes(&authority, before).await;
+        scopes.retain(|scope| scope != "offline_access");
+        let (id, address) = (self.oauth.client_id.clone().unwrap_or_default(), self.address.to_string());
+        let config = ClientCredentialsConfig::ClientSecret {
+            client_id: id.clone(),
+            client_secret: self.oauth.client_secret.clone().unwrap_or_default(),
+            scopes: scopes.clone(),
+            resource: Some(address.clone()),
+        };
+        let refused = |error| {
+            self.failed_to("getting a token", &error)
+                .hint("check the entry's `oauth.client_id` and `oauth.client_secret`")
+        };
+        authority.manager.validate_client_credentials_metadata(&config).map_err(refused)?;
+        authority.manager.configure_client_credentials(&config).map_err(refused)?;
+        let tokens = Tokens::of(&authority.manager.exchange_client_credentials(&config).await.map_err(refused)?);
+        let (issuer, client) = (Issuer::of(&authority.metadata), Client { id, secret: None });
+        Ok(Record { resource: address.clone(), address, issuer, client, tokens, scopes })
+    }
+
+    /// Trades the refresh token in, always where it was issued. `None` if it will never be taken again.
+    pub(super) async fn refresh(&self, record: Record) -> Result<Option<Record>, Diagnosis> {
+        let base = Url::parse(&record.resource).unwrap_or_else(|_| self.address.clone());
+        let is_respelt = base.as_str() != record.resource;
+        let mut manager = self.manager(if is_respelt { &self.address } else { &base }).await?;
+        if is_respelt {
+            // Parsing adds a slash to a bare origin. Only from the server does rmcp take a `resource` as it is spelt.
+            let _ = manager.resolve_metadata().await;
+        }
+        manager.set_metadata(record.issuer.metadata());
+        let refreshing = async {
+            let mut client = OAuthClientConfig::new(&record.client.id, self.address.as_str());
+            client.client_secret = record.client.secret.clone().or_else(|| self.oauth.client_secret.clone());
+            manager.configure_client(client)?;
+            let Tokens { access, refresh, .. } = &record.tokens;
+            let old = json!({"access_token": access, "token_type": "bearer", "refresh_token": refresh});
+            let old = StoredCredentials::new(record.client.id.clone(), serde_json::from_value(old).ok(), vec![], None);
+            let store = InMemoryCredentialStore::new();
+            store.save(old.with_issuer(Some(record.issuer.name.clone()))).await?;
+            manager.set_credential_store(store);
+            manager.refresh_token().await
+        };
+        let is_unregistered = |reason: &str| reason.contains("invalid_client") && self.oauth.client_id.is_none();
+        match refreshing.await {
+            Ok(response) => Ok(Some(Record { tokens: Tokens::of(&response), ..record })),
+            Err(AuthError::TokenRefreshRejected(_) | AuthError::AuthorizationRequired) => Ok(None),
+            Err(AuthError::TokenRefreshFailed(reason)) if is_unregistered(&reason) => Ok(None),
+            Err(error) => {
+                Err(Diagnosis::new(Code::SignInFailed, format!("could not renew the sign-in of `{}`", self.server))
+                    .evidence(reasons(&error))
+                    .hint("the sign-in is kept, so try again shortly; if this goes on, sign in again"))
+            }
+        }
+    }
+}
+
+impl Authority {
+    pub(super) fn takes_metadata_documents(&self) -> bool {
+        self.metadata.additional_fields.get("client_id_metadata_document_supported") == Some(&json!(true))
+    }
+}
+
+/// An error and its deepest cause.
+fn reasons(error: &AuthError) -> impl Iterator<Item = String> {
+    let deepest = std::iter::successors(error.source(), |&cause| cause.source()).last();
+    [error.to_string()].into_iter().chain(deepest.map(ToString::to_string)).map(|line| excerpt(line.as_bytes()))
+}

@@ -1,0 +1,13 @@
+//! OAuth, through rmcp. [`Accounts`] keeps each server's tokens fresh, and [`SignIn`] gets them through a browser.
+//!
+//! Nothing here opens a browser: a connection only uses what a sign-in has left in the secret store.
+
+mod account;
+mod authority;
+mod browser;
+mod record;
+
+pub(crate) use account::Account;
+pub use account::{Accounts, Standing};
+pub use authority::Offer;
+pub use browser::SignIn;
