@@ -1,6 +1,6 @@
 //! Turns config text into server definitions, and edits it in place.
 //!
-//! Text becomes [`MCPServerConfigV2`] values through [`parse_text`]. They keep their variables as written until
+//! Text becomes [`MCPServerConfigV2`] values through [`parse_text`] or [`import()`]. They keep their variables as written until
 //! [`MCPServerConfigV2::resolve`] makes a [`Launch`] of one. Nothing here starts a program or opens a connection.
 
 mod container;
@@ -8,6 +8,7 @@ mod diagnosis;
 mod document;
 mod entry;
 mod files;
+mod import;
 mod json;
 mod launch;
 mod sensitive;
@@ -23,6 +24,7 @@ pub use entry::{
     TransportConfig, split_command_line,
 };
 pub use files::{FileLock, Home, Stored, TextFile, Watch, decode_text, read_text, watch, write_atomically};
+pub use import::{ClientConfig, Connect, Dialect, Entry, Syntax, import};
 pub use json::{JsonText, parse_json};
 pub use launch::{Context, Endpoint, Input, Launch, Process, Remote, Route};
-pub use sensitive::{MASK, Secret, move_secrets, secret_name};
+pub use sensitive::{MASK, Secret, secret_name, secrets_in_text};

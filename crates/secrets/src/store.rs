@@ -1,6 +1,7 @@
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use patchbay_config::{Code, Diagnosis, Home, Stored};
+use patchbay_config::{Code, Diagnosis, Home, MCPServerConfigV2, Secret, Stored};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -136,6 +137,23 @@ impl SecretStore {
         })
     }
 
+    /// `server` with references in place of what is plainly secret, and the secrets that are to be set for it.
+    ///
+    /// Stores nothing, so it serves a preview. A name that already holds another value is never chosen.
+    pub fn separate(&self, server: &MCPServerConfigV2) -> Result<(MCPServerConfigV2, Vec<Secret>), Diagnosis> {
+        let reader = Reader::of(self);
+        let is_taken = |secret: &Secret| reader.get(&secret.name).is_some_and(|stored| stored != secret.value);
+        let separated = server.without_secrets_avoiding(&is_taken);
+        reader.finish(separated)
+    }
+
+    /// Whether both definitions launch the same thing, be their secrets written out or in this store.
+    pub fn launch_same(&self, one: &MCPServerConfigV2, other: &MCPServerConfigV2) -> Result<bool, Diagnosis> {
+        let reader = Reader::of(self);
+        let is_same = one.launches_same(other, &|name| reader.get(name));
+        reader.finish(is_same)
+    }
+
     fn choose(&self) -> Result<StoreKind, Diagnosis> {
         match self.requested.as_deref() {
             Some("file") => Ok(StoreKind::File),
@@ -146,5 +164,28 @@ impl SecretStore {
             None if Keychain::exists()? => Ok(StoreKind::Keychain),
             None => Ok(StoreKind::File),
         }
+    }
+}
+
+/// Reads for code that has no way to fail, and keeps the first failure for afterwards.
+struct Reader<'a> {
+    store: &'a SecretStore,
+    failure: RefCell<Option<Diagnosis>>,
+}
+
+impl<'a> Reader<'a> {
+    fn of(store: &'a SecretStore) -> Self {
+        Self { store, failure: RefCell::default() }
+    }
+
+    fn get(&self, name: &str) -> Option<String> {
+        if self.failure.borrow().is_some() {
+            return None;
+        }
+        self.store.get(name).map_err(|error| self.failure.replace(Some(error))).ok()?
+    }
+
+    fn finish<T>(self, result: T) -> Result<T, Diagnosis> {
+        self.failure.into_inner().map_or(Ok(result), Err)
     }
 }

@@ -182,3 +182,9 @@ fn syntax_error(text: &str, offset: usize, problem: &str) -> Diagnosis {
         error
     }
 }
+
+impl From<JsonText> for Value {
+    fn from(json: JsonText) -> Self {
+        json.value
+    }
+}

@@ -15,7 +15,7 @@ use url::Url;
 use expand::Expander;
 pub use inputs::Input;
 pub(crate) use remote::parse_url;
-pub(crate) use syntax::{holes, pattern, reference_length};
+pub(crate) use syntax::{holes, pattern, reference_length, with_secrets};
 
 use crate::{
     Code, Diagnosis, MCPServerConfigV2, MCPTransportType, OAuth, Rejected, RemoteTransportConfig, StdioTransportConfig,

@@ -121,13 +121,14 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
 /// The places where a README left something for the reader to fill in, such as `<YOUR_API_KEY>`.
 pub(super) fn placeholders(text: &str) -> Vec<Range<usize>> {
     let references = references(text, false);
+    let is_markup = text.contains("</");
     let is_placeholder = |span: &Range<usize>| {
         let (before, word, after) = (&text[..span.start], &text[span.clone()], &text[span.end..]);
         let is_shouted = word.len() > 5 && !word.contains(char::is_lowercase);
         if !word.starts_with('<') {
             return is_shouted || is_secret_name(word);
         }
-        let is_markup_or_pattern = text.contains("</") || before.ends_with("(?") || before.ends_with("(?P");
+        let is_markup_or_pattern = is_markup || before.ends_with("(?") || before.ends_with("(?P");
         let stands_alone = (before.is_empty() || before.ends_with(['/', '\\', '=', ':', ' ', '@']))
             && (after.is_empty() || after.starts_with(['/', '\\', '.', ':', '&', '@']));
         !is_markup_or_pattern && (is_shouted || stands_alone || is_secret_name(word))
@@ -150,4 +151,17 @@ pub(crate) fn holes(text: &str) -> Vec<Range<usize>> {
         .filter(counts)
         .chain(placeholders(text))
         .collect()
+}
+
+/// `text` with each `${secret:…}` that has a value replaced by it.
+pub(crate) fn with_secrets(text: &str, secret: &dyn Fn(&str) -> Option<String>) -> String {
+    let mut spelt_out = text.to_owned();
+    for reference in references(text, false).into_iter().rev() {
+        if let Source::Secret(name) = reference.source
+            && let Some(value) = secret(name)
+        {
+            spelt_out.replace_range(reference.span, &value);
+        }
+    }
+    spelt_out
 }

@@ -52,8 +52,9 @@ static AFTER_SCHEME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u:\b)(?:Bea
 static PATH_SEGMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"/([A-Za-z0-9_=-]{24,})"));
 
 /// The start of `NAME=value`, `Name: value`, `"name": "value"` or `--name value`.
-static PAIR: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?:([A-Za-z][A-Za-z0-9_.-]*)["']?(?:=|: *)|--([A-Za-z][A-Za-z0-9_-]*) +)(["']?)"#));
+static PAIR: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(?:([A-Za-z][A-Za-z0-9_.-]*)["']?(?: *= *|: *)|--([A-Za-z][A-Za-z0-9_-]*)(?: +|", *))(["']?)"#)
+});
 
 /// A secret within a value, and what to call it.
 pub(crate) struct Found {

@@ -1,13 +1,16 @@
 //! The secrets that are written out in a definition: hiding them, and moving them to the store.
 
 mod detect;
+mod in_text;
 
 use std::fmt;
 
 use serde_json::Value;
 
 pub(crate) use detect::{find, is_secret_name};
+pub use in_text::secrets_in_text;
 
+use crate::launch::with_secrets;
 use crate::{MCPServerConfigV2, TransportConfig};
 
 /// What is shown in place of a secret.
@@ -46,10 +49,28 @@ impl MCPServerConfigV2 {
     ///
     /// No name is used that the definition already refers to.
     pub fn without_secrets(&self) -> (Self, Vec<Secret>) {
-        let mut mover = Mover { server: &self.name, written: self.to_entry().to_string(), moved: Vec::new() };
+        self.without_secrets_avoiding(&|_| false)
+    }
+
+    /// Like [`Self::without_secrets`], but passes over each name that `is_taken` refuses for its value.
+    pub fn without_secrets_avoiding(&self, is_taken: &dyn Fn(&Secret) -> bool) -> (Self, Vec<Secret>) {
+        let mut mover = Mover { server: &self.name, written: self.to_entry().to_string(), is_taken, moved: Vec::new() };
         let mut server = self.clone();
         server.each_value(&mut |name, value| mover.take(name, value));
         (server, mover.moved)
+    }
+
+    /// Whether both reach the same server in the same way, whether a secret is written out or is in the store.
+    pub fn launches_same(&self, other: &Self, secret: &dyn Fn(&str) -> Option<String>) -> bool {
+        let spelt_out = |server: &Self| {
+            let mut server = server.clone();
+            server.each_launch_value(&mut |_, value| *value = with_secrets(value, secret));
+            server.fingerprint()
+        };
+        // The store is read only when that could settle it.
+        let program = |server: &Self| server.transport.stdio().map(|stdio| (stdio.args.len(), stdio.env.len()));
+        self.fingerprint() == other.fingerprint()
+            || program(self) == program(other) && spelt_out(self) == spelt_out(other)
     }
 
     /// Visits every text that may hold a secret or a variable, with the name that it goes by.
@@ -77,16 +98,10 @@ impl MCPServerConfigV2 {
     }
 }
 
-/// Does what [`MCPServerConfigV2::without_secrets`] does to any JSON, whose keys and layout stay as they are.
-pub fn move_secrets(server: &str, entry: &mut Value) -> Vec<Secret> {
-    let mut mover = Mover { server, written: entry.to_string(), moved: Vec::new() };
-    each_text("value", entry, &mut |name, value| mover.take(name, value));
-    mover.moved
-}
-
 struct Mover<'a> {
     server: &'a str,
     written: String,
+    is_taken: &'a dyn Fn(&Secret) -> bool,
     moved: Vec<Secret>,
 }
 
@@ -100,16 +115,17 @@ impl Mover<'_> {
             return known.name.clone();
         }
         let first = secret_name(self.server, label);
-        let mut name = first.clone();
+        let mut secret = Secret { name: first.clone(), value: value.to_owned() };
         for number in 2.. {
-            if !self.written.contains(&format!("secret:{name}}}")) && self.moved.iter().all(|other| other.name != name)
-            {
+            let is_in_use = self.written.contains(&format!("secret:{}}}", secret.name))
+                || self.moved.iter().any(|other| other.name == secret.name);
+            if !is_in_use && !(self.is_taken)(&secret) {
                 break;
             }
-            name = format!("{first}-{number}");
+            secret.name = format!("{first}-{number}");
         }
-        self.moved.push(Secret { name: name.clone(), value: value.to_owned() });
-        name
+        self.moved.push(secret.clone());
+        secret.name
     }
 }
 

@@ -1,0 +1,176 @@
+//! Reading other programs' configs, and what people paste. Importing runs nothing and expands nothing.
+
+mod dialect;
+mod entries;
+mod paste;
+mod syntax;
+mod traits;
+mod translate;
+
+use std::path::Path;
+
+use serde_json::Value;
+
+pub use dialect::Dialect;
+use entries::Reach;
+pub use syntax::Syntax;
+use syntax::Tree;
+pub use traits::Connect;
+
+use crate::files::{MAX_BYTES, too_large};
+use crate::json::BOM;
+use crate::{Code, Diagnosis, MCPServerConfigV2, Parsed, Rejected, Warning};
+
+/// One entry of a client's config, with its place in the file.
+#[derive(Clone)]
+pub struct Entry {
+    /// Its name.
+    pub name: String,
+    /// The keys that lead to it.
+    pub path: Vec<String>,
+    /// The folder of the one project that has it.
+    pub project: Option<String>,
+    /// The entry in the client's own words.
+    pub written: Value,
+    /// Its definition, or why it has none.
+    pub server: Result<MCPServerConfigV2, String>,
+    /// What did not carry over as it was.
+    pub warnings: Vec<String>,
+    /// Why it would not work in Patchbay as it does in the client.
+    pub obstacle: Option<String>,
+    /// Whether it hides an earlier entry of the same name.
+    pub shadows: bool,
+}
+
+/// A client's config, read as that client reads it.
+#[derive(Clone)]
+pub struct ClientConfig {
+    /// Its entries, in file order.
+    pub entries: Vec<Entry>,
+    /// The keys that lead to where a new entry belongs.
+    pub container: Vec<String>,
+}
+
+impl ClientConfig {
+    /// Reads the text of a client's file. Unlike [`import`] it guesses nothing, so that the file can be edited.
+    pub fn parse(text: &str, dialect: Dialect, syntax: Syntax) -> Result<Self, Diagnosis> {
+        let tree = syntax.tree(text)?;
+        let entries = entries::find(&tree, Some(dialect), Reach::Client)?.unwrap_or_default();
+        Ok(Self { container: entries::home_container(&tree.value, dialect, &entries), entries })
+    }
+}
+
+/// Reads the servers in a native config, in any client's, or in what was pasted from a README.
+///
+/// The dialect is `hint`, or else what `path` or the text suggests. Every entry ends up in `servers` or `rejected`,
+/// and what does not carry over is a warning. An entry pasted without a name has an empty one; two scopes of one file
+/// may give two servers of the same name.
+pub fn import(text: &str, hint: Option<Dialect>, path: Option<&Path>) -> Result<Parsed, Diagnosis> {
+    if text.len() > MAX_BYTES {
+        return Err(too_large("the text"));
+    }
+    let source = Source { dialect: hint.or_else(|| Dialect::of_path(path?)), syntax: path.and_then(Syntax::of_path) };
+    let body = text.trim_start_matches(BOM);
+    let mut parsed = source.read(body).or_else(|error| source.read_blocks(body).unwrap_or(Err(error)))?;
+    if body.len() < text.len() {
+        parsed.warnings.push(general("the text starts with a byte order mark, which some clients cannot read"));
+    }
+    Ok(parsed)
+}
+
+/// What is known about a text before it is read.
+struct Source {
+    dialect: Option<Dialect>,
+    syntax: Option<Syntax>,
+}
+
+impl Source {
+    /// Reads the first fenced block that holds servers. A README often gives the same one for several clients.
+    fn read_blocks(&self, text: &str) -> Option<Result<Parsed, Diagnosis>> {
+        let mut blocks = paste::fenced_blocks(text);
+        // A config says more than the line that installs the package.
+        blocks.sort_by_key(|block| Syntax::of_text(block).is_none());
+        let source = Self { dialect: self.dialect, syntax: None };
+        let first = source.read(blocks.first()?);
+        let mut result = first.or_else(|error| blocks.iter().find_map(|block| source.read(block).ok()).ok_or(error));
+        if let Ok(parsed) = &mut result
+            && blocks.len() > 1
+        {
+            parsed.warnings.push(general(&format!("the text has {} code blocks, and only one was read", blocks.len())));
+        }
+        Some(result)
+    }
+
+    fn read(&self, text: &str) -> Result<Parsed, Diagnosis> {
+        let mut notes = Vec::new();
+        let plain = paste::straightened(text);
+        let tree = match self.config(text) {
+            Some(Ok(tree)) if tree.value.is_object() || tree.value.is_array() => tree,
+            as_written => {
+                let lines = paste::command_lines(&plain, &mut notes);
+                let lines = lines.map(|entries| entries.map(|value| Tree { value, repeated: Vec::new() }));
+                let tree = lines.or_else(|| if plain == text { as_written } else { self.config(&plain) });
+                if plain != text {
+                    notes.push("typographic quotes and spaces were read as plain ones".into());
+                }
+                tree.ok_or_else(unrecognised)??
+            }
+        };
+        let dialect = self.dialect.or_else(|| Dialect::of_shape(&tree.value));
+        let entries = match entries::find(&tree, dialect, Reach::Anywhere)? {
+            Some(entries) => entries,
+            None if dialect.is_some() && tree.value.is_object() && tree.value.get("mcpServers").is_none() => {
+                notes.push("the file has no MCP servers".into());
+                Vec::new()
+            }
+            None => return crate::parse_value(&tree.value),
+        };
+        let is_entry = |path: &&Vec<String>| entries.iter().any(|entry| entry.path == **path);
+        let repeated = tree.repeated.iter().filter(|path| !is_entry(path));
+        notes.extend(
+            repeated.map(|path| format!("`{}` is given more than once, and the last one is used", path.join("."))),
+        );
+        let mut parsed = summary(entries);
+        parsed.warnings.extend(notes.iter().map(|note| general(note)));
+        Ok(parsed)
+    }
+
+    /// Reads `text` as a config file, unless nothing suggests that it is one.
+    fn config(&self, text: &str) -> Option<Result<Tree, Diagnosis>> {
+        let syntax = match (Syntax::of_text(text), self.syntax) {
+            (Some(Syntax::Json), _) => Syntax::Json,
+            (seen, named) => named.or(seen)?,
+        };
+        Some(if syntax == Syntax::Json { paste::json_fragment(text) } else { syntax.tree(text) })
+    }
+}
+
+fn summary(entries: Vec<Entry>) -> Parsed {
+    let mut parsed = Parsed::default();
+    for Entry { name, server, warnings, shadows, .. } in entries {
+        let mut reject =
+            |reason: &str| parsed.rejected.push(Rejected { name: name.clone(), reason: reason.to_owned() });
+        if shadows && server.is_ok() {
+            reject("it is defined more than once, and only the last one is used");
+        }
+        match server {
+            Ok(server) if server.points_at_patchbay(traits::DEFAULT_PORT) => reject("it points at Patchbay itself"),
+            Ok(server) => {
+                let about = |message| Warning { server: Some(name.clone()), message };
+                parsed.warnings.extend(warnings.into_iter().map(about));
+                parsed.servers.push(server);
+            }
+            Err(reason) => reject(&reason),
+        }
+    }
+    parsed
+}
+
+fn general(message: &str) -> Warning {
+    Warning { server: None, message: message.to_owned() }
+}
+
+fn unrecognised() -> Diagnosis {
+    Diagnosis::new(Code::Unreadable, "this is not a config, a URL or a command line")
+        .hint(r#"paste a client's config, such as {"mcpServers": {"NAME": {"command": "…"}}}"#)
+}
