@@ -1,1 +1,15 @@
 //! Finds the AI clients on this computer and points them at Patchbay.
+//!
+//! A client is a [`patchbay_config::Dialect`]. Every change to its file is first a [`Plan`], which writes nothing and
+//! can be shown; [`Linker::apply`] then carries it out. Everything here blocks on files and on the secret store.
+
+mod discover;
+mod file;
+mod limits;
+mod link;
+mod machine;
+
+pub use discover::{Installed, Offer, discover, offers};
+pub use limits::Limits;
+pub use link::{Adoption, Linker, Plan, Preview};
+pub use machine::{Machine, System};

@@ -24,7 +24,7 @@ pub use entry::{
     TransportConfig, split_command_line,
 };
 pub use files::{FileLock, Home, Stored, TextFile, Watch, decode_text, read_text, watch, write_atomically};
-pub use import::{ClientConfig, Connect, Dialect, Entry, Syntax, import};
+pub use import::{ClientConfig, Connect, DEFAULT_PORT, Dialect, Entry, Syntax, import};
 pub use json::{JsonText, parse_json};
 pub use launch::{Context, Endpoint, Input, Launch, Process, Remote, Route};
 pub use sensitive::{MASK, Secret, secret_name, secrets_in_text};

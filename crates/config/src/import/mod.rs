@@ -15,7 +15,7 @@ pub use dialect::Dialect;
 use entries::Reach;
 pub use syntax::Syntax;
 use syntax::Tree;
-pub use traits::Connect;
+pub use traits::{Connect, DEFAULT_PORT};
 
 use crate::files::{MAX_BYTES, too_large};
 use crate::json::BOM;
@@ -40,6 +40,13 @@ pub struct Entry {
     pub obstacle: Option<String>,
     /// Whether it hides an earlier entry of the same name.
     pub shadows: bool,
+}
+
+impl Entry {
+    /// `Some` if it runs `patchbay connect`.
+    pub fn connect(&self) -> Option<Connect> {
+        self.server.as_ref().ok()?.as_connect()
+    }
 }
 
 /// A client's config, read as that client reads it.
@@ -130,7 +137,7 @@ impl Source {
         notes.extend(
             repeated.map(|path| format!("`{}` is given more than once, and the last one is used", path.join("."))),
         );
-        let mut parsed = summary(entries);
+        let mut parsed = Parsed::from_iter(entries);
         parsed.warnings.extend(notes.iter().map(|note| general(note)));
         Ok(parsed)
     }
@@ -145,25 +152,27 @@ impl Source {
     }
 }
 
-fn summary(entries: Vec<Entry>) -> Parsed {
-    let mut parsed = Parsed::default();
-    for Entry { name, server, warnings, shadows, .. } in entries {
-        let mut reject =
-            |reason: &str| parsed.rejected.push(Rejected { name: name.clone(), reason: reason.to_owned() });
-        if shadows && server.is_ok() {
-            reject("it is defined more than once, and only the last one is used");
-        }
-        match server {
-            Ok(server) if server.points_at_patchbay(traits::DEFAULT_PORT) => reject("it points at Patchbay itself"),
-            Ok(server) => {
-                let about = |message| Warning { server: Some(name.clone()), message };
-                parsed.warnings.extend(warnings.into_iter().map(about));
-                parsed.servers.push(server);
+impl FromIterator<Entry> for Parsed {
+    fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
+        let mut parsed = Self::default();
+        for Entry { name, server, warnings, shadows, .. } in entries {
+            let mut reject =
+                |reason: &str| parsed.rejected.push(Rejected { name: name.clone(), reason: reason.to_owned() });
+            if shadows && server.is_ok() {
+                reject("it is defined more than once, and only the last one is used");
             }
-            Err(reason) => reject(&reason),
+            match server {
+                Ok(server) if server.points_at_patchbay(DEFAULT_PORT) => reject("it points at Patchbay itself"),
+                Ok(server) => {
+                    let about = |message| Warning { server: Some(name.clone()), message };
+                    parsed.warnings.extend(warnings.into_iter().map(about));
+                    parsed.servers.push(server);
+                }
+                Err(reason) => reject(&reason),
+            }
         }
+        parsed
     }
-    parsed
 }
 
 fn general(message: &str) -> Warning {

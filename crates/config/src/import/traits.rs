@@ -3,10 +3,10 @@
 use super::Dialect;
 use super::paste::is_url;
 use crate::launch::parse_url;
-use crate::{MCPServerConfigV2, MCPTransportType, RemoteTransportConfig, TransportConfig};
+use crate::{Addressing, MCPServerConfigV2, MCPTransportType, RemoteTransportConfig, TransportConfig};
 
 /// The hub's port unless another is asked for.
-pub(super) const DEFAULT_PORT: u16 = 34011;
+pub const DEFAULT_PORT: u16 = 34011;
 
 /// What an entry that runs `patchbay connect` asks for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,7 +22,7 @@ impl MCPServerConfigV2 {
     }
 
     /// `Some` if the entry runs `patchbay connect`, directly or through a wrapper.
-    pub fn as_connect(&self) -> Option<Connect> {
+    pub(super) fn as_connect(&self) -> Option<Connect> {
         let words = self.words();
         let at = (1..words.len()).find(|at| match &words[at - 1..] {
             [_, "connect", "--client", client, ..] if client.parse::<Dialect>().is_ok() => true,
@@ -45,6 +45,18 @@ impl MCPServerConfigV2 {
         self.as_connect().is_some()
             || self.transport.remote().is_some_and(|remote| is_gateway(&remote.url))
             || self.words().into_iter().any(is_gateway)
+    }
+
+    /// Like [`Self::fingerprint`], but blind to whether the transport of a URL is stated: some clients need it said
+    /// and others have no way to say it.
+    pub fn identity(&self) -> String {
+        let mut server = self.clone();
+        if let TransportConfig::Http(remote) | TransportConfig::Sse(remote) | TransportConfig::Websocket(remote) =
+            &mut server.transport
+        {
+            remote.addressing = Addressing::Typed;
+        }
+        server.fingerprint()
     }
 
     /// The command, arguments and other values that are paths from the folder in which the server starts.

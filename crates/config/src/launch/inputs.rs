@@ -47,6 +47,19 @@ impl Input {
     }
 }
 
+impl MCPServerConfigV2 {
+    /// Whether it has `input_vars`, an `${input:…}` or a placeholder. The answers belong to its name.
+    pub fn asks_for_input(&self) -> bool {
+        let mut asks = !self.input_vars.is_empty();
+        self.clone().each_launch_value(&mut |_, value| {
+            let is_input =
+                references(value, false).iter().any(|reference| matches!(reference.source, Source::Input(_)));
+            asks |= is_input || !placeholders(value).is_empty();
+        });
+        asks
+    }
+}
+
 /// Puts a `${secret:…}` wherever an answer belongs, and describes every input, answered or not.
 pub(super) fn wire(server: &mut MCPServerConfigV2, context: &Context) -> Result<Vec<Input>, Diagnosis> {
     let mut inputs = Vec::new();

@@ -65,12 +65,11 @@ impl MCPServerConfigV2 {
         let spelt_out = |server: &Self| {
             let mut server = server.clone();
             server.each_launch_value(&mut |_, value| *value = with_secrets(value, secret));
-            server.fingerprint()
+            server.identity()
         };
         // The store is read only when that could settle it.
         let program = |server: &Self| server.transport.stdio().map(|stdio| (stdio.args.len(), stdio.env.len()));
-        self.fingerprint() == other.fingerprint()
-            || program(self) == program(other) && spelt_out(self) == spelt_out(other)
+        self.identity() == other.identity() || program(self) == program(other) && spelt_out(self) == spelt_out(other)
     }
 
     /// Visits every text that may hold a secret or a variable, with the name that it goes by.

@@ -1,0 +1,102 @@
+//! The clients on a computer, and the servers that they have.
+
+use std::path::{Path, PathBuf};
+
+use patchbay_config::{Connect, Diagnosis, Dialect, MCPServerConfigV2, Parsed, Syntax};
+
+use crate::Machine;
+use crate::file::ClientFile;
+
+/// One config file of a client.
+#[derive(Clone, Debug)]
+pub struct Installed {
+    /// The client.
+    pub client: Dialect,
+    /// The file. It may not exist yet, where only the client's folder does.
+    pub file: PathBuf,
+    /// Whether Patchbay edits it. For a YAML file it gives lines to paste.
+    pub editable: bool,
+    /// The client's own servers, without the entries that lead to Patchbay.
+    pub own: Parsed,
+    /// The saved servers that it has an entry for.
+    pub given: Vec<String>,
+    /// Whether it has an entry for its whole profile.
+    pub merged: bool,
+    /// Why the file could not be read. The lists are then empty, and say nothing about it.
+    pub problem: Option<Diagnosis>,
+}
+
+impl Installed {
+    /// Looks at one file of `client`.
+    pub fn read(client: Dialect, file: &Path) -> Self {
+        let mut found = Self {
+            client,
+            file: file.to_owned(),
+            editable: Syntax::of_path(file).unwrap_or(client.syntax()) != Syntax::Yaml,
+            own: Parsed::default(),
+            given: Vec::new(),
+            merged: false,
+            problem: None,
+        };
+        match ClientFile::read(client, file).and_then(|file| file.config()) {
+            Ok(mut config) => {
+                config.entries.retain(|entry| match entry.connect() {
+                    Some(Connect { server }) => {
+                        found.merged |= server.is_none();
+                        found.given.extend(server.filter(|server| !found.given.contains(server)));
+                        false
+                    }
+                    None => true,
+                });
+                found.own = config.entries.into_iter().collect();
+            }
+            Err(problem) => found.problem = Some(problem),
+        }
+        found
+    }
+
+    /// Whether any of its entries leads to Patchbay.
+    pub fn is_linked(&self) -> bool {
+        self.merged || !self.given.is_empty()
+    }
+}
+
+/// The config files of the clients on `machine`. A client's first is the one to link.
+pub fn discover(machine: &Machine) -> Vec<Installed> {
+    let files = |client: Dialect| {
+        let first = machine.file(client);
+        let has_folder = first.parent().is_some_and(|folder| folder != machine.home && folder.is_dir());
+        let others: Vec<_> = machine.files(client).into_iter().filter(|file| *file != first && file.exists()).collect();
+        let first = (has_folder || first.exists()).then_some(first);
+        first.into_iter().chain(others).map(move |file| Installed::read(client, &file))
+    };
+    Dialect::ALL.into_iter().flat_map(files).collect()
+}
+
+/// A server that could be imported, and the clients that have it.
+#[derive(Clone, Debug)]
+pub struct Offer {
+    /// Its definition, under the name that the first of those clients gives it.
+    pub server: MCPServerConfigV2,
+    /// The clients.
+    pub clients: Vec<Dialect>,
+}
+
+/// The servers of all `installed` clients, with each shown once however many have it.
+pub fn offers(installed: &[Installed]) -> Vec<Offer> {
+    let mut offers: Vec<Offer> = Vec::new();
+    let mut places = std::collections::HashMap::new();
+    for (client, server) in
+        installed.iter().flat_map(|found| found.own.servers.iter().map(|server| (found.client, server)))
+    {
+        let place = *places.entry(server.identity()).or_insert(offers.len());
+        match offers.get_mut(place) {
+            Some(offer) => {
+                offer.server.settings.disabled &= server.settings.disabled;
+                offer.clients.extend(Some(client).filter(|client| !offer.clients.contains(client)));
+            }
+            None => offers.push(Offer { server: server.clone(), clients: vec![client] }),
+        }
+    }
+    offers
+}

@@ -1,0 +1,147 @@
+//! A client's config file: reading it whole, changing one entry of its text, and replacing it.
+
+mod toml;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use patchbay_config::{ClientConfig, Code, Diagnosis, Dialect, JsonText, Syntax, TextFile};
+use serde_json::Value;
+
+use toml::TomlText;
+
+/// A client that rewrites its file leaves it empty or cut short for a moment.
+const RETRIES: usize = 4;
+const PAUSE: Duration = Duration::from_millis(50);
+const LOCK_PATIENCE: Duration = Duration::from_secs(5);
+
+/// A client's file as it was read, and the text that it is to have.
+#[derive(Clone)]
+pub(crate) struct ClientFile {
+    pub client: Dialect,
+    pub path: PathBuf,
+    pub syntax: Syntax,
+    pub on_disk: TextFile,
+    pub text: String,
+}
+
+impl ClientFile {
+    /// An absent file reads as one with no servers. An empty or broken one never does.
+    pub fn read(client: Dialect, path: &Path) -> Result<Self, Diagnosis> {
+        let path =
+            std::path::absolute(path).map_err(|error| Diagnosis::io(format!("find {}", path.display()), &error))?;
+        for _ in 0..RETRIES {
+            match Self::read_once(client, &path) {
+                Err(error) if error.code == Code::Unreadable => std::thread::sleep(PAUSE),
+                result => return result,
+            }
+        }
+        Self::read_once(client, &path)
+    }
+
+    fn read_once(client: Dialect, path: &Path) -> Result<Self, Diagnosis> {
+        let on_disk = TextFile::read(path)?;
+        let syntax = Syntax::of_path(path).unwrap_or(client.syntax());
+        let text = on_disk.text().unwrap_or(if syntax == Syntax::Json { "{}\n" } else { "" }).to_owned();
+        if on_disk.text() == Some("") {
+            let message = format!("{} is empty, as it would be while {} is saving it", path.display(), client.title());
+            return Err(
+                Diagnosis::new(Code::Unreadable, message).hint("try again; if it is meant to be empty, delete it")
+            );
+        }
+        let file = Self { client, path: path.to_owned(), syntax, on_disk, text };
+        file.config()?;
+        Ok(file)
+    }
+
+    pub fn config(&self) -> Result<ClientConfig, Diagnosis> {
+        ClientConfig::parse(&self.text, self.client, self.syntax).map_err(|error| self.named(error))
+    }
+
+    pub fn is_editable(&self) -> bool {
+        self.syntax != Syntax::Yaml
+    }
+
+    /// Makes the entry at `path` say `entry`. The keys that stay the same keep their text.
+    pub fn set(&mut self, path: &[String], entry: &Value) -> Result<(), Diagnosis> {
+        self.edit(path, |json, path| json.set(path, entry), |toml| toml.set(path, entry, None))
+    }
+
+    pub fn remove(&mut self, path: &[String]) -> Result<(), Diagnosis> {
+        self.edit(path, JsonText::remove, |toml| toml.remove(path))
+    }
+
+    /// Makes the entry at `path` what the one at `from` is in `original`, as it is written there.
+    pub fn restore(&mut self, path: &[String], original: &str, from: &[String]) -> Result<(), Diagnosis> {
+        let entry = from.iter().fold(&self.syntax.parse(original)?, |value, key| &value[key]).clone();
+        let in_json = |json: &mut JsonText, path: &[&str]| {
+            let original = JsonText::parse(original)?;
+            json.set(path, &Value::Null)?;
+            json.set_source(path, original.source(&keys(from)).unwrap_or("null"))
+        };
+        self.edit(path, in_json, |toml| toml.set(path, &entry, Some(&TomlText::parse(original)?)))
+    }
+
+    fn edit(
+        &mut self,
+        path: &[String],
+        in_json: impl FnOnce(&mut JsonText, &[&str]) -> Result<(), Diagnosis>,
+        in_toml: impl FnOnce(&mut TomlText) -> Result<(), Diagnosis>,
+    ) -> Result<(), Diagnosis> {
+        let edited = match self.syntax {
+            Syntax::Json => JsonText::parse(self.text.as_str())
+                .and_then(|mut json| in_json(&mut json, &keys(path)).map(|()| json.text().to_owned())),
+            Syntax::Toml => TomlText::parse(&self.text).and_then(|mut toml| in_toml(&mut toml).map(|()| toml.text)),
+            Syntax::Yaml => Err(Diagnosis::new(Code::Usage, "Patchbay does not edit YAML files")),
+        };
+        self.text = edited.map_err(|error| self.named(error))?;
+        Ok(())
+    }
+
+    /// Writes the text, or with `delete` removes the file, unless the file has changed since it was read.
+    pub fn save(&self, delete: bool) -> Result<(), Diagnosis> {
+        let _lock = (self.client == Dialect::Cline).then(|| FolderLock::acquire(&self.path)).transpose()?;
+        if !delete {
+            return self.on_disk.replace(&self.text);
+        }
+        self.on_disk.check_unchanged()?;
+        std::fs::remove_file(&self.path)
+            .map_err(|error| Diagnosis::io(format!("remove {}", self.path.display()), &error))
+    }
+
+    fn named(&self, error: Diagnosis) -> Diagnosis {
+        Diagnosis { message: format!("{}: {}", self.path.display(), error.message), ..error }
+    }
+}
+
+fn keys(path: &[String]) -> Vec<&str> {
+    path.iter().map(String::as_str).collect()
+}
+
+/// Cline's writers take turns by creating the folder `FILE.lock`.
+struct FolderLock(PathBuf);
+
+impl FolderLock {
+    fn acquire(file: &Path) -> Result<Option<Self>, Diagnosis> {
+        let folder = file.with_added_extension("lock");
+        let deadline = Instant::now() + LOCK_PATIENCE;
+        loop {
+            let Err(error) = std::fs::create_dir(&folder) else { return Ok(Some(Self(folder))) };
+            match error.kind() {
+                std::io::ErrorKind::NotFound => return Ok(None),
+                std::io::ErrorKind::AlreadyExists if Instant::now() < deadline => std::thread::sleep(PAUSE),
+                std::io::ErrorKind::AlreadyExists => {
+                    let hint = format!("try again; if Cline is not running, remove {}", folder.display());
+                    return Err(Diagnosis::new(Code::Busy, format!("Cline keeps {} locked", file.display())).hint(hint));
+                }
+                _ => return Err(Diagnosis::io(format!("lock {}", file.display()), &error)),
+            }
+        }
+    }
+}
+
+impl Drop for FolderLock {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_dir(&self.0);
+    }
+}

@@ -1,0 +1,79 @@
+//! What each client allows in names and in numbers of tools.
+
+use patchbay_config::Dialect;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+/// A client's known limits on tools. `None` means that none is known.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[ts(rename = "ClientLimits")]
+pub struct Limits {
+    /// How many tools it offers its model, from all servers together.
+    pub max_tools: Option<usize>,
+    /// The longest tool name, counting what the client puts before it.
+    pub max_name_chars: Option<usize>,
+    /// What it puts before a tool's name, with `{server}` for the name of the entry.
+    pub prefix: String,
+    /// Whether a tool's name may have a `-`.
+    pub allows_hyphen: bool,
+    /// Whether it drops a tool that has no description.
+    pub needs_description: bool,
+    /// Where it cuts a description short.
+    pub max_description_bytes: Option<usize>,
+}
+
+impl Limits {
+    /// The limits of `client`.
+    pub fn of(client: Dialect) -> Self {
+        let (max_tools, max_name_chars, prefix) = match client {
+            Dialect::ClaudeCode => (None, None, "mcp__{server}__"),
+            Dialect::Cursor => (Some(40), Some(60), "{server}"),
+            Dialect::Vscode => (Some(128), Some(64), "mcp_{server}_"),
+            Dialect::Windsurf => (Some(100), None, ""),
+            Dialect::Cline => (None, Some(64), "{server}__"),
+            Dialect::Roo => (None, Some(64), "mcp--{server}--"),
+            Dialect::Gemini => (Some(512), Some(63), "mcp_{server}_"),
+            Dialect::Opencode => (None, None, "{server}_"),
+            Dialect::Zed | Dialect::Codex | Dialect::Kiro => (None, Some(64), ""),
+            Dialect::ClaudeDesktop | Dialect::Goose | Dialect::Continue | Dialect::LmStudio | Dialect::CopilotCli => {
+                (None, None, "")
+            }
+        };
+        Self {
+            max_tools,
+            max_name_chars,
+            prefix: prefix.to_owned(),
+            allows_hyphen: client != Dialect::Kiro,
+            needs_description: client == Dialect::Kiro,
+            max_description_bytes: (client == Dialect::ClaudeCode).then_some(2048),
+        }
+    }
+
+    /// Why the client would drop or rename `tool` of the entry called `entry`, if it would.
+    pub fn name_problem(&self, entry: &str, tool: &str) -> Option<String> {
+        let full = self.prefix.replace("{server}", entry) + tool;
+        let is_word = tool.starts_with(|c: char| c.is_ascii_alphabetic())
+            && tool.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        if !self.allows_hyphen && !is_word {
+            return Some("this client takes only letters, digits and `_`, starting with a letter".into());
+        }
+        let longest = self.max_name_chars.filter(|longest| full.chars().count() > *longest)?;
+        Some(format!("`{full}` is longer than this client's limit of {longest} characters"))
+    }
+}
+
+/// A name for a new entry that `client` accepts, and that `is_taken` does not refuse.
+pub(crate) fn entry_name(client: Dialect, wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let is_allowed = |c: char| match client {
+        Dialect::ClaudeCode | Dialect::Codex => c.is_ascii_alphanumeric() || c == '_' || c == '-',
+        Dialect::Kiro => c.is_ascii_alphanumeric() || c == '_',
+        Dialect::Gemini => c != '_' && c != ' ',
+        Dialect::Vscode => c != ' ',
+        _ => true,
+    };
+    let dash = if is_allowed('-') { '-' } else { '_' };
+    let first: String = wanted.chars().map(|c| if is_allowed(c) { c } else { dash }).collect();
+    let is_reserved = |name: &str| client == Dialect::ClaudeCode && ["workspace", "computer-use"].contains(&name);
+    let mut names = std::iter::once(first.clone()).chain((2..).map(|number| format!("{first}{dash}{number}")));
+    names.find(|name| !is_taken(name) && !is_reserved(name)).unwrap_or_default()
+}

@@ -1,0 +1,175 @@
+//! A change to a client's file that has been worked out and not yet made.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use patchbay_config::{Diagnosis, Dialect, MASK, MCPServerConfigV2, Rejected, Secret};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::backup::{self, conceal, digest};
+use super::record::Step;
+use crate::file::ClientFile;
+
+const MAX_LINE_CHARS: usize = 2000;
+const DIFF_PATIENCE: Duration = Duration::from_secs(2);
+
+/// What a [`Plan`] would do, fit to show: secrets are masked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[ts(rename = "LinkPreview")]
+pub struct Preview {
+    /// The client.
+    pub client: Dialect,
+    /// Its file.
+    pub file: PathBuf,
+    /// A digest of the file as it was read. A plan made later is the one that was shown only if this is equal.
+    pub basis: String,
+    /// The change to the file, as a unified diff. Empty if there is none.
+    pub difference: String,
+    /// For a file that Patchbay does not edit, the lines for the user to paste.
+    pub paste: Option<String>,
+    /// The entries that Patchbay takes over.
+    pub adopted: Vec<Adoption>,
+    /// The entries that stay as they are, and why.
+    pub kept: Vec<Rejected>,
+    /// The saved servers that the client has entries for afterwards. For a merged link, those whose entries the merged
+    /// one replaces: the client's profile must have them.
+    pub servers: Vec<String>,
+    /// What else the user should know.
+    pub notes: Vec<String>,
+}
+
+/// One entry of a client that becomes a saved server.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Adoption {
+    /// Its name in the client, which stays.
+    pub entry: String,
+    /// Its name in Patchbay.
+    pub server: String,
+    /// Its command line or URL.
+    pub target: String,
+    /// Whether it is added, and not already saved.
+    pub is_new: bool,
+    /// Whether it runs once for each project folder.
+    pub per_project: bool,
+    /// The names under which its secrets go to the store.
+    pub secrets: Vec<String>,
+    /// What did not carry over as it was.
+    pub warnings: Vec<String>,
+}
+
+/// A change that [`super::Linker::apply`] can make.
+pub struct Plan {
+    /// What it would do.
+    pub preview: Preview,
+    pub(super) file: ClientFile,
+    pub(super) deletes_file: bool,
+    pub(super) new_servers: Vec<MCPServerConfigV2>,
+    pub(super) new_secrets: Vec<Secret>,
+    /// Saved servers that get `scope: "project"`.
+    pub(super) rescoped: Vec<String>,
+    pub(super) steps_before: Vec<Step>,
+    pub(super) steps: Vec<Step>,
+    /// Whether the last of `steps` is new, so that its backup is still to be written.
+    pub(super) needs_backup: bool,
+}
+
+impl Plan {
+    pub(super) fn new(file: ClientFile, steps: Vec<Step>) -> Self {
+        let preview = Preview {
+            client: file.client,
+            file: file.path.clone(),
+            basis: digest(&file.text),
+            difference: String::new(),
+            paste: None,
+            adopted: Vec::new(),
+            kept: Vec::new(),
+            servers: Vec::new(),
+            notes: Vec::new(),
+        };
+        Self {
+            preview,
+            file,
+            deletes_file: false,
+            new_servers: Vec::new(),
+            new_secrets: Vec::new(),
+            rescoped: Vec::new(),
+            steps_before: steps.clone(),
+            steps,
+            needs_backup: false,
+        }
+    }
+
+    /// Whether applying it would change nothing.
+    pub fn is_empty(&self) -> bool {
+        !self.changes_file()
+            && self.new_servers.is_empty()
+            && self.rescoped.is_empty()
+            && self.steps == self.steps_before
+    }
+
+    pub(super) fn changes_file(&self) -> bool {
+        self.deletes_file || digest(&self.file.text) != self.preview.basis
+    }
+
+    /// A step of this plan's own, with a backup of the file as it is now.
+    pub(super) fn own_step(&mut self) -> &mut Step {
+        if !self.needs_backup {
+            self.needs_backup = true;
+            let backup = self.file.on_disk.text().map(|_| backup::name_for(&self.file, self.steps.len()));
+            let basis = self.preview.basis.clone();
+            self.steps.push(Step {
+                backup,
+                before: basis.clone(),
+                after: basis,
+                replaced: Vec::new(),
+                added: Vec::new(),
+            });
+        }
+        let last = self.steps.len() - 1;
+        &mut self.steps[last]
+    }
+
+    /// The step in which to note a change that loses nothing, and so needs no backup of its own.
+    pub(super) fn last_step(&mut self) -> &mut Step {
+        match self.steps.len().checked_sub(1) {
+            Some(last) => &mut self.steps[last],
+            None => self.own_step(),
+        }
+    }
+
+    pub(super) fn finish(mut self) -> Result<Self, Diagnosis> {
+        // A YAML file does not change until the user pastes, so asking twice must not back it up twice.
+        if !self.file.is_editable() && self.steps_before.last().is_some_and(|step| step.before == self.preview.basis) {
+            self.steps.clone_from(&self.steps_before);
+        }
+        if let Some(step) = self.steps.last_mut().filter(|step| step.after == self.preview.basis) {
+            step.after = digest(&self.file.text);
+        }
+        let linked = self.file.config()?.entries.into_iter().filter_map(|entry| entry.connect()?.server);
+        for server in linked.chain(self.preview.adopted.iter().map(|adoption| adoption.server.clone())) {
+            if !self.preview.servers.contains(&server) {
+                self.preview.servers.push(server);
+            }
+        }
+        if self.changes_file() {
+            self.preview.difference = self.difference()?;
+        }
+        Ok(self)
+    }
+
+    fn difference(&self) -> Result<String, Diagnosis> {
+        let masked = |text: Option<&str>| {
+            text.map_or(Ok(String::new()), |text| conceal(text, self.file.syntax, |_| MASK.into()))
+        };
+        let before = masked(self.file.on_disk.text())?;
+        let after = masked((!self.deletes_file).then_some(&self.file.text))?;
+        let name = self.file.path.to_string_lossy();
+        let diff = similar::TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(&before, &after);
+        let shortened = |line: &str| match line.char_indices().nth(MAX_LINE_CHARS) {
+            Some((end, _)) => format!("{}…\n", &line[..end]),
+            None => format!("{line}\n"),
+        };
+        Ok(diff.unified_diff().header(&name, &name).to_string().lines().map(shortened).collect())
+    }
+}

@@ -1,0 +1,147 @@
+//! Where each client keeps its config, on each system.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use patchbay_config::{Code, Diagnosis, Dialect};
+
+/// An operating system.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum System {
+    /// Linux, and the other systems that follow XDG.
+    Linux,
+    /// macOS.
+    Macos,
+    /// Windows.
+    Windows,
+}
+
+/// What decides where clients' files are.
+#[derive(Clone)]
+pub struct Machine {
+    /// The operating system.
+    pub system: System,
+    /// The user's home folder.
+    pub home: PathBuf,
+    /// The user's environment.
+    pub env: HashMap<String, String>,
+}
+
+impl Machine {
+    /// This computer, as this process sees it.
+    pub fn current() -> Result<Self, Diagnosis> {
+        let system = match std::env::consts::OS {
+            "macos" => System::Macos,
+            "windows" => System::Windows,
+            _ => System::Linux,
+        };
+        let home = dirs::home_dir().ok_or_else(|| Diagnosis::new(Code::Usage, "this user has no home folder"))?;
+        let env =
+            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        Ok(Self { system, home, env: env.collect() })
+    }
+
+    /// The file to link for `client`: the first of its files that exists, or else where it would look for one.
+    pub fn file(&self, client: Dialect) -> PathBuf {
+        let files = self.files(client);
+        let present = files.iter().find(|file| file.exists() || is_packaged(file));
+        present.or(files.first()).cloned().unwrap_or_default()
+    }
+
+    /// Every place where `client` may keep a user's config, the one that it prefers first.
+    pub fn files(&self, client: Dialect) -> Vec<PathBuf> {
+        let home = |path: &str| below(&self.home, path);
+        let xdg = self.variable("XDG_CONFIG_HOME").unwrap_or_else(|| home(".config"));
+        let app = match self.system {
+            System::Linux => xdg.clone(),
+            System::Macos => home("Library/Application Support"),
+            System::Windows => self.variable("APPDATA").unwrap_or_else(|| home("AppData/Roaming")),
+        };
+        let moved = |variable, usual: &str, path| below(&self.variable(variable).unwrap_or_else(|| home(usual)), path);
+        let code = below(&app, "Code/User");
+        let in_editors = |path: &str| {
+            let editors =
+                ["Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf"].map(|name| app.join(name).join("User"));
+            editors
+                .into_iter()
+                .chain([home(".vscode-server/data/User")])
+                .map(|user| below(&user, path))
+                .collect::<Vec<_>>()
+        };
+        let is_windows = self.system == System::Windows;
+        match client {
+            Dialect::ClaudeDesktop => {
+                let packages = self.variable("LOCALAPPDATA").unwrap_or_else(|| home("AppData/Local")).join("Packages");
+                let is_claude = |package: &PathBuf| {
+                    package.file_name().is_some_and(|name| name.to_string_lossy().starts_with("Claude_"))
+                };
+                let packages = if is_windows { subfolders(&packages) } else { Vec::new() };
+                let roots = packages.into_iter().filter(is_claude).map(|package| below(&package, "LocalCache/Roaming"));
+                roots.chain([app]).map(|root| below(&root, "Claude/claude_desktop_config.json")).collect()
+            }
+            Dialect::ClaudeCode => vec![moved("CLAUDE_CONFIG_DIR", "", ".claude.json")],
+            Dialect::Cursor => vec![home(".cursor/mcp.json")],
+            Dialect::Vscode => {
+                let others = [home(".vscode-server/data/User"), below(&app, "Code - Insiders/User")];
+                let users = [code.clone()].into_iter().chain(subfolders(&code.join("profiles"))).chain(others);
+                let settings = Some(code.join("settings.json")).filter(|file| mentions_mcp(file));
+                users.map(|user| user.join("mcp.json")).chain(settings).collect()
+            }
+            Dialect::Windsurf => {
+                let devin = if is_windows { &app } else { &xdg };
+                let newer = Some(below(devin, "devin/mcp_config.json")).filter(|file| file.exists());
+                newer.into_iter().chain([home(".codeium/windsurf/mcp_config.json")]).collect()
+            }
+            Dialect::Cline => {
+                let usual = moved("CLINE_DIR", ".cline", "data/settings/cline_mcp_settings.json");
+                let older = in_editors("globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json");
+                [vec![self.variable("CLINE_MCP_SETTINGS_PATH").unwrap_or(usual)], older].concat()
+            }
+            Dialect::Roo => in_editors("globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json"),
+            Dialect::Zed if is_windows => vec![below(&app, "Zed/settings.json")],
+            Dialect::Zed if self.system == System::Macos => vec![home(".config/zed/settings.json")],
+            Dialect::Zed => vec![below(&xdg, "zed/settings.json")],
+            Dialect::Gemini => vec![home(".gemini/settings.json")],
+            Dialect::Codex => vec![moved("CODEX_HOME", ".codex", "config.toml")],
+            Dialect::Opencode => [
+                "opencode/opencode.json",
+                "opencode/opencode.jsonc",
+                "opencode2/opencode.json",
+                "opencode2/opencode.jsonc",
+            ]
+            .map(|path| below(&xdg, path))
+            .into(),
+            Dialect::Goose if is_windows => vec![below(&app, "Block/goose/config/config.yaml")],
+            Dialect::Goose => vec![below(&xdg, "goose/config.yaml")],
+            Dialect::Continue => vec![home(".continue/config.yaml")],
+            Dialect::Kiro => vec![home(".kiro/settings/mcp.json")],
+            Dialect::LmStudio => vec![home(".lmstudio/mcp.json"), home(".cache/lm-studio/mcp.json")],
+            Dialect::CopilotCli => vec![moved("COPILOT_HOME", ".copilot", "mcp-config.json")],
+        }
+    }
+
+    fn variable(&self, name: &str) -> Option<PathBuf> {
+        self.env.get(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    }
+}
+
+/// Windows gives a packaged app a folder of its own in place of `%APPDATA%`.
+fn is_packaged(file: &Path) -> bool {
+    file.components().any(|part| part.as_os_str() == "LocalCache") && file.parent().is_some_and(Path::is_dir)
+}
+
+/// VS Code's `settings.json` is a place for servers only where an older release put some there.
+fn mentions_mcp(file: &Path) -> bool {
+    patchbay_config::read_text(file).is_ok_and(|text| text.contains("\"mcp\"") || text.contains("\"mcp.servers\""))
+}
+
+/// Joins with the system's own separator, since these paths are shown.
+fn below(folder: &Path, path: &str) -> PathBuf {
+    path.split('/').filter(|part| !part.is_empty()).fold(folder.to_owned(), |path, part| path.join(part))
+}
+
+fn subfolders(folder: &Path) -> Vec<PathBuf> {
+    let mut found: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    found.sort();
+    found
+}
