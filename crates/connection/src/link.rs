@@ -1,6 +1,7 @@
 //! JSON-RPC with one server: requests, their replies, and the end of the conversation.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use http::HeaderMap;
 use patchbay_config::{Code, Diagnosis, Endpoint, Launch, MCPTransportType};
@@ -157,6 +158,17 @@ impl Link {
             self.router.end(&Diagnosis::new(Code::Stopped, format!("`{}` was stopped", self.router.server)));
         }
         self.transport.close().await
+    }
+
+    /// [`Link::close`], but the process gets `patience` to end by itself. For judging how it ends.
+    pub async fn close_patiently(&self, patience: Duration) -> Option<Exit> {
+        let _ = self.transport.patience.set(patience);
+        self.close().await
+    }
+
+    /// Leaves the next `count` request ids unused, for a conversation in which someone else has used ids.
+    pub fn skip_ids(&self, count: u32) {
+        self.router.skip_ids(count);
     }
 }
 

@@ -92,6 +92,10 @@ impl Router {
         Ok((id, receiver))
     }
 
+    pub(crate) fn skip_ids(&self, count: u32) {
+        self.table.lock().last_id += u64::from(count);
+    }
+
     pub(crate) fn busy(&self) -> Diagnosis {
         Diagnosis::new(Code::Busy, format!("`{}` has too many requests waiting", self.server))
             .hint("try again shortly, or restart the server if it is stuck")

@@ -70,21 +70,26 @@ impl Child {
         self.child.inner_mut().wait().await.ok()
     }
 
-    /// Closes stdin, then asks the whole tree to end, then makes it.
-    pub(crate) async fn stop(mut self, close_stdin: impl FnOnce()) -> Exit {
+    async fn all_gone(&mut self) {
+        self.wait().await;
+        while self.tree.take_census().await {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    }
+
+    /// Closes stdin, then asks the whole tree to end, then makes it. `patience` is a longer wait after the first.
+    pub(crate) async fn stop(mut self, patience: Option<Duration>, close_stdin: impl FnOnce()) -> Exit {
         self.tree.take_census().await;
         close_stdin();
-        let by_itself = timeout(AFTER_CLOSING_STDIN, self.wait()).await.is_ok();
+        let by_itself = timeout(patience.unwrap_or(AFTER_CLOSING_STDIN), self.wait()).await.is_ok();
+        if by_itself && patience.is_some() {
+            // A child that is ending along with its parent has not been left behind.
+            let _ = timeout(AFTER_CLOSING_STDIN, self.all_gone()).await;
+        }
         let had_survivors = self.tree.take_census().await;
         if had_survivors || !by_itself {
             self.tree.ask_to_end();
-            let all_gone = async {
-                self.wait().await;
-                while self.tree.take_census().await {
-                    tokio::time::sleep(Duration::from_millis(50)).await;
-                }
-            };
-            let _ = timeout(AFTER_ASKING, all_gone).await;
+            let _ = timeout(AFTER_ASKING, self.all_gone()).await;
         }
         self.tree.kill();
         let _ = self.child.start_kill();

@@ -132,7 +132,9 @@ impl Session {
                 _ => Err(cause.into()),
             };
         }
-        if let Some(session) = response.headers().get(headers::SESSION).filter(|_| !is_modern) {
+        // Only a session that this link's handshake opened is its own, to be ended when it closes.
+        let is_greeting = !is_modern && self.revision.get().is_none();
+        if let Some(session) = response.headers().get(headers::SESSION).filter(|_| is_greeting) {
             let _ = self.id.set(session.clone());
         }
         if has_type(&response, EVENT_STREAM) {

@@ -7,7 +7,8 @@ mod sse;
 pub(crate) mod stdio;
 mod websocket;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use ::http::HeaderMap;
 use patchbay_config::{Code, Diagnosis, MCPTransportType, Remote};
@@ -48,6 +49,8 @@ pub(crate) struct Transport {
     pub(crate) kind: MCPTransportType,
     pub(crate) pid: Option<u32>,
     pub(crate) output: Arc<LastOutput>,
+    /// How long a process gets to end by itself, if not the usual time.
+    pub(crate) patience: Arc<OnceLock<Duration>>,
     closing: CancellationToken,
     _close_on_drop: DropGuard,
     exit: watch::Receiver<Option<Exit>>,
@@ -64,7 +67,7 @@ impl Transport {
         let running = run(closing.clone());
         tokio::spawn(async move { report.send(running.await) });
         let _close_on_drop = closing.clone().drop_guard();
-        Self { kind, pid: None, output: Arc::default(), closing, _close_on_drop, exit }
+        Self { kind, pid: None, output: Arc::default(), patience: Arc::default(), closing, _close_on_drop, exit }
     }
 
     pub(crate) async fn close(&self) -> Option<Exit> {

@@ -1,6 +1,6 @@
 //! A message a line, over a process's stdin and stdout.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use patchbay_config::{Code, Diagnosis, MCPTransportType, Process};
@@ -43,6 +43,8 @@ pub(crate) async fn launch(
     stderr.spawn(drain(pipes.stderr, router.clone(), output.clone()));
 
     let (owned_router, last_output, process) = (router.clone(), output.clone(), process.clone());
+    let patience = Arc::new(OnceLock::new());
+    let granted = patience.clone();
     let transport = Transport::spawn(MCPTransportType::Stdio, |closing| async move {
         let router = owned_router;
         let ended = tokio::select! {
@@ -57,11 +59,11 @@ pub(crate) async fn launch(
                 Err(cause) => cause.evidence(last_output.lines()),
             });
         }
-        let exit = child.stop(|| writer.abort()).await;
+        let exit = child.stop(granted.get().copied(), || writer.abort()).await;
         let _ = timeout(LAST_WORDS, async { tokio::join!(stdout.join_next(), stderr.join_next()) }).await;
         Some(exit)
     });
-    Ok((router, Transport { pid: Some(pid), output, ..transport }))
+    Ok((router, Transport { pid: Some(pid), output, patience, ..transport }))
 }
 
 pub(crate) fn attach(
