@@ -36,7 +36,9 @@ export function Sidebar({ page, server, tab }: Props) {
         ))}
       </div>
       <ServerList current={server} tab={tab} />
-      <GatewayLine />
+      <div className="sidebar-foot">
+        <GatewayLine />
+      </div>
       <Splitter label="Sidebar width" edge="right" size={width} min={180} max={360} onResize={setWidth} />
     </nav>
   );
@@ -116,7 +118,7 @@ function GatewayLine() {
   const gone = useStore(useHub().outage);
   const port = useReply("hub_info", {}).data?.port;
   return (
-    <a className="row faint sidebar-item sidebar-gateway" href={href("clients")}>
+    <a className="row sidebar-item" href={href("clients")}>
       <StateMark state={gone ? "stopped" : "running"} />
       <span className="grow">Gateway</span>
       {gone ? "offline" : port && `:${port}`}

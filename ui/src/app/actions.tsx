@@ -1,4 +1,4 @@
-import { FlaskConical, Import, Play, Plus, Power, Search, Square } from "lucide-react";
+import { FlaskConical, Import, Play, Plus, Power, Search, CircleStop } from "lucide-react";
 import { type Action, offeredActions } from "../actions/action";
 import { Palette } from "../actions/Palette";
 import { useHub, useServers } from "../api/hooks";
@@ -31,7 +31,7 @@ export function useAppActions() {
     stopAll: {
       label: "Stop all servers",
       short: "Stop all",
-      icon: Square,
+      icon: CircleStop,
       applies: servers.some(({ state }) => STATES[state].active),
       run: () => hub.send("stop_all", {}),
     },

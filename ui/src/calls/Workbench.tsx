@@ -1,4 +1,4 @@
-import { Play, Square, Undo2 } from "lucide-react";
+import { Play, CircleStop, Undo2 } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
 import { useOffer } from "../actions/action";
 import { ActionButton } from "../actions/ActionButton";
@@ -71,7 +71,7 @@ export function Workbench({ server, method, verb, subject, params, badges, sugge
   const cancel = {
     label: "Cancel the call",
     short: "Cancel",
-    icon: Square,
+    icon: CircleStop,
     shortcut: "mod+.",
     applies: running,
     run: () => call && hub.send("cancel_call", { call_id: call.id }),
@@ -90,7 +90,7 @@ export function Workbench({ server, method, verb, subject, params, badges, sugge
     <>
       <section className="pane" aria-label="Arguments">
         <div className="bar row">
-          <h2 className="clip grow" title={subject.label}>
+          <h2 className="call-name grow" title={subject.label}>
             {subject.label}
           </h2>
           <Segmented label="Edit as" options={VIEWS} value={view} onChange={setView} />

@@ -5,7 +5,7 @@ export function gatewayAddress({ port }: HubInfo): string {
 }
 
 function config(entry: object): string {
-  return JSON.stringify({ mcpServers: { patchbay: entry } }, null, 2);
+  return JSON.stringify({ mcpServers: { patchbay: entry } }, null, 2).replace(/\[\s+("connect")\s+\]/, "[$1]");
 }
 
 /** The config of a client that runs `patchbay connect`. */

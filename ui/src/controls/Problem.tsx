@@ -4,16 +4,15 @@ import type { Diagnosis } from "../api/generated";
 import { Sentence } from "../text/Sentence";
 import { plainLine } from "../text/untrusted";
 
-type Props = { problem: Diagnosis; tone?: "bad" | "warn"; heading?: ReactNode; children?: ReactNode };
+type Props = { problem: Diagnosis; tone?: "bad" | "warn"; children?: ReactNode };
 
 /** A diagnosis: what happened, the evidence, and what to do. `children` are the buttons that do it. */
-export function Problem({ problem, tone = "bad", heading, children }: Props) {
+export function Problem({ problem, tone = "bad", children }: Props) {
   return (
     <div className={`notice notice-${tone}`} role="alert">
       {tone === "bad" ? <CircleAlert /> : <TriangleAlert />}
       <div className="stack tight grow">
         <p className="notice-message">
-          {heading}
           <Sentence text={problem.message} />
         </p>
         {problem.evidence.length > 0 && (

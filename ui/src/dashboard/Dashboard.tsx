@@ -9,15 +9,15 @@ import { Button } from "../controls/Button";
 import { Badge, PageBody, PageHeader, Section } from "../controls/layout";
 import { Problem } from "../controls/Problem";
 import { FeedDock } from "../feed/FeedDock";
-import { serverActions } from "../servers/actions";
-import { ServerProblem } from "../servers/ServerProblem";
-import { StateLabel } from "../servers/State";
+import { remedies, serverActions } from "../servers/actions";
+import { StateLabel, StateMark, STATES } from "../servers/State";
 import { counted } from "../text/quantities";
-import { visible } from "../text/untrusted";
+import { Sentence } from "../text/Sentence";
+import { plainLine, visible } from "../text/untrusted";
 import { FirstRun } from "./FirstRun";
 import "./dashboard.css";
 
-const PROBLEMS_SHOWN = 2;
+const PROBLEMS_SHOWN = 3;
 
 export function Dashboard() {
   const servers = useServers();
@@ -84,16 +84,39 @@ function Attention({ servers, configProblem }: { servers: ServerStatus[]; config
   return (
     <Section title="Needs attention" aside={toggle}>
       {configProblem && <Problem problem={configProblem} />}
-      <div className="attention">
-        {troubled.slice(0, all ? undefined : PROBLEMS_SHOWN).map(({ server, problem }) => (
-          <ServerProblem
-            key={server.name}
-            server={server}
-            problem={{ ...problem, evidence: problem.evidence.slice(-2) }}
-          />
-        ))}
-      </div>
+      {troubled.length > 0 && (
+        <ul className="card">
+          {troubled.slice(0, all ? undefined : PROBLEMS_SHOWN).map((item) => (
+            <Trouble key={item.server.name} {...item} />
+          ))}
+        </ul>
+      )}
     </Section>
+  );
+}
+
+/** A problem in brief. The server's own page has the evidence. */
+function Trouble({ server, problem }: { server: ServerStatus; problem: Diagnosis }) {
+  const [remedy] = remedies(useHub(), server);
+  return (
+    <li className="attention">
+      <StateMark state={server.state} />
+      <div>
+        <p className="clip" title={problem.message}>
+          <a href={href("servers", server.name)}>{server.name}</a>
+          <Sentence text={problem.message} />
+        </p>
+        <p className="faint clip">
+          <Sentence text={problem.hint ?? plainLine(problem.evidence.at(-1) ?? STATES[server.state].word)} />
+        </p>
+      </div>
+      <div className="row">
+        {remedy && <ActionButton action={{ ...remedy, shortcut: undefined }} />}
+        <Button tone="quiet" onClick={() => navigate("servers", server.name)}>
+          Details
+        </Button>
+      </div>
+    </li>
   );
 }
 

@@ -1,5 +1,5 @@
-import { CircleOff, CirclePower, Play, RotateCw, Square, Trash2 } from "lucide-react";
-import type { Action } from "../actions/action";
+import { CircleOff, CirclePower, Play, RotateCw, CircleStop, Trash2, WandSparkles } from "lucide-react";
+import { type Action, applies } from "../actions/action";
 import type { Diagnosis, ServerStatus } from "../api/generated";
 import type { Hub } from "../api/hub";
 import { href, navigate } from "../app/route";
@@ -11,7 +11,7 @@ import { STATES } from "./State";
 const NOT_THE_SERVERS: Diagnosis["code"][] = ["hub_unavailable", "not_found", "disabled", "io"];
 
 /** Waits for a start. Its failure is shown on the server, so only one that would not be is passed on. */
-export async function starting(request: Promise<unknown>): Promise<void> {
+async function starting(request: Promise<unknown>): Promise<void> {
   await request.catch((failure: Diagnosis) => {
     if (NOT_THE_SERVERS.includes(failure.code)) throw failure;
   });
@@ -46,7 +46,7 @@ export function serverActions(hub: Hub, { name, state, temporary, transport }: S
     },
     stop: {
       ...named("Stop"),
-      icon: Square,
+      icon: CircleStop,
       shortcut: "shift+x",
       // Stopping is also how a temporary server that failed is dismissed.
       applies: active || temporary,
@@ -68,6 +68,22 @@ export function serverActions(hub: Hub, { name, state, temporary, transport }: S
     },
     remove: { ...named("Remove"), icon: Trash2, applies: !temporary, run: () => remove(hub, name) },
   } satisfies Record<string, Action>;
+}
+
+/** What may mend a server's problem, the likeliest first. */
+export function remedies(hub: Hub, server: ServerStatus): Action[] {
+  const { name, problem, temporary } = server;
+  const { start, restart } = serverActions(hub, server);
+  const retry = { ...(start.applies ? start : restart), icon: RotateCw, short: "Try again" };
+  const fixes = (problem?.fix && !temporary ? [problem.fix] : []).map(({ label, set }) => ({
+    label,
+    icon: WandSparkles,
+    run: async () => {
+      await hub.send("change_server", { name, set });
+      await starting(hub.send("start_server", { name }));
+    },
+  }));
+  return [...fixes, retry].filter(applies);
 }
 
 async function remove(hub: Hub, name: string): Promise<void> {

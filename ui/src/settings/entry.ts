@@ -1,4 +1,4 @@
-import { applyEdits, modify } from "jsonc-parser";
+import { applyEdits, createScanner, modify, type Node, parseTree } from "jsonc-parser";
 import { isObject, type Json, type JsonObject, parseJson } from "../json/exact";
 
 /** A server's entry as JSONC text. The form edits the text itself, so comments and unknown keys stay. */
@@ -22,11 +22,33 @@ export function field(entry: Entry, key: string): Json | undefined {
 /** The entry's text with these keys set. `undefined` removes a key. */
 export function withFields(entry: Entry, changes: JsonObject): string {
   const options = { formattingOptions: { insertSpaces: true, tabSize: 2 } };
-  return Object.entries(changes).reduce((text, [key, value]) => {
-    const edited = applyEdits(text, modify(text, [spelling(entry, key)], value, options));
-    // Removing the only key leaves its trailing comma behind.
-    return /^\s*\{\s*,\s*\}\s*$/.test(edited) ? "{}" : edited;
+  return Object.entries(changes).reduce((text, [name, value]) => {
+    const key = spelling(entry, name);
+    return value === undefined ? withoutKey(text, key) : applyEdits(text, modify(text, [key], value, options));
   }, entry.text);
+}
+
+/** `modify` would take the neighbouring comments too, and can leave a lone comma. */
+function withoutKey(text: string, key: string): string {
+  const properties = parseTree(text, [], { allowTrailingComma: true })?.children ?? [];
+  const index = properties.findIndex((property) => property.children?.[0]?.value === key);
+  const [previous, property] = [properties[index - 1], properties[index]];
+  if (!property) return text;
+  const commaAfter = ({ offset, length }: Node) => {
+    const scanner = createScanner(text, true);
+    scanner.setPosition(offset + length);
+    scanner.scan();
+    return text[scanner.getTokenOffset()] === "," ? { offset: scanner.getTokenOffset(), length: 1 } : undefined;
+  };
+  const comma = commaAfter(property) ?? (previous && commaAfter(previous));
+  const end = property.offset + property.length;
+  const endsItsLine = /^,?[ \t]*\n/.test(text.slice(end));
+  const start = endsItsLine ? text.slice(0, property.offset).trimEnd().length : property.offset;
+  const cuts = [{ offset: start, length: end - start }, ...(comma ? [comma] : [])];
+  return applyEdits(
+    text,
+    cuts.map((cut) => ({ ...cut, content: "" })),
+  );
 }
 
 export function isRemote(entry: Entry): boolean {

@@ -1,0 +1,52 @@
+import { expect, test } from "vitest";
+import { isRemote, outdent, readEntry, withFields } from "./entry";
+
+const edit = (text, changes) => withFields(readEntry(text), changes);
+
+test("an edit keeps comments, unknown keys and every other argument", () => {
+  const text = `{
+  // Pinned on purpose.
+  "command": "npx",
+  "args": ["a b", "", "--x=\\"y\\""],
+  "theirs": 12345678901234567890
+}`;
+  expect(edit(text, { command: "uvx" })).toBe(text.replace("npx", "uvx"));
+});
+
+test("a key is written as the entry spells it", () => {
+  const edited = edit('{"type": "http", "authToken": "a"}', { transport: "sse", auth_token: "b" });
+  expect(JSON.parse(edited)).toEqual({ type: "sse", authToken: "b" });
+});
+
+test("any key can be removed or added, whatever the layout", () => {
+  for (const text of [
+    '{"a":1}',
+    '{"a": 1,}',
+    '{"a":1,"b":[2],"c":{}}',
+    '{\n  "a": 1, // one\n  "b": 2, // two\n}',
+    '{\n  // one\n  "a": 1, // two\n}',
+  ]) {
+    const { fields } = readEntry(text);
+    for (const key of Object.keys(fields)) {
+      expect(readEntry(edit(text, { [key]: undefined }))).toEqual({
+        text: expect.any(String),
+        fields: { ...fields, [key]: undefined },
+      });
+    }
+    expect(readEntry(edit(text, { z: 1, absent: undefined })).fields).toEqual({ ...fields, z: 1 });
+  }
+});
+
+test("removing a key keeps the comments around it", () => {
+  const text = '{\n  "a": 1, // about a\n  "b": 2\n  // about nothing\n}';
+  expect(edit(text, { b: undefined })).toBe('{\n  "a": 1 // about a\n  // about nothing\n}');
+});
+
+test("an entry is remote by its transport, or else by having only a url", () => {
+  const kinds = ['{"url":"x"}', '{"transport":"http","port":1}', '{"command":"x","url":"y"}', "{}"];
+  expect(kinds.map((text) => isRemote(readEntry(text)))).toEqual([true, true, false, false]);
+});
+
+test("an entry loses the indentation that it had in the file", () => {
+  expect(outdent('{\r\n      "a": 1\r\n    }')).toBe('{\n  "a": 1\n}');
+});
