@@ -67,6 +67,9 @@ function Field({ schema, required, ...props }: FieldProps) {
   const id = useId();
   const shape = useMemo(() => shapeOf(schema, form.schema), [schema, form.schema]);
   const description = asText(shape.schema.description);
+  const note = description && <p className="faint field-note">{shorten(description, 2000)}</p>;
+  // Below a group of fields, a note would read as the last one's.
+  const holdsFields = shape.kind === "object" || shape.kind === "list" || shape.kind === "union";
   const title = form.titled ? asText(asObject(schema).title) : undefined;
   return (
     <div className="field">
@@ -81,9 +84,10 @@ function Field({ schema, required, ...props }: FieldProps) {
           <IconButton icon={X} label={`Leave out ${name}`} tabIndex={-1} onClick={() => onChange(undefined)} />
         )}
       </div>
+      {holdsFields && note}
       <Control {...props} id={id} shape={shape} />
       <Fault pointer={pointer} />
-      {description && <p className="faint field-note">{shorten(description, 2000)}</p>}
+      {!holdsFields && note}
     </div>
   );
 }

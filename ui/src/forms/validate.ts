@@ -43,6 +43,8 @@ export function validate(schema: Json, value: Json): Faults {
 
 function isNoise({ keyword, error, instanceLocation }: OutputUnit, all: OutputUnit[]): boolean {
   if (WRAPPERS.includes(keyword) || error.endsWith('Expected "null".')) return true;
+  // A fault inside a value means that some alternative took its type.
+  if (keyword === "type") return all.some((other) => other.instanceLocation.startsWith(`${instanceLocation}/`));
   // A property that fails its own schema is also reported as an additional one.
   const failsOtherwise = (other: OutputUnit) =>
     other.keyword !== "false" && `${other.instanceLocation}/`.startsWith(`${instanceLocation}/`);
