@@ -95,6 +95,10 @@ impl ClientFile {
             Syntax::Yaml => Err(Diagnosis::new(Code::Usage, "Patchbay does not edit YAML files")),
         };
         self.text = edited.map_err(|error| self.named(error))?;
+        // An empty file would be taken for a torn one.
+        if self.text.is_empty() {
+            self.text.push('\n');
+        }
         Ok(())
     }
 

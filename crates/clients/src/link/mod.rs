@@ -91,7 +91,7 @@ impl Linker {
         if merged && !entries.iter().any(|entry| entry.connect() == Some(Connect { server: None })) {
             self.add(&mut plan, None)?;
         }
-        if merged {
+        if !merged_away.is_empty() {
             plan.preview
                 .notes
                 .push("tools get new names in the client, so its permission rules may need changing".into());

@@ -84,13 +84,14 @@ pub(super) fn wire(server: &mut MCPServerConfigV2, context: &Context) -> Result<
         for span in &spans {
             let word = &value[span.clone()];
             let inner = word.trim_matches(['<', '>']);
-            // Two fields may both say `<YOUR_KEY>` and mean different keys.
-            let is_named = spans.len() == 1 && !matches!(field, "argument" | "url" | "command" | "cwd");
-            let label = if is_named { field } else { inner };
+            let mut label = label(field, &value[..span.start], &value[span.end..]).unwrap_or(inner).to_owned();
+            if inputs.iter().any(|other| other.name == label && other.placeholder.as_deref() != Some(word)) {
+                label = format!("{label}-{inner}");
+            }
             let input = Input {
                 placeholder: Some(word.to_owned()),
-                password: is_secret_name(label) || is_secret_name(inner),
-                ..Input::plain(label, secret_name(&name, label))
+                password: is_secret_name(&label) || is_secret_name(inner),
+                ..Input::plain(&label, secret_name(&name, &label))
             };
             filled = filled + &value[done..span.start] + &reference(&input.secret);
             done = span.end;
@@ -99,6 +100,19 @@ pub(super) fn wire(server: &mut MCPServerConfigV2, context: &Context) -> Result<
         *value = filled + &value[done..];
     });
     Ok(inputs)
+}
+
+/// The name of what a placeholder is the value of, if it is the whole of one. Two that both say `<YOUR_KEY>` may
+/// mean different keys, while `<user>` in two paths is one user.
+fn label<'a>(field: &'a str, before: &'a str, after: &str) -> Option<&'a str> {
+    let before = before.trim_end().trim_end_matches("Bearer").trim_end();
+    let name = match before.strip_suffix(['=', ':']) {
+        Some(start) => start.rsplit(['?', '&', ' ']).next()?.trim_start_matches('-'),
+        None if before.is_empty() && field != "argument" => field,
+        None => return None,
+    };
+    let is_word = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+    (is_word && (after.is_empty() || after.starts_with('&'))).then_some(name)
 }
 
 fn reference(secret: &str) -> String {

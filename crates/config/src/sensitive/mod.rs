@@ -56,7 +56,11 @@ impl MCPServerConfigV2 {
     pub fn without_secrets_avoiding(&self, is_taken: &dyn Fn(&Secret) -> bool) -> (Self, Vec<Secret>) {
         let mut mover = Mover { server: &self.name, written: self.to_entry().to_string(), is_taken, moved: Vec::new() };
         let mut server = self.clone();
-        server.each_value(&mut |name, value| mover.take(name, value));
+        server.each_value(&mut |name, value| {
+            if !(self.bare_variables && value.contains('$')) {
+                mover.take(name, value);
+            }
+        });
         (server, mover.moved)
     }
 
@@ -68,8 +72,19 @@ impl MCPServerConfigV2 {
             server.identity()
         };
         // The store is read only when that could settle it.
-        let program = |server: &Self| server.transport.stdio().map(|stdio| (stdio.args.len(), stdio.env.len()));
-        self.identity() == other.identity() || program(self) == program(other) && spelt_out(self) == spelt_out(other)
+        let (ours, theirs) = (self.sorted_values(), other.sorted_values());
+        let may_match = |((name, ours), (other_name, theirs)): (&(String, String), &(String, String))| {
+            name == other_name && (ours == theirs || ours.contains("${secret:") || theirs.contains("${secret:"))
+        };
+        self.identity() == other.identity()
+            || ours.iter().zip(&theirs).all(may_match) && spelt_out(self) == spelt_out(other)
+    }
+
+    fn sorted_values(&self) -> Vec<(String, String)> {
+        let mut values = Vec::new();
+        self.clone().each_launch_value(&mut |name, value| values.push((name.to_owned(), value.clone())));
+        values.sort_by(|one, other| one.0.cmp(&other.0));
+        values
     }
 
     /// Visits every text that may hold a secret or a variable, with the name that it goes by.
@@ -142,7 +157,10 @@ fn replace_secrets(name: &str, value: &mut String, mut with: impl FnMut(&str, &s
 fn each_argument<'a>(args: impl Iterator<Item = &'a mut String>, visit: &mut dyn FnMut(&str, &mut String)) {
     let mut option = None;
     for arg in args {
-        let next = (arg.starts_with('-') && !arg.contains(['=', ' '])).then(|| arg.trim_start_matches('-').to_owned());
+        // A key may start with a dash too.
+        let is_key = arg.len() >= 16 && arg.contains(|c: char| c.is_ascii_digit()) && !arg.starts_with("--");
+        let is_option = arg.starts_with('-') && !arg.contains(['=', ' ']) && !is_key;
+        let next = is_option.then(|| arg.trim_start_matches('-').to_owned());
         visit(option.as_deref().filter(|_| next.is_none()).unwrap_or("argument"), arg);
         option = next;
     }
