@@ -1,0 +1,268 @@
+use std::path::Path;
+
+use patchbay_config::Dialect::{self, *};
+use patchbay_config::{Parsed, import};
+use serde_json::{Value, json};
+
+use crate::{World, server};
+
+/// The native entries, by name, with `null` for a rejected one.
+pub fn entries(parsed: &Parsed) -> Value {
+    let rejected = parsed.rejected.iter().map(|entry| (entry.name.clone(), Value::Null));
+    rejected.chain(parsed.servers.iter().map(|server| (server.name.clone(), server.to_entry()))).collect()
+}
+
+fn read(dialect: Dialect, text: impl ToString) -> Parsed {
+    import(&text.to_string(), Some(dialect), None).unwrap()
+}
+
+/// One entry of a client that keeps them in `mcpServers`.
+fn one(dialect: Dialect, entry: Value) -> Value {
+    entries(&read(dialect, json!({"mcpServers": {"s": entry}})))["s"].take()
+}
+
+fn warns(parsed: &Parsed, about: &str) -> bool {
+    parsed.warnings.iter().any(|warning| warning.message.contains(about))
+}
+
+#[test]
+fn claude_desktop_is_read_past_a_byte_order_mark_with_a_warning() {
+    let parsed = read(
+        ClaudeDesktop,
+        "\u{feff}{\"mcpServers\": {\"s\": {\"command\": \"a\", \"args\": [\"b c\", \"\"], \"env\": {\"L\": [1]}}}}",
+    );
+    assert_eq!(entries(&parsed), json!({"s": {"command": "a", "args": ["b c", ""], "env": {"L": "[1]"}}}));
+    assert!(warns(&parsed, "byte order mark"));
+}
+
+#[test]
+fn claude_code_gives_the_servers_of_every_project_key() {
+    let parsed = read(
+        ClaudeCode,
+        json!({"projects": {
+        "c:/w": {"mcpServers": {"s": {"command": "a", "timeout": 2500}}, "disabledMcpServers": ["s"]},
+        "C:/w": {"mcpServers": {}},
+    }, "mcpServers": {"s": {"type": "http", "url": "https://h", "headersHelper": "./sign", "timeout": 5}}}),
+    );
+    let servers: Vec<_> = parsed.servers.iter().map(|server| server.to_entry()).collect();
+    assert_eq!(
+        servers,
+        [
+            json!({"command": "a", "disabled": true, "call_timeout_s": 2.5}),
+            json!({"transport": "http", "url": "https://h"})
+        ]
+    );
+    assert!(warns(&parsed, "headersHelper") && warns(&parsed, "under 1000") && warns(&parsed, "c:/w"));
+}
+
+#[test]
+fn cursor_keeps_its_env_file_and_its_client_id() {
+    let entry = json!({"command": "a", "envFile": "${workspaceFolder}/.env"});
+    assert_eq!(one(Cursor, entry), json!({"command": "a", "env_file": "${workspaceFolder}/.env"}));
+    assert_eq!(
+        one(Cursor, json!({"url": "https://h", "auth": {"CLIENT_ID": "me"}}))["oauth"],
+        json!({"client_id": "me"})
+    );
+}
+
+#[test]
+fn vs_code_inputs_are_asked_for_with_their_descriptions() {
+    let parsed = read(
+        Vscode,
+        json!({"mcp": {
+            "inputs": [{"id": "key", "description": "Access key", "password": true}, {"id": "unused"}],
+            "servers": {"s": {"type": "stdio", "command": "a", "env": {"K": "${input:key}"}}},
+        }}),
+    );
+    let asked = World::default().with(|context| parsed.servers[0].missing_inputs(context)).unwrap();
+    let asked: Vec<_> =
+        asked.iter().map(|input| (input.secret.as_str(), input.description.as_deref(), input.password)).collect();
+    assert_eq!(asked, [("s/key", Some("Access key"), true)]);
+}
+
+#[test]
+fn windsurf_has_server_urls_and_keys_in_files() {
+    let key = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&key, "k\n").unwrap();
+    let entry = one(
+        Windsurf,
+        json!({"serverUrl": "https://h", "headers": {"K": format!("${{file:{}}}", key.path().display())}}),
+    );
+    assert_eq!(World::default().remote(entry).headers, [("K".into(), "k".into())]);
+}
+
+#[test]
+fn cline_nests_its_transport_and_takes_a_bare_url_for_sse() {
+    assert_eq!(
+        one(Cline, json!({"url": "https://h", "timeout": 60})),
+        json!({"transport": "sse", "url": "https://h", "call_timeout_s": 60})
+    );
+    let nested = json!({"transport": {"type": "streamableHttp", "url": "https://h"}, "oauth": {"tokens": {"access_token": "t"}}});
+    assert_eq!(one(Cline, nested), json!({"transport": "http", "url": "https://h"}));
+}
+
+#[test]
+fn timeouts_and_tool_lists_carry_over_from_roo_kiro_lm_studio_and_copilot() {
+    let roo = json!({"command": "a", "timeout": 3600, "disabledTools": ["x"], "alwaysAllow": ["y"]});
+    assert_eq!(one(Roo, roo), json!({"command": "a", "call_timeout_s": 3600, "disabled_tools": ["x"]}));
+    let kiro = read(Kiro, json!({"powers": {"mcpServers": {"s": {"command": "a", "autoApprove": ["y"]}}}}));
+    assert!(entries(&kiro) == json!({"s": {"command": "a"}}) && warns(&kiro, "autoApprove"));
+    assert_eq!(one(LmStudio, json!({"command": "a", "timeout": 500}))["call_timeout_s"], 0.5);
+    assert_eq!(one(CopilotCli, json!({"type": "local", "command": "a", "tools": ["*"]})), json!({"command": "a"}));
+    assert_eq!(one(CopilotCli, json!({"command": "a", "tools": []}))["enabled_tools"], json!([]));
+}
+
+#[test]
+fn zed_has_two_shapes_of_command_and_extensions_with_none() {
+    let parsed = read(
+        Zed,
+        json!({"agent_servers": {"no": {"command": "x"}}, "context_servers": {
+            "old": {"command": {"path": "a", "args": ["b"], "env": null}, "settings": {}},
+            "new": {"source": "custom", "command": "a", "enabled": false},
+            "extension": {"settings": {"key": "k"}},
+        }}),
+    );
+    assert_eq!(
+        entries(&parsed),
+        json!({"old": {"command": "a", "args": ["b"]}, "new": {"command": "a", "disabled": true}, "extension": null})
+    );
+}
+
+#[test]
+fn gemini_has_bare_variables_and_switches_outside_the_entry() {
+    let parsed = read(
+        Gemini,
+        json!({"mcp": {"excluded": ["s"]}, "mcpServers": {"s": {
+        "httpUrl": "https://h/sse", "headers": {"K": "$KEY"}, "includeTools": ["a"], "excludeTools": ["b"], "timeout": 30000}}}),
+    );
+    let entry = entries(&parsed)["s"].take();
+    assert_eq!(
+        entry,
+        json!({"transport": "http", "url": "https://h/sse", "headers": {"K": "$KEY"}, "bare_variables": true,
+        "disabled": true, "call_timeout_s": 30, "enabled_tools": ["a"], "disabled_tools": ["b"]})
+    );
+    assert_eq!(World::default().env("KEY", "k").remote(entry).headers[0].1, "k");
+}
+
+#[test]
+fn codex_names_its_variables_and_a_leftover_table_is_rejected() {
+    let parsed = read(
+        Codex,
+        r#"
+        [mcp_servers.web]
+        url = "https://h"
+        bearer_token_env_var = "T"
+        env_http_headers = { X-Team = "TEAM", X-Unset = "NO" }
+        [mcp_servers.a-b]
+        command = "a"
+        env_vars = ["T"]
+        startup_timeout_ms = 1500
+        tool_timeout_sec = 9
+        [mcp_servers.a_b.tools.open]
+        approval_mode = "approve"
+    "#,
+    );
+    let mut entries = entries(&parsed);
+    assert_eq!(entries["a-b"], json!({"command": "a", "env_vars": ["T"], "start_timeout_s": 1.5, "call_timeout_s": 9}));
+    assert_eq!(parsed.rejected[0].name, "a_b");
+    let headers = World::default().env("T", "t").env("TEAM", "blue").remote(entries["web"].take()).headers;
+    assert_eq!(headers, [("X-Team".into(), "blue".into()), ("Authorization".into(), "Bearer t".into())]);
+}
+
+#[test]
+fn opencode_has_one_list_for_the_command_and_hides_tools_by_pattern() {
+    let parsed = read(
+        Opencode,
+        json!({"tools": {"s_rm*": false, "other_*": false}, "mcp": {
+            "s": {"type": "local", "command": ["a", "b c"], "environment": {"K": "{env:K}"}, "timeout": 8000},
+            "toggle": {"enabled": false},
+        }}),
+    );
+    let entry = json!({"command": "a", "args": ["b c"], "env": {"K": "{env:K}"}, "start_timeout_s": 8, "disabled_tools": ["rm*"]});
+    assert_eq!(entries(&parsed), json!({"s": entry, "toggle": null}));
+    let second =
+        read(Opencode, json!({"mcp": {"timeout": 2000, "servers": {"s": {"type": "remote", "url": "https://h"}}}}));
+    assert_eq!(entries(&second), json!({"s": {"url": "https://h", "start_timeout_s": 2}}));
+}
+
+#[test]
+fn goose_asks_for_the_keys_that_it_keeps_elsewhere() {
+    let parsed = read(
+        Goose,
+        "extensions:\n  dev: {type: builtin}\n  s:\n    type: stdio\n    cmd: a\n    args: [no, 007]\n    env_keys: [KEY]\n    available_tools: []\n",
+    );
+    assert_eq!((parsed.servers[0].target().as_str(), parsed.rejected[0].name.as_str()), ("a no 007", "dev"));
+    assert!(parsed.servers[0].settings.offers("any"));
+    assert_eq!(World::default().secret("s/KEY", "k").process(parsed.servers[0].to_entry()).env[0].1, "k");
+}
+
+#[test]
+fn continue_has_a_list_with_headers_under_request_options() {
+    let text = "mcpServers:\n  - name: s\n    url: https://h\n    connectionTimeout: 4000\n    requestOptions:\n      headers:\n        K: ${{ secrets.KEY }}\n";
+    let server = read(Continue, text).servers.remove(0);
+    assert_eq!(server.settings.start_timeout_s, Some(4.0));
+    assert_eq!(World::default().secret("s/KEY", "k").remote(server.to_entry()).headers[0].1, "k");
+}
+
+#[test]
+fn a_repeated_name_is_reported_in_json_and_in_yaml() {
+    for text in [
+        r#"{"mcpServers": {"s": {"command": "1"}, "s": {"command": "2"}}}"#,
+        "extensions:\n  s: {type: stdio, cmd: '1'}\n  s: {type: stdio, cmd: '2'}\n",
+    ] {
+        let parsed = import(text, None, None).unwrap();
+        assert_eq!((parsed.servers[0].target().as_str(), parsed.rejected[0].name.as_str()), ("2", "s"));
+    }
+}
+
+#[test]
+fn the_path_tells_the_client_and_a_wrong_hint_loses_nothing() {
+    for (path, client) in [
+        (r"C:\Users\u\AppData\Roaming\Code\User\globalStorage\x\settings\cline_mcp_settings.json", Some(Cline)),
+        ("/home/u/.config/Code/User/mcp.json", Some(Vscode)),
+        (".cursor/mcp.json", Some(Cursor)),
+        ("/tmp/mcp.json", None),
+    ] {
+        assert_eq!(Dialect::of_path(Path::new(path)), client);
+    }
+    assert_eq!(one(Codex, json!({"command": "a"})), json!({"command": "a"}));
+    assert_eq!(Dialect::ALL.map(|client| client.to_string().parse::<Dialect>().unwrap()), Dialect::ALL);
+}
+
+#[test]
+fn entries_that_point_at_patchbay_are_never_imported() {
+    let parsed = read(
+        Cursor,
+        json!({"mcpServers": {
+            "a": {"command": "/opt/patchbay", "args": ["connect", "--server", "a"]},
+            "b": {"command": "cmd /c C:\\bin\\Patchbay.exe connect"},
+            "c": {"url": "http://127.0.0.1:34011/mcp/files"},
+            "d": {"command": "npx", "args": ["mcp-remote", "http://localhost:34011/mcp"]},
+            "demo": {"command": "patchbay", "args": ["demo-server"]},
+        }}),
+    );
+    assert_eq!(parsed.servers.iter().map(|server| server.name.as_str()).collect::<Vec<_>>(), ["demo"]);
+    assert_eq!(parsed.rejected.len(), 4);
+}
+
+#[test]
+fn a_bridge_can_become_a_remote_entry_unless_it_needs_more() {
+    let bridge = |more: &[&str], env: Value| {
+        let args = [&["-y", "mcp-remote@latest", "https://h/mcp", "--header", "Authorization:${AUTH}"], more].concat();
+        server(json!({"command": "npx", "args": args, "env": env})).without_bridge().map(|server| server.to_entry())
+    };
+    let native = json!({"transport": "sse", "url": "https://h/mcp", "headers": {"Authorization": "${AUTH}"}, "custom_env": {"AUTH": "t"}});
+    assert_eq!(bridge(&["--transport", "sse-only"], json!({"AUTH": "t"})), Some(native));
+    assert_eq!(bridge(&["--ignore-tool", "x"], json!({})), None);
+    assert_eq!(bridge(&[], json!({"NODE_EXTRA_CA_CERTS": "/ca.pem"})), None);
+}
+
+#[test]
+fn relative_paths_tie_a_server_to_a_project() {
+    let depends = |entry| server(entry).depends_on_project();
+    assert!(depends(json!({"command": "node dist/index.js"})));
+    assert!(depends(json!({"command": "a", "args": ["--root=."]})));
+    assert!(depends(json!({"command": "a", "env": {"D": "${workspaceFolder}"}})));
+    assert!(!depends(json!({"command": "node dist/index.js", "cwd": "/srv"})));
+    assert!(!depends(json!({"command": "npx -y @scope/server.js ghcr.io/org/image https://h/a.json ~/b.json"})));
+}

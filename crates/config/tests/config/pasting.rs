@@ -1,0 +1,100 @@
+use std::path::Path;
+
+use patchbay_config::{Code, import};
+use serde_json::{Value, json};
+
+use crate::importing::entries;
+
+fn pasted(text: &str) -> Value {
+    entries(&import(text, None, None).unwrap_or_else(|error| panic!("{text}: {error}")))
+}
+
+#[test]
+fn one_server_is_read_from_every_form_that_a_readme_gives_it_in() {
+    for text in [
+        r#"{"s": {"command": "npx", "args": ["pkg"]}}"#,
+        r#""s": {"command": "npx", "args": ["pkg"]},"#,
+        "// add this\n\"mcpServers\": {\"s\": {\"command\": \"npx pkg\"}} // done",
+        r#"{"name": "s", "command": "npx", "args": ["pkg"]}"#,
+        r#"[{"name": "s", "command": "npx", "args": ["pkg"]}]"#,
+        "{“mcpServers”:\u{a0}{“s”: {“command”: “npx pkg”}}}",
+        "Install: first this\n```sh\nnpm install pkg\n```\nThen:\n```json\n{\"servers\": {\"s\": {\"command\": \"npx pkg\"}}}\n```\n",
+        "```\r\n[mcp_servers.s]\r\ncommand = 'npx'\r\nargs = ['pkg']\r\n```",
+        "mcpServers:\n  s:\n    command: npx\n    args: [pkg]\n",
+        "- name: s\n  command: npx pkg\n",
+        "$ claude mcp add s \\\n  --scope user -- npx pkg",
+        "gemini mcp add s npx pkg",
+        "claude mcp add-json s '{\n  \"command\": \"npx\",\n  \"args\": [\"pkg\"]\n}'",
+        r#"code --add-mcp '{"name":"s","command":"npx","args":["pkg"]}'"#,
+    ] {
+        assert_eq!(pasted(text), json!({"s": {"command": "npx", "args": ["pkg"]}}), "{text}");
+    }
+}
+
+#[test]
+fn an_mcp_add_line_keeps_its_options_apart_from_the_servers() {
+    let lines = "claude mcp add -e A=1 B=2 -t stdio a -- tool -e x\nclaude mcp add --transport=sse b https://h --header \"K: v w\"\ncodex mcp add c --url https://h";
+    assert_eq!(
+        pasted(lines),
+        json!({
+            "a": {"command": "tool", "args": ["-e", "x"], "env": {"A": "1", "B": "2"}},
+            "b": {"transport": "sse", "url": "https://h", "headers": {"K": "v w"}},
+            "c": {"url": "https://h"},
+        })
+    );
+}
+
+#[test]
+fn a_paste_with_no_name_is_one_server_and_gets_a_suggestion() {
+    for (text, target, name) in [
+        (
+            r#"{"type": "http", "url": "https://mcp.forge.dev/x", "headers": {"K": "v"}}"#,
+            "https://mcp.forge.dev/x",
+            "forge",
+        ),
+        ("https://docs.example.com/sse\n", "https://docs.example.com/sse", "example"),
+        ("KEY=1 npx -y @scope/server-memory@2 'a b'", "npx -y @scope/server-memory@2 'a b'", "memory"),
+        ("npx @browser/mcp@latest", "npx @browser/mcp@latest", "browser"),
+    ] {
+        let servers = import(text, None, None).unwrap().servers;
+        let read: Vec<_> =
+            servers.iter().map(|server| (server.name.as_str(), server.target(), server.suggested_name())).collect();
+        assert_eq!(read, [("", target.to_owned(), name.to_owned())]);
+    }
+}
+
+#[test]
+fn typographic_quotes_within_a_valid_value_stay() {
+    assert_eq!(pasted(r#"{"s": {"command": "a", "args": ["“b”"]}}"#)["s"]["args"], json!(["“b”"]));
+}
+
+#[test]
+fn what_is_no_config_is_an_error_and_never_a_command() {
+    for text in
+        ["", "hello there", "{\"theme\": \"dark\"}", "{\"mcpServers\": {", "<html></html>", "42", "mcp_servers = ["]
+    {
+        assert_eq!(import(text, None, None).unwrap_err().code, Code::Unreadable, "{text}");
+    }
+}
+
+#[test]
+fn a_syntax_error_names_its_line_in_each_syntax() {
+    for (file, text) in [
+        ("a.json", "{\n\n\"k\": \"hunter2"),
+        ("a.toml", "[a]\n\nk = \"hunter2"),
+        ("a.yaml", "a:\n  b: 1\n c: hunter2\n"),
+    ] {
+        let error = import(text, None, Some(Path::new(file))).unwrap_err().to_string();
+        assert!(error.contains("line 3") && !error.contains("hunter2"), "{error}");
+    }
+}
+
+#[test]
+fn deep_nesting_is_an_error_in_each_syntax() {
+    let deep = "[".repeat(50_000);
+    for text in
+        [format!("{{\"a\": {deep}"), format!("a = {deep}"), format!("a: {deep}"), format!("[{}a]", "a.".repeat(50_000))]
+    {
+        assert!(import(&text, None, None).is_err());
+    }
+}

@@ -1,0 +1,74 @@
+use serde_json::{Value, json};
+
+use crate::{World, server};
+
+const MARKER: &str = "m4rker-Value";
+
+/// Entries with the marker in each place where people put keys.
+fn planted() -> Vec<Value> {
+    let stdio = [
+        json!(["--api-key", MARKER]),
+        json!(["--api-key", format!("-{MARKER}{MARKER}")]),
+        json!([format!("--token={MARKER}")]),
+        json!(["-e", format!("DB_PASSWORD={MARKER}")]),
+        json!(["--header", format!("Authorization: Bearer {MARKER}")]),
+        json!([format!("postgres://me:{MARKER}@db/app")]),
+        json!(["--config", json!({"apiKey": MARKER}).to_string()]),
+        json!(["-c", format!("run --secret {MARKER} now")]),
+        json!([format!("ghp_{MARKER}{MARKER}")]),
+    ];
+    let others = [
+        json!({"command": "a", "env": {"GITHUB_TOKEN": MARKER, "PGPASSWORD": MARKER}}),
+        json!({"command": "a", "env": {"DSN": format!("Server=x;Password={MARKER};Db=y")}}),
+        json!({"url": format!("https://h/mcp?team=a&api_key={MARKER}&x=1")}),
+        json!({"url": format!("https://h/s/AbCd{MARKER}{MARKER}/mcp")}),
+        json!({"url": "https://h", "auth_token": MARKER}),
+        json!({"url": "https://h", "headers": {"Authorization": format!("Bearer {MARKER}"), "X-Api-Key": MARKER}}),
+        json!({"url": "https://h", "headers": {"X": "${TOKEN}"}, "custom_env": {"TOKEN": MARKER}}),
+        json!({"url": "https://h", "oauth": {"client_id": "me", "clientSecret": MARKER}}),
+    ];
+    stdio.map(|args| json!({"command": "a", "args": args})).into_iter().chain(others).collect()
+}
+
+#[test]
+fn a_plain_secret_is_never_shown() {
+    for entry in planted() {
+        let (server, launch) = (server(entry.clone()), World::default().launch(entry.clone()).unwrap());
+        let shown = format!("{} {server:?} {:?} {launch:?}", server.masked().to_entry(), server.transport);
+        assert!(!shown.contains(MARKER), "{shown}");
+        assert!(launch.secrets.iter().any(|secret| secret.contains(MARKER)), "{entry}");
+    }
+}
+
+#[test]
+fn a_moved_secret_leaves_a_reference_that_launches_the_same() {
+    for entry in planted() {
+        let (safe, secrets) = server(entry.clone()).without_secrets();
+        assert!(!safe.to_entry().to_string().contains(MARKER), "{entry}");
+        assert_eq!(safe.without_secrets(), (safe.clone(), vec![]));
+        assert_eq!(safe.masked(), safe);
+        let world = secrets.iter().fold(World::default(), |world, secret| world.secret(&secret.name, &secret.value));
+        assert!(
+            world.launch(safe.to_entry()).unwrap().endpoint == world.launch(entry.clone()).unwrap().endpoint,
+            "{entry}"
+        );
+        assert!(safe.launches_same(&server(entry.clone()), &|name| world.store.get(name).cloned()));
+        assert!(!safe.launches_same(&server(entry), &|_| Some("another".into())));
+    }
+}
+
+#[test]
+fn a_moved_secret_is_named_for_its_server_and_never_takes_a_name_in_use() {
+    let entry = json!({"url": "https://h?k=${secret:s/Authorization}", "headers": {"Authorization": "Bearer abc"}});
+    let (safe, _) = server(entry).without_secrets();
+    assert_eq!(safe.to_entry()["headers"], json!({"Authorization": "Bearer ${secret:s/Authorization-2}"}));
+    assert_eq!(patchbay_config::secret_name("a:-}b", "K"), "a%3A-%7Db/K");
+}
+
+#[test]
+fn what_only_resembles_a_secret_stays() {
+    let entry = json!({"command": "npx", "args": ["--no-auth", "serve", "--token-file", "t.txt", "-e", "API_KEY", "--key", "<YOUR_KEY>"],
+        "env": {"MAX_TOKENS": "4096", "PUBLIC_KEY": "abc", "AUTH_ENABLED": "yes", "SSH_KEY": "~/.ssh/id", "PWD": "x",
+            "GOOGLE_APPLICATION_CREDENTIALS": "/etc/key.json", "TOKEN": "${TOKEN}", "KEYBOARD": "de", "AUTHOR": "me", "API_KEY": ""}});
+    assert_eq!(server(entry.clone()).masked().to_entry(), entry);
+}

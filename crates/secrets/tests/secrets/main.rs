@@ -1,0 +1,6 @@
+//! Tests of the secret store and of masking.
+
+#[cfg(target_os = "linux")]
+mod keychain;
+mod masking;
+mod store;

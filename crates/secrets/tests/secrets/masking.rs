@@ -1,0 +1,52 @@
+use patchbay_secrets::Masker;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+fn knowing(secrets: &[&str]) -> Masker {
+    let masker = Masker::default();
+    masker.clone().learn(secrets);
+    masker
+}
+
+#[test]
+fn a_secret_is_masked_however_it_is_printed_back() {
+    let masker = knowing(&["p\"ss/wörd 1"]);
+    for printed in
+        ["p\"ss/wörd 1", r#"p\"ss/wörd 1"#, r#"p\"ss/w\u00f6rd 1"#, "p%22ss%2Fw%C3%B6rd%201", "p%22ss%2Fw%C3%B6rd+1"]
+    {
+        assert_eq!(masker.mask(&format!("<{printed}>")), "<••••>");
+    }
+}
+
+#[test]
+fn a_short_value_is_not_masked() {
+    assert_eq!(knowing(&["1234567"]).mask("1234567"), "1234567");
+}
+
+#[test]
+fn overlapping_secrets_leave_no_end_showing() {
+    assert_eq!(knowing(&["aaaabbbb", "bbbbcccc", "aaaabbbbccccdddd!"]).mask("-aaaabbbbcccc-"), "-••••-");
+}
+
+#[test]
+fn each_line_of_a_long_key_is_masked_alone() {
+    assert_eq!(knowing(&["first-line\nsecond-line"]).mask("got second-line"), "got ••••");
+}
+
+#[test]
+fn a_number_that_is_secret_becomes_a_string() {
+    assert_eq!(knowing(&["12345678"]).mask(r#"{"pin":12345678,"n":1}"#), r#"{"pin":"••••","n":1}"#);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn masked_json_is_still_json(texts in prop::collection::vec("[a-c\"\\\\\n,:1]{0,12}", 3), start in 0..30_usize) {
+        let text = json!({"k": texts[0], "list": [texts[1], 1234567890, {"k": texts[2]}]}).to_string();
+        let masked = knowing(&[&text[start..start + 8], &texts[1]]).mask(&text).into_owned();
+        prop_assert!(serde_json::from_str::<Value>(&masked).is_ok(), "{masked}");
+        prop_assert_ne!(masked, text);
+    }
+}
