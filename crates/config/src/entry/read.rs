@@ -112,7 +112,8 @@ fn stdio(fields: &mut Fields, warnings: &mut Vec<String>) -> Result<StdioTranspo
         command = words.next().unwrap_or_default();
         args = words.collect();
     }
-    if command.trim().is_empty() {
+    let command = command.trim().to_owned();
+    if command.is_empty() {
         return Err("`command` is empty".into());
     }
     let env = fields.text_map("env", warnings)?;

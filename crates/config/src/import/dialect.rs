@@ -195,7 +195,12 @@ impl Dialect {
         let signs = [
             (Self::Codex, config["mcp_servers"].is_object()),
             (Self::Zed, config["context_servers"].is_object()),
-            (Self::Goose, any_entry(&config["extensions"], &|entry| entry["type"].is_string())),
+            (
+                Self::Goose,
+                any_entry(&config["extensions"], &|entry| {
+                    ["type", "cmd", "uri"].iter().any(|key| entry[key].is_string())
+                }),
+            ),
             (Self::Continue, config["mcpServers"].is_array()),
             (Self::ClaudeCode, any_entry(&config["projects"], &|project| project["mcpServers"].is_object())),
             (Self::Kiro, config["powers"].is_object()),

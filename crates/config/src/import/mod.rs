@@ -78,6 +78,9 @@ pub fn import(text: &str, hint: Option<Dialect>, path: Option<&Path>) -> Result<
     }
     let source = Source { dialect: hint.or_else(|| Dialect::of_path(path?)), syntax: path.and_then(Syntax::of_path) };
     let body = text.trim_start_matches(BOM);
+    if body.trim().is_empty() {
+        return Err(Diagnosis::new(Code::Unreadable, "there is nothing to import: the text is empty"));
+    }
     let mut parsed = source.read(body).or_else(|error| source.read_blocks(body).unwrap_or(Err(error)))?;
     if body.len() < text.len() {
         parsed.warnings.push(general("the text starts with a byte order mark, which some clients cannot read"));

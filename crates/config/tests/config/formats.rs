@@ -186,7 +186,7 @@ fn a_command_with_no_arguments_is_split_unless_it_is_a_path_with_spaces() {
         let stdio = server.transport.stdio().unwrap();
         assert_eq!([std::slice::from_ref(&stdio.command), &stdio.args].concat(), *words);
     }
-    assert_eq!(server(json!({"command": "a b", "args": ["c d"]})).target(), "'a b' 'c d'");
+    assert_eq!(server(json!({"command": " a b ", "args": ["c d"]})).target(), "'a b' 'c d'");
 }
 
 #[test]
