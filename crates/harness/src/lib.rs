@@ -1,1 +1,40 @@
 //! Tests and load-tests any MCP server.
+//!
+//! A [`Target`] says how a server is reached, and nothing else here cares. [`test()`] runs the built-in checks and
+//! the [`Suite`]s of a [`Plan`] on it, [`bench()`] puts it under a [`Load`], and a [`Session`] is for assertions of
+//! your own:
+//!
+//! ```no_run
+//! use patchbay_harness::{Plan, Session, Target};
+//! # async fn example() -> Result<(), patchbay_config::Diagnosis> {
+//! let report = patchbay_harness::test(Target::command("node server.js")?, &Plan::default()).await?;
+//! assert!(report.passed(), "{report}");
+//!
+//! let session = Session::open(Target::command("node server.js")?, &Plan::default()).await?;
+//! assert_eq!(session.call("echo", serde_json::json!({"text": "hi"})).await?.text(), "hi");
+//! session.close().await;
+//! # Ok(()) }
+//! ```
+
+mod bench;
+mod checks;
+mod junit;
+mod plan;
+mod reply;
+mod report;
+mod run;
+mod schema;
+mod session;
+mod suite;
+mod target;
+mod transcript;
+
+pub use bench::{Bucket, Extent, Latency, Load, Measurement, bench};
+pub use junit::junit;
+pub use plan::{Plan, Progress, Selection};
+pub use reply::Reply;
+pub use report::{TestReport, TestResult, TestStatus, TestTotals};
+pub use run::test;
+pub use session::Session;
+pub use suite::{RecordedCall, Shelf, Suite, append_case, draft};
+pub use target::Target;

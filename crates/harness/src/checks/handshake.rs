@@ -1,0 +1,38 @@
+//! What a server says of itself.
+
+use patchbay_connection::Greeting;
+
+use super::SERVER_INFO;
+use crate::plan::Plan;
+use crate::report::TestResult;
+use crate::run::Run;
+
+pub(super) const NOT_GREETED: &str = "the conversation was already open";
+
+pub(super) fn greeting(greeting: &Greeting, plan: &Plan) -> TestResult {
+    match plan.protocol {
+        _ if plan.skip_init => TestResult::skip(NOT_GREETED),
+        Some(wanted) if wanted != greeting.revision => {
+            TestResult::fail(format!("it was offered {wanted}, and speaks {} in its place", greeting.revision))
+        }
+        _ => TestResult::found(greeting.revision.as_str()),
+    }
+}
+
+pub(crate) async fn server_info(run: &mut Run<'_>) {
+    let skip_init = run.plan.skip_init;
+    run.check(&SERVER_INFO, async |session| {
+        let info = &session.greeting().server_info;
+        let text = |key| info.read::<String>(key);
+        let problem = match (text("name").filter(|name| !name.is_empty()), text("version")) {
+            _ if skip_init => return TestResult::skip(NOT_GREETED),
+            (Some(name), Some(version)) => return TestResult::found(format!("{name} {version}").trim_end()),
+            _ if info.is_empty() && session.is_modern() => return TestResult::warn("it gives no server info"),
+            (None, _) => "its server info has no `name`",
+            (_, None) => "its server info has no `version` that is a string",
+        };
+        let reply = Some(format!(r#"{{"serverInfo":{}}}"#, info.to_raw().as_str()));
+        TestResult { reply, ..TestResult::fail(problem) }.expecting("a `name` and a `version`, both strings")
+    })
+    .await;
+}

@@ -1,0 +1,109 @@
+//! What only a server on HTTP can get wrong. These checks make their own requests, since a link never makes bad ones.
+
+mod challenge;
+mod probe;
+
+use patchbay_config::{Diagnosis, MCPTransportType};
+use patchbay_connection::wire::headers::SESSION;
+use patchbay_connection::wire::{Revision, random_hex};
+use reqwest::StatusCode;
+use reqwest::header::{HeaderValue, ORIGIN as ORIGIN_HEADER};
+
+use self::probe::{Answer, Probe};
+use super::{CHALLENGE, Check, ORIGIN, SESSIONS};
+use crate::report::TestResult;
+use crate::run::Run;
+
+const NEEDS_SIGN_IN: &str = "it wants a token, and this check sends only the headers of the target";
+const FOREIGN_ORIGIN: &str = "http://foreign.invalid";
+
+pub(crate) async fn check(run: &mut Run<'_>) {
+    let probe = Probe::of(run);
+    // A server that turned the test away can still show how it does that.
+    let admitted = probe.as_ref().map_err(Clone::clone).and_then(|probe| run.session.clone().map(|_| probe));
+    apply(run, &SESSIONS, admitted.clone(), sessions).await;
+    apply(run, &ORIGIN, admitted, origin).await;
+    apply(run, &CHALLENGE, probe.as_ref().map_err(Clone::clone), challenge::check).await;
+}
+
+async fn apply(
+    run: &mut Run<'_>,
+    check: &Check,
+    probe: Result<&Probe, String>,
+    body: impl AsyncFnOnce(&Probe) -> Result<TestResult, Diagnosis>,
+) {
+    run.begin(check.title);
+    let result = match probe {
+        Ok(_) if run.leaves_out(check) => TestResult::pass(),
+        Ok(probe) => body(probe).await.unwrap_or_else(|cause| match &run.session {
+            Ok(_) => cause.into(),
+            Err(reason) => TestResult::skip(reason),
+        }),
+        Err(reason) => TestResult::skip(reason),
+    };
+    run.conclude(check, result);
+}
+
+async fn sessions(probe: &Probe) -> Result<TestResult, Diagnosis> {
+    if probe.transport == MCPTransportType::Sse {
+        return Ok(TestResult::skip("on HTTP+SSE, the stream is the session"));
+    }
+    let revision = probe.revision.min(Revision::NEWEST_LEGACY);
+    let opened = probe.send(probe.signed(probe.greeting(revision))).await?;
+    if opened.status == StatusCode::UNAUTHORIZED {
+        return Ok(TestResult::skip(NEEDS_SIGN_IN));
+    }
+    let Some(id) = opened.headers.get(SESSION).cloned() else { return Ok(TestResult::skip("it keeps no sessions")) };
+    let ping = async |id| probe.send(probe.signed(probe.in_session(revision, id, "ping"))).await;
+    probe.send(probe.signed(probe.in_session(revision, Some(&id), "notifications/initialized"))).await?;
+    let invented = HeaderValue::try_from(random_hex::<16>()).expect("hexadecimal digits fit a header");
+    let (own, stranger, without) = (ping(Some(&id)).await?, ping(Some(&invented)).await?, ping(None).await?);
+    let after_ending = match probe.end_session(&opened).await? {
+        Some(ended) if ended.status.is_success() => Some(ping(Some(&id)).await?),
+        _ => None,
+    };
+
+    let fail = |answer: &Answer, problem: &str, expected: &str| {
+        Ok(answer.backs(TestResult::fail(problem).expecting(expected)))
+    };
+    if id.is_empty() || !id.as_bytes().iter().all(u8::is_ascii_graphic) {
+        return fail(&opened, "its session id has characters that are not allowed", "visible ASCII characters only");
+    }
+    if !own.status.is_success() {
+        return fail(&own, "it refused a request in a session that it had just opened", "200 OK");
+    }
+    if stranger.status.is_success() {
+        return fail(&stranger, "it served a session that it never opened", "404 Not Found");
+    }
+    if let Some(answer) = after_ending.as_ref().filter(|answer| answer.status.is_success()) {
+        return fail(answer, "it served a session after agreeing to end it", "404 Not Found");
+    }
+    let refusals = after_ending.iter().chain([&stranger]).map(|answer| answer.status);
+    Ok(match refusals.into_iter().find(|&status| status != StatusCode::NOT_FOUND) {
+        Some(status) => TestResult::warn(format!(
+            "it answers an unknown or ended session with {status}; clients open a new one only after a 404"
+        )),
+        None if without.status.is_success() => {
+            TestResult::warn("it opens sessions, but also serves a request with none")
+        }
+        None => TestResult::pass(),
+    })
+}
+
+async fn origin(probe: &Probe) -> Result<TestResult, Diagnosis> {
+    let answer = probe.send(probe.signed(probe.greeting(probe.revision)).header(ORIGIN_HEADER, FOREIGN_ORIGIN)).await?;
+    probe.end_session(&answer).await?;
+    let served = format!("it served a request from the origin {FOREIGN_ORIGIN}");
+    Ok(match answer.status {
+        StatusCode::FORBIDDEN => TestResult::pass(),
+        StatusCode::UNAUTHORIZED => TestResult::skip(NEEDS_SIGN_IN),
+        status if !status.is_success() => {
+            TestResult::warn(format!("it refused with {status}, where 403 is called for"))
+        }
+        _ if probe.is_public() => TestResult::warn(format!("{served}, which is safe only if any web page may use it")),
+        _ => answer.backs(
+            TestResult::fail(format!("{served}, so a web page can use it through DNS rebinding"))
+                .expecting("403 Forbidden"),
+        ),
+    })
+}

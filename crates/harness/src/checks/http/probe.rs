@@ -1,0 +1,149 @@
+//! Single HTTP requests to the server under test.
+
+use std::time::Duration;
+
+use patchbay_config::{Code, Diagnosis, MCPTransportType};
+use patchbay_connection::http_client;
+use patchbay_connection::wire::{Message, Notification, Object, Raw, Request, Revision, headers};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue, ORIGIN, WWW_AUTHENTICATE};
+use reqwest::{Client, RequestBuilder, StatusCode};
+use tokio::time::timeout;
+use url::{Host, Position, Url};
+
+use crate::checks::revisions::opening;
+use crate::report::TestResult;
+use crate::run::Run;
+
+const MAX_BODY: usize = 64 << 10;
+
+pub(super) struct Probe {
+    pub(super) url: Url,
+    pub(super) transport: MCPTransportType,
+    /// The revision of the main conversation.
+    pub(super) revision: Revision,
+    /// Whether the main conversation was let in.
+    pub(super) was_admitted: bool,
+    pub(super) client: Client,
+    credentials: Vec<(String, String)>,
+    limit: Duration,
+}
+
+pub(super) struct Answer {
+    request: String,
+    pub(super) status: StatusCode,
+    pub(super) headers: HeaderMap,
+    /// Empty for a stream, which may never end.
+    pub(super) body: Vec<u8>,
+}
+
+impl Probe {
+    /// The probe for a run's server, or why there can be none.
+    pub(super) fn of(run: &Run<'_>) -> Result<Self, String> {
+        let routes = run.target.remote().map(|remote| remote.routes.as_slice()).unwrap_or_default();
+        let used = routes.iter().rfind(|route| Some(route.transport) == run.report.transport).or(routes.first());
+        let route = used.filter(|route| route.transport != MCPTransportType::Websocket).ok_or("it is not on HTTP")?;
+        if run.plan.skip_init {
+            return Err("it takes a handshake, and `--skip-init` allows none".to_owned());
+        }
+        Ok(Self {
+            url: route.url.clone(),
+            transport: route.transport,
+            revision: run.session.as_ref().map_or(Revision::NEWEST_LEGACY, |session| session.greeting().revision),
+            was_admitted: run.report.transport.is_some(),
+            client: http_client(&route.url).map_err(|cause| cause.message)?,
+            credentials: run.target.remote().map(|remote| remote.headers.clone()).unwrap_or_default(),
+            limit: run.plan.step_limit(),
+        })
+    }
+
+    /// Whether the server is at an address that is not this computer's or its private network's.
+    pub(super) fn is_public(&self) -> bool {
+        match self.url.host() {
+            Some(Host::Domain(name)) => {
+                name.contains('.') && !name.ends_with(".localhost") && !name.ends_with(".local")
+            }
+            Some(Host::Ipv4(address)) => !address.is_loopback() && !address.is_private() && !address.is_unspecified(),
+            Some(Host::Ipv6(address)) => !address.is_loopback() && !address.is_unique_local(),
+            None => false,
+        }
+    }
+
+    /// The request that opens a conversation.
+    pub(super) fn greeting(&self, revision: Revision) -> RequestBuilder {
+        if self.transport == MCPTransportType::Sse {
+            return self.client.get(self.url.clone()).header(ACCEPT, "text/event-stream");
+        }
+        let (method, params) = opening(revision);
+        let mirrored = headers::mirror(method, &params);
+        let request = self.post(&Message::Request(Request { id: Raw::of(&1), method: method.to_owned(), params }));
+        match revision.is_modern() {
+            true => request.headers(mirrored).header(headers::PROTOCOL_VERSION, revision.as_str()),
+            false => request,
+        }
+    }
+
+    /// A request or notification with no parameters, in the session `id`.
+    pub(super) fn in_session(&self, revision: Revision, id: Option<&HeaderValue>, method: &str) -> RequestBuilder {
+        let message = match method.starts_with("notifications/") {
+            true => Message::Notification(Notification::new(method, Object::new())),
+            false => Message::Request(Request { id: Raw::of(&2), method: method.to_owned(), params: Object::new() }),
+        };
+        let request = self.post(&message).header(headers::PROTOCOL_VERSION, revision.as_str());
+        id.into_iter().fold(request, |request, id| request.header(headers::SESSION, id))
+    }
+
+    /// Adds the credentials that the main conversation uses.
+    pub(super) fn signed(&self, request: RequestBuilder) -> RequestBuilder {
+        let credentials = self.credentials.iter().filter(|(name, _)| !name.eq_ignore_ascii_case(ORIGIN.as_str()));
+        credentials.fold(request, |request, (name, value)| request.header(name, value))
+    }
+
+    /// Ends the session that `opened` began, if it began one.
+    pub(super) async fn end_session(&self, opened: &Answer) -> Result<Option<Answer>, Diagnosis> {
+        let Some(id) = opened.headers.get(headers::SESSION) else { return Ok(None) };
+        self.send(self.signed(self.client.delete(self.url.clone()).header(headers::SESSION, id))).await.map(Some)
+    }
+
+    pub(super) async fn send(&self, request: RequestBuilder) -> Result<Answer, Diagnosis> {
+        let broken = |error: reqwest::Error| Diagnosis::new(Code::Disconnected, error.without_url().to_string());
+        let request = request.build().map_err(broken)?;
+        let head = format!("{} {}", request.method(), &request.url()[Position::BeforePath..Position::AfterPath]);
+        let body = request.body().and_then(reqwest::Body::as_bytes).unwrap_or_default();
+        let shown = transcribe(&head, request.headers(), body);
+        let exchange = async {
+            let mut response = self.client.execute(request).await?;
+            let kind = response.headers().get(CONTENT_TYPE).map(HeaderValue::as_bytes).unwrap_or_default();
+            let (is_stream, mut body) = (kind.starts_with(b"text/event-stream"), Vec::new());
+            while !is_stream
+                && body.len() < MAX_BODY
+                && let Some(chunk) = response.chunk().await?
+            {
+                body.extend_from_slice(&chunk);
+            }
+            Ok(Answer { request: shown, status: response.status(), headers: response.headers().clone(), body })
+        };
+        let silent = |_| Diagnosis::new(Code::Timeout, format!("`{head}` got no answer in {:?}", self.limit));
+        timeout(self.limit, exchange).await.map_err(silent)?.map_err(broken)
+    }
+
+    fn post(&self, message: &Message) -> RequestBuilder {
+        let request = self.client.post(self.url.clone()).header(CONTENT_TYPE, "application/json");
+        request.header(ACCEPT, "application/json, text/event-stream").body(message.encode())
+    }
+}
+
+impl Answer {
+    /// Adds the request and the response to a result.
+    pub(super) fn backs(&self, result: TestResult) -> TestResult {
+        let reply = transcribe(&self.status.to_string(), &self.headers, &self.body);
+        TestResult { request: Some(self.request.clone()), reply: Some(reply), ..result }
+    }
+}
+
+/// A request or response with only the headers that the checks are about, none of which is a credential.
+fn transcribe(head: &str, all: &HeaderMap, body: &[u8]) -> String {
+    let header = |name| Some(format!("{name}: {}", String::from_utf8_lossy(all.get(name)?.as_bytes())));
+    let names = [ORIGIN, headers::SESSION, WWW_AUTHENTICATE];
+    let body = (!body.is_empty()).then(|| String::from_utf8_lossy(body).trim_end().to_owned());
+    [head.to_owned()].into_iter().chain(names.iter().filter_map(header)).chain(body).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,109 @@
+//! One of a server's lists, as it really is. A connection's own listing mends what the checks are looking for.
+
+use std::collections::HashSet;
+
+use patchbay_connection::ListKind;
+use patchbay_connection::wire::{MAX_MESSAGE, Object, Raw, code};
+use serde_json::Value;
+
+use crate::report::{TestResult, counted};
+use crate::session::{Session, Step};
+
+const MAX_ITEMS: usize = 10_000;
+/// Pages in a row that may bring nothing new, under ever new cursors.
+const MAX_BARREN_PAGES: usize = 20;
+
+pub(crate) struct Listing {
+    pub(crate) kind: ListKind,
+    pub(crate) items: Vec<Value>,
+    pub(super) state: State,
+}
+
+pub(super) enum State {
+    /// The server could not be asked.
+    Unknown,
+    /// The server did not declare it, and was not asked.
+    Undeclared,
+    /// The server does not know the method.
+    Refused(Box<Step>),
+    /// A page went wrong. The items are those from before.
+    Broken,
+    Whole,
+}
+
+impl Listing {
+    pub(crate) fn new(kind: ListKind) -> Self {
+        Self { kind, items: Vec::new(), state: State::Unknown }
+    }
+
+    pub(crate) fn is_whole(&self) -> bool {
+        matches!(self.state, State::Whole)
+    }
+
+    /// Whether the server is known to have none.
+    pub(crate) fn is_absent(&self) -> bool {
+        self.items.is_empty() && !matches!(self.state, State::Unknown | State::Broken)
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Option<&Value> {
+        self.items.iter().find(|item| item[self.kind.identity()] == name)
+    }
+
+    /// Reads every page, and says how that went.
+    pub(super) async fn fetch(&mut self, session: &Session) -> TestResult {
+        let (greeting, capability) = (session.greeting(), self.kind.capability());
+        // With no capabilities to go by, only asking will tell.
+        if !greeting.offers(capability) && !greeting.capabilities.is_empty() {
+            self.state = State::Undeclared;
+            return TestResult::skip(format!("it does not declare `{capability}`"));
+        }
+        self.state = State::Broken;
+        let (mut cursors, mut seen) = (HashSet::new(), HashSet::new());
+        let (mut params, mut size, mut barren) = (Object::new(), 0, 0);
+        loop {
+            let step = session.step(self.kind.method(), params).await;
+            if cursors.is_empty() && step.reply.as_ref().is_ok_and(|it| it.error_code() == Some(code::METHOD_NOT_FOUND))
+            {
+                self.state = State::Refused(Box::new(step));
+                return TestResult::skip(format!("it does not answer `{}`", self.kind.method()));
+            }
+            let (items, cursor) = match self.page(&step) {
+                Ok(page) => page,
+                Err(problem) => return step.judge(|_| TestResult::fail(problem)),
+            };
+            size += items.iter().map(|item| item.as_bytes().len()).sum::<usize>();
+            let fresh = items.iter().filter(|item| seen.insert((*item).clone())).count();
+            barren = if fresh == 0 { barren + 1 } else { 0 };
+            self.items.extend(items.iter().map(|item| item.read().unwrap_or_default()));
+            let Some(cursor) = cursor else { break };
+            let problem = match cursors.insert(cursor.clone()) {
+                false => format!("its pages go round in a loop: the cursor {cursor:?} came twice"),
+                true if barren >= MAX_BARREN_PAGES => format!("its pages never end: {barren} in a row had nothing new"),
+                true if self.items.len() > MAX_ITEMS => format!("its pages go on past {MAX_ITEMS} items"),
+                true if size > MAX_MESSAGE => format!("its pages go on past {} MiB", MAX_MESSAGE >> 20),
+                true => {
+                    params = Object::new().with("cursor", Raw::of(&cursor));
+                    continue;
+                }
+            };
+            // What the loop repeated is not a second fault.
+            let mut kept = HashSet::new();
+            self.items.retain(|item| kept.insert(item.to_string()));
+            return step.backs(TestResult::fail(problem).expecting("a last page, which has no `nextCursor`"));
+        }
+        self.state = State::Whole;
+        let noun = ["tool", "resource", "template", "prompt"][self.kind as usize];
+        let pages = if cursors.is_empty() { String::new() } else { format!(" on {} pages", cursors.len() + 1) };
+        TestResult::found(counted(self.items.len(), noun) + &pages)
+    }
+
+    /// The items of a page, and the cursor of the next.
+    fn page(&self, step: &Step) -> Result<(Vec<Raw>, Option<String>), String> {
+        let (method, key) = (self.kind.method(), self.kind.key());
+        let page = step.reply.as_ref().ok().and_then(|reply| reply.0.as_ref().ok());
+        let page = page.ok_or_else(|| format!("it answered `{method}` with an error"))?;
+        let items = page.get(key).and_then(Raw::items).ok_or_else(|| format!("its answer has no list of `{key}`"))?;
+        let cursor = page.get("nextCursor").map_or(Some(None), Raw::read::<Option<String>>);
+        Ok((items, cursor.ok_or("its `nextCursor` is not a string")?.filter(|cursor| !cursor.is_empty())))
+    }
+}

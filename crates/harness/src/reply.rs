@@ -1,0 +1,57 @@
+//! A server's answer, seen the ways that expectations look at it.
+
+use patchbay_connection::wire::{Object, Outcome, Raw};
+use serde_json::Value;
+
+/// The result or the error that a request came to.
+#[derive(Clone, Debug)]
+pub struct Reply(pub Outcome);
+
+impl Reply {
+    /// Whether it is a JSON-RPC error, or a tool's result with `isError`.
+    pub fn is_error(&self) -> bool {
+        self.0.as_ref().map_or(true, |result| result.is_true("isError"))
+    }
+
+    /// The code of a JSON-RPC error.
+    pub fn error_code(&self) -> Option<i64> {
+        self.0.as_ref().err()?.read("code")
+    }
+
+    /// Its text blocks with a line break between them, be it a tool's result, a resource or a prompt; or the
+    /// message of an error.
+    pub fn text(&self) -> String {
+        let result = match &self.0 {
+            Ok(result) => result,
+            Err(error) => return error.read("message").unwrap_or_default(),
+        };
+        let objects = |key| result.get(key).and_then(Raw::items).into_iter().flatten().filter_map(|item| item.object());
+        let messages = objects("messages").filter_map(|message| message.object("content"));
+        let blocks = objects("content").chain(objects("contents")).chain(messages);
+        let text_of = |block: Object| block.read::<String>("text").or_else(|| block.object("resource")?.read("text"));
+        blocks.filter_map(text_of).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Its `structuredContent`, or else its text if that is JSON.
+    pub fn data(&self) -> Option<Value> {
+        self.structured().or_else(|| self.text_as_json())
+    }
+
+    pub(crate) fn structured(&self) -> Option<Value> {
+        self.0.as_ref().ok()?.read("structuredContent").filter(|value: &Value| !value.is_null())
+    }
+
+    pub(crate) fn text_as_json(&self) -> Option<Value> {
+        serde_json::from_str(&self.text()).ok()
+    }
+
+    /// The whole `result` or `error`.
+    pub(crate) fn body(&self) -> &Object {
+        let (Ok(body) | Err(body)) = &self.0;
+        body
+    }
+
+    pub(crate) fn shown(&self) -> String {
+        format!(r#"{{"{}":{}}}"#, if self.0.is_ok() { "result" } else { "error" }, self.body().to_raw().as_str())
+    }
+}

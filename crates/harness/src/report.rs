@@ -1,0 +1,267 @@
+//! What a run found.
+
+use std::fmt::{self, Write};
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use patchbay_config::{Code, Diagnosis, MCPTransportType};
+use patchbay_secrets::Masker;
+use serde::{Deserialize, Serialize};
+use similar::TextDiff;
+use ts_rs::TS;
+
+const MAX_LINE: usize = 1000;
+const MAX_TEXT: usize = 16_000;
+const MAX_DETAILS: usize = 50;
+
+/// How a check or case came out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum TestStatus {
+    /// All is well.
+    #[default]
+    Passed,
+    /// The protocol allows it, but it will trouble some clients. The run still passes.
+    Warned,
+    /// It is wrong.
+    Failed,
+    /// It does not apply.
+    Skipped,
+}
+
+/// One built-in check, or one case of a suite.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct TestResult {
+    /// A check's stable name, such as `tools.names`, or a case's place in its suite, such as `tools[0]`.
+    pub id: String,
+    /// The group of a check, or the name of a case's suite.
+    pub group: String,
+    /// What is tested.
+    pub title: String,
+    /// How it came out.
+    pub status: TestStatus,
+    /// What is wrong, why it was skipped, or what was found.
+    pub message: Option<String>,
+    /// The kind of failure, if the server could not be reached or did not answer.
+    pub code: Option<Code>,
+    /// Further findings, a line each.
+    pub details: Vec<String>,
+    /// What was sent.
+    pub request: Option<String>,
+    /// What came back.
+    pub reply: Option<String>,
+    /// What should have.
+    pub expected: Option<String>,
+    /// From the expected (`-`) to the actual (`+`), as a unified diff.
+    pub difference: Option<String>,
+    /// The last lines of the server's stderr.
+    pub stderr: Vec<String>,
+    /// How long it took.
+    pub duration_ms: f64,
+}
+
+impl TestResult {
+    fn saying(status: TestStatus, message: impl Into<String>) -> Self {
+        Self { status, message: Some(message.into()), ..Self::default() }
+    }
+
+    pub(crate) fn pass() -> Self {
+        Self::default()
+    }
+
+    pub(crate) fn found(fact: impl Into<String>) -> Self {
+        Self::saying(TestStatus::Passed, fact)
+    }
+
+    pub(crate) fn warn(problem: impl Into<String>) -> Self {
+        Self::saying(TestStatus::Warned, problem)
+    }
+
+    pub(crate) fn fail(problem: impl Into<String>) -> Self {
+        Self::saying(TestStatus::Failed, problem)
+    }
+
+    pub(crate) fn skip(reason: impl Into<String>) -> Self {
+        Self::saying(TestStatus::Skipped, reason)
+    }
+
+    /// A pass if there are no `problems`. Otherwise the first is the message, and the rest are details.
+    pub(crate) fn unless(status: TestStatus, problems: impl IntoIterator<Item = String>) -> Self {
+        let mut problems = problems.into_iter();
+        problems.next().map_or_else(Self::pass, |first| Self::saying(status, first).detailing(problems))
+    }
+
+    pub(crate) fn detailing(mut self, lines: impl IntoIterator<Item = String>) -> Self {
+        self.details.extend(lines);
+        self
+    }
+
+    pub(crate) fn expecting(self, expected: impl Into<String>) -> Self {
+        Self { expected: Some(expected.into()), ..self }
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
+        self.status == TestStatus::Failed
+    }
+
+    /// Makes every text fit to show. Nothing may be cut short before this, or half a secret would go unmasked.
+    pub(crate) fn sealed(mut self, masker: &Masker) -> Self {
+        if self.details.len() > MAX_DETAILS {
+            let more = self.details.drain(MAX_DETAILS..).count();
+            self.details.push(format!("and {more} more"));
+        }
+        let lines = [&mut self.group, &mut self.title].into_iter().chain(&mut self.message);
+        for line in lines.chain(&mut self.details).chain(&mut self.stderr) {
+            *line = one_line(line, masker);
+        }
+        for text in [&mut self.request, &mut self.reply, &mut self.expected, &mut self.difference].into_iter().flatten()
+        {
+            *text = cut(presentable(text, masker), MAX_TEXT);
+        }
+        self
+    }
+
+    /// The evidence that there is, each piece with its label.
+    pub fn evidence(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let stderr = (!self.stderr.is_empty()).then(|| self.stderr.join("\n"));
+        let pieces = [self.request.clone(), self.reply.clone(), self.expected.clone(), self.difference.clone(), stderr];
+        let labels = ["request", "reply", "expected", "difference", "stderr"];
+        labels.into_iter().zip(pieces).filter_map(|(label, piece)| Some((label, piece?)))
+    }
+}
+
+impl From<Diagnosis> for TestResult {
+    fn from(cause: Diagnosis) -> Self {
+        let hint = cause.hint.map(|hint| format!("hint: {hint}"));
+        Self { code: Some(cause.code), ..Self::fail(cause.message) }.detailing(cause.evidence.into_iter().chain(hint))
+    }
+}
+
+impl fmt::Display for TestResult {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.message.iter().chain(&self.details).try_for_each(|line| writeln!(f, "{line}"))?;
+        self.evidence().try_for_each(|(label, text)| writeln!(f, "{label}:\n  {}", text.replace('\n', "\n  ")))
+    }
+}
+
+/// How many results came out each way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[expect(missing_docs, reason = "one for each status")]
+pub struct TestTotals {
+    pub passed: u32,
+    pub warned: u32,
+    pub failed: u32,
+    pub skipped: u32,
+}
+
+impl<'a> FromIterator<&'a TestResult> for TestTotals {
+    fn from_iter<I: IntoIterator<Item = &'a TestResult>>(results: I) -> Self {
+        let mut totals = Self::default();
+        for result in results {
+            *match result.status {
+                TestStatus::Passed => &mut totals.passed,
+                TestStatus::Warned => &mut totals.warned,
+                TestStatus::Failed => &mut totals.failed,
+                TestStatus::Skipped => &mut totals.skipped,
+            } += 1;
+        }
+        totals
+    }
+}
+
+impl fmt::Display for TestTotals {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { passed, warned, failed, skipped } = self;
+        write!(f, "{passed} passed, {failed} failed, {warned} warned, {skipped} skipped")
+    }
+}
+
+/// The results of one server.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct TestReport {
+    /// The target's name.
+    pub server: String,
+    /// The transport used, if the server was reached.
+    pub transport: Option<MCPTransportType>,
+    /// The revision used, if the server was reached.
+    pub protocol: Option<String>,
+    /// What the server made of each revision that it was offered.
+    pub revisions: IndexMap<String, String>,
+    /// Every check and case, in the order that they ran.
+    pub results: Vec<TestResult>,
+    /// Their count by status.
+    pub totals: TestTotals,
+    /// Whether the run was ended early.
+    pub cancelled: bool,
+    /// How long it all took.
+    pub duration_ms: f64,
+}
+
+impl TestReport {
+    /// The report of a server that could not even be tried, as when its entry lacks a value.
+    pub fn untried(server: &str, cause: Diagnosis, masker: &Masker) -> Self {
+        let results = vec![crate::checks::START.label(cause.into()).sealed(masker)];
+        Self { server: one_line(server, masker), totals: results.iter().collect(), results, ..Self::default() }
+    }
+
+    /// Whether it ran to its end and nothing failed.
+    pub fn passed(&self) -> bool {
+        self.totals.failed == 0 && !self.cancelled
+    }
+}
+
+/// The failures and the totals.
+impl fmt::Display for TestReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for result in self.results.iter().filter(|result| result.has_failed()) {
+            writeln!(f, "{} ({}): {result}", result.title, result.id)?;
+        }
+        write!(f, "{}: {}", self.server, self.totals)
+    }
+}
+
+pub(crate) fn milliseconds(duration: Duration) -> f64 {
+    duration.as_micros() as f64 / 1000.0
+}
+
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A unified diff of two texts. Secrets go first, since the diff would split one that spans lines.
+pub(crate) fn difference(expected: &str, actual: &str, masker: &Masker) -> String {
+    let (expected, actual) = (format!("{}\n", masker.mask(expected)), format!("{}\n", masker.mask(actual)));
+    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&expected, &actual);
+    diff.unified_diff().context_radius(3).to_string().trim_end_matches('\n').to_owned()
+}
+
+/// Masks secrets, and spells out whatever would steer a terminal or spoil an XML file.
+pub(crate) fn presentable(text: &str, masker: &Masker) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in masker.mask(text).chars() {
+        if is_unprintable(c) && !matches!(c, '\n' | '\t') {
+            let _ = write!(shown, "\\u{:04x}", u32::from(c));
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+pub(crate) fn is_unprintable(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
+pub(crate) fn one_line(text: &str, masker: &Masker) -> String {
+    cut(presentable(text, masker).replace('\n', "\\n"), MAX_LINE)
+}
+
+fn cut(mut text: String, limit: usize) -> String {
+    let length = text.len();
+    if length > limit {
+        text.truncate(text.floor_char_boundary(limit));
+        let _ = write!(text, "… ({length} bytes in all)");
+    }
+    text
+}

@@ -1,0 +1,147 @@
+//! The cases that a run will make, chosen and given their variables before the server is started.
+
+use std::collections::HashMap;
+
+use patchbay_config::{Code, Diagnosis, secrets_in_text};
+use patchbay_connection::ListKind;
+use serde_json::{Value, json};
+
+use super::case::Case;
+use super::variables::{Reference, Variables, as_text, escaped};
+use super::{Suite, definitions};
+use crate::checks::Listing;
+use crate::plan::{Plan, Selection};
+
+const NAMES_SHOWN: usize = 30;
+
+/// The wanted part of a suite, with the values that come from outside it.
+pub(crate) struct Agenda {
+    pub(super) suite: Suite,
+    pub(super) variables: Variables,
+    pub(super) recorded: Option<definitions::Recorded>,
+}
+
+impl Agenda {
+    pub(crate) fn covers(&self, kind: ListKind) -> bool {
+        self.suite.cases.iter().any(|case| case.kind == kind)
+    }
+}
+
+pub(crate) async fn prepare(plan: &Plan) -> Result<Vec<Agenda>, Diagnosis> {
+    let only = &plan.only;
+    if plan.update && !plan.suites.iter().any(|suite| suite.path.is_some()) {
+        let message = "`--update` records the tool definitions beside a suite, and there is none";
+        return Err(Diagnosis::new(Code::Usage, message).hint("name one with `--config`, or draft one with `--init`"));
+    }
+    if plan.update && !only.is_everything() && !only.all_tools {
+        return Err(Diagnosis::new(Code::Usage, "`--update` needs all tools, and the filters leave some out"));
+    }
+    if only.arguments.is_some() && !plan.suites.is_empty() {
+        return Err(Diagnosis::new(
+            Code::Usage,
+            "`--args` is for a test with no suite; a suite's cases have their own",
+        ));
+    }
+    for (kind, wanted) in [(ListKind::Tools, &only.tools), (ListKind::Resources, &only.resources)] {
+        let cases = plan.suites.iter().flat_map(|suite| &suite.cases).filter(|case| case.kind == kind);
+        let subjects: Vec<_> = cases.map(|case| case.subject.as_str()).collect();
+        if let Some(name) = wanted.iter().find(|name| !plan.suites.is_empty() && !subjects.contains(&name.as_str())) {
+            return Err(unmatched(format!("no case under `{}` is about `{name}`", kind.key()), subjects));
+        }
+    }
+    let mut agendas = Vec::new();
+    for whole in &plan.suites {
+        let cases = whole.cases.iter().filter(|case| is_wanted(case, only)).cloned().collect();
+        let server = whole.server.clone().filter(|_| only.is_everything());
+        let suite = Suite { cases, server, name: whole.name.clone(), path: whole.path.clone() };
+        let (variables, recorded) = (gather(&suite, whole, plan).await?, definitions::read(&suite, plan)?);
+        agendas.push(Agenda { suite, variables, recorded });
+    }
+    Ok(agendas)
+}
+
+/// With no suite, a case for each tool and resource that the plan names.
+pub(crate) fn improvise(plan: &Plan, tools: &Listing) -> Result<Agenda, Diagnosis> {
+    let plain = |kind, index, subject: &str| Case::plain(kind, index, &as_text(&escaped(&subject.into())));
+    let mut cases = Vec::new();
+    for (index, name) in plan.only.tools.iter().enumerate() {
+        let mut case = plain(ListKind::Tools, index, name);
+        let tool = tools.find(name);
+        if tool.is_none() && (tools.is_whole() || tools.is_absent()) {
+            return Err(no_such_tool(name, tools.items.iter().filter_map(|tool| tool["name"].as_str())));
+        }
+        let required = tool.and_then(|tool| tool["inputSchema"]["required"].as_array()).into_iter().flatten();
+        let required: Vec<_> = required.map(as_text).collect();
+        match &plan.only.arguments {
+            Some(given) => case.arguments = given.iter().map(|(key, value)| (key.clone(), escaped(value))).collect(),
+            None if required.is_empty() => {}
+            None => case.skip = Some(format!("not called: it requires {}, which `--args` gives", required.join(", "))),
+        }
+        cases.push(case);
+    }
+    cases.extend(plan.only.resources.iter().enumerate().map(|(index, uri)| plain(ListKind::Resources, index, uri)));
+    let suite = Suite { name: "selected".to_owned(), path: None, server: None, cases };
+    Ok(Agenda { suite, variables: Variables::default(), recorded: None })
+}
+
+pub(crate) fn no_such_tool<'a>(name: &str, tools: impl IntoIterator<Item = &'a str>) -> Diagnosis {
+    unmatched(format!("the server has no tool `{name}`"), tools)
+}
+
+fn unmatched<'a>(message: String, candidates: impl IntoIterator<Item = &'a str>) -> Diagnosis {
+    let candidates: indexmap::IndexSet<_> = candidates.into_iter().collect();
+    let shown: Vec<_> = candidates.iter().copied().take(NAMES_SHOWN).collect();
+    let more = if candidates.len() > shown.len() { ", …" } else { "" };
+    let hint = (!shown.is_empty()).then(|| format!("there are: {}{more}", shown.join(", ")));
+    Diagnosis { hint, ..Diagnosis::new(Code::NotFound, message) }
+}
+
+fn is_wanted(case: &Case, only: &Selection) -> bool {
+    only.is_everything()
+        || match case.kind {
+            ListKind::Tools => only.all_tools || only.tools.contains(&case.subject),
+            ListKind::Resources => only.all_resources || only.resources.contains(&case.subject),
+            _ => false,
+        }
+}
+
+/// Looks up every variable that no earlier case saves. `whole` is the suite before its cases were chosen.
+async fn gather(suite: &Suite, whole: &Suite, plan: &Plan) -> Result<Variables, Diagnosis> {
+    let mut values = HashMap::new();
+    for (index, case) in suite.cases.iter().enumerate().filter(|(_, case)| case.skip.is_none()) {
+        let is_saved = |name: &String| suite.cases[..index].iter().any(|earlier| earlier.save.contains_key(name));
+        for Reference { name, has_default } in case.references().into_iter().filter(|it| !is_saved(&it.name)) {
+            match look_up(&name, plan).await? {
+                Some(value) => drop(values.insert(name, Value::String(value))),
+                None if has_default => {}
+                None => {
+                    let message = format!("{}: {} uses `${{{name}}}`, which has no value", suite.name, case.place);
+                    let saver = whole.cases.iter().find(|case| case.save.contains_key(&name));
+                    return Err(Diagnosis::new(Code::UnsetVariable, message).hint(match (saver, name.split_once(':')) {
+                        (Some(saver), _) => format!("{} (`{}`) saves it, and must run first", saver.place, saver.subject),
+                        (_, Some(("secret", name))) => format!("store it with `patchbay secret set {name}`"),
+                        _ => format!("set it, give it a default as in `${{{name}:-value}}`, or write `$${{` for a plain `${{`"),
+                    }));
+                }
+            }
+        }
+    }
+    Ok(Variables(values))
+}
+
+async fn look_up(name: &str, plan: &Plan) -> Result<Option<String>, Diagnosis> {
+    if let Some(secret) = name.strip_prefix("secret:").map(str::to_owned) {
+        let Some(store) = plan.secrets.clone() else { return Ok(None) };
+        let value = tokio::task::spawn_blocking(move || store.get(&secret)).await.unwrap_or(Ok(None))?;
+        plan.masker.learn(&value);
+        return Ok(value);
+    }
+    let name = name.strip_prefix("env:").unwrap_or(name);
+    let value = plan.environment.variables().await.get(name).cloned();
+    if let Some(value) = &value {
+        plan.masker.learn(
+            secrets_in_text(value, &json!({"env": {name: value}})).into_iter().filter_map(|span| value.get(span)),
+        );
+    }
+    Ok(value)
+}

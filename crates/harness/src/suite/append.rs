@@ -1,0 +1,161 @@
+//! Makes a case of a call that really happened, and adds it to a suite without disturbing the rest of the file.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use patchbay_config::{Code, Diagnosis, JsonText, MASK, TextFile};
+use patchbay_connection::ListKind;
+use patchbay_secrets::Masker;
+use regex::Regex;
+use serde_json::{Map, Value, json};
+
+use super::case::subject_key;
+use super::variables::{as_text, escaped, is_name};
+use super::{Suite, VERSION, is_json, tree, yaml};
+use crate::reply::Reply;
+
+/// The longest text that is expected whole.
+const MAX_EXACT: usize = 200;
+const MAX_EXCERPT: usize = 80;
+const MAX_PATHS: usize = 6;
+
+/// A call, as it was seen.
+#[derive(Clone, Debug)]
+pub struct RecordedCall {
+    /// Whether it was of a tool, a resource or a prompt.
+    pub kind: ListKind,
+    /// The tool's or prompt's name, or the resource's URI.
+    pub subject: String,
+    /// Its arguments.
+    pub arguments: Map<String, Value>,
+    /// What it came to, if that was kept whole. With none, the case expects only that there is no error.
+    pub reply: Option<Reply>,
+}
+
+/// Adds a case for `call` to the suite at `path`, which need not exist, and gives the case as YAML.
+///
+/// Known secrets are masked. A case whose arguments then lack one is marked `skip`, since it cannot work as it is.
+pub fn append_case(path: &Path, call: &RecordedCall, masker: &Masker) -> Result<String, Diagnosis> {
+    let (file, name) = (TextFile::read(path)?, path.display().to_string());
+    let (before, section, case) = (file.text().unwrap_or_default(), call.kind.capability(), case(call, masker));
+    let in_file = |cause: Diagnosis| Diagnosis { message: format!("{name}: {}", cause.message), ..cause };
+    let mut wanted = tree(&name, before).map_err(in_file)?;
+    if !wanted.is_null() && wanted.as_object().is_none_or(|it| it.get(section).is_some_and(|it| !is_list(it))) {
+        Suite::parse(&name, before)?;
+    }
+    let mut cases = wanted[section].as_array().cloned().unwrap_or_default();
+    let position = cases.len().to_string();
+    cases.push(case.clone());
+    let after = if before.trim_start_matches('\u{feff}').trim().is_empty() {
+        wanted = json!({"version": VERSION, section: cases});
+        let as_yaml = || format!("version: {VERSION}\n{section}:\n{}", yaml::item(&case, "  "));
+        if is_json(&name) { format!("{wanted:#}\n") } else { as_yaml() }
+    } else {
+        let is_first = cases.len() == 1;
+        wanted[section] = cases.into();
+        match JsonText::parse(before).ok().filter(|json| json.value().is_object()) {
+            Some(mut json) if is_first => json.set(&[section], &wanted[section]).map(|()| json.text().to_owned())?,
+            Some(mut json) => json.set(&[section, &position], &case).map(|()| json.text().to_owned())?,
+            None => inserted(before, section, &case),
+        }
+    };
+    if tree(&name, &after).ok().as_ref() != Some(&wanted) {
+        let message =
+            format!("{name}: a case cannot be added to `{section}` as it is laid out, so nothing was changed");
+        let lines = yaml::item(&case, "");
+        return Err(Diagnosis::new(Code::Unreadable, message).evidence(lines.lines()).hint("add these lines by hand"));
+    }
+    Suite::parse(&name, &after)?;
+    file.replace(&after)?;
+    Ok(yaml::item(&case, ""))
+}
+
+fn is_list(value: &Value) -> bool {
+    value.is_array() || value.is_null()
+}
+
+/// `text` with `case` after the last item of the block list under the top-level key `section`.
+fn inserted(text: &str, section: &str, case: &Value) -> String {
+    let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
+    let key =
+        |line: &str| line.split(':').next().is_some_and(|key| key.trim_matches(['\u{feff}', '"', '\'']) == section);
+    let start = lines.iter().position(|line| key(line)).unwrap_or_else(|| {
+        lines.push(format!("{section}:"));
+        lines.len() - 1
+    });
+    lines[start] = lines[start].replacen(" []", "", 1);
+    let is_aside = |line: &String| line.trim().is_empty() || line.starts_with('#');
+    let is_inside = |line: &&String| is_aside(line) || (line.starts_with([' ', '-']) && !line.starts_with("---"));
+    let block: Vec<_> = lines[start + 1..].iter().take_while(is_inside).collect();
+    let first = block.iter().find(|line| line.trim_start().starts_with('-'));
+    let indent = first.map_or("  ", |line| &line[..line.len() - line.trim_start().len()]);
+    let item = yaml::item(case, indent);
+    let end = start + 1 + block.iter().rposition(|line| !is_aside(line)).map_or(0, |last| last + 1);
+    lines.splice(end..end, item.lines().map(str::to_owned));
+    lines.join(ending) + ending
+}
+
+fn case(call: &RecordedCall, masker: &Masker) -> Value {
+    let mut case = json!({subject_key(call.kind): call.subject});
+    if !call.arguments.is_empty() && call.kind.capability() != "resources" {
+        case["arguments"] = call.arguments.clone().into();
+    }
+    let text = masker.mask(&case.to_string()).into_owned();
+    let mut case = escaped(&serde_json::from_str(&text).unwrap_or_default());
+    case["expect"] = call.reply.as_ref().map_or(json!({"error": false}), |reply| escaped(&suggest(reply, masker)));
+    if text.contains(MASK) {
+        let reason = format!("a secret was masked: put ${{secret:NAME}} in place of {MASK}, and remove this line");
+        case["skip"] = reason.into();
+    }
+    case
+}
+
+/// An expectation that the reply meets, and that leaves out what is secret or looks different every time.
+fn suggest(reply: &Reply, masker: &Masker) -> Value {
+    if reply.is_error() {
+        return json!({"error": reply.error_code().map_or(json!(true), Value::from)});
+    }
+    let is_steady = |text: &str| !masker.mask(text).contains(MASK) && !looks_fleeting(text);
+    if let Some(data) = reply.data().filter(|data| data.is_object() || data.is_array()) {
+        let mut leaves = Map::new();
+        collect_leaves(&data, "", &is_steady, &mut leaves);
+        return if leaves.is_empty() { json!({"error": false}) } else { json!({"json": leaves}) };
+    }
+    let text = reply.text();
+    if !text.is_empty() && text.len() <= MAX_EXACT && is_steady(&text) {
+        return json!({"equals": text});
+    }
+    let masked = masker.mask(&text);
+    match masked.lines().map(str::trim).find(|line| !line.is_empty() && is_steady(line)) {
+        Some(line) => json!({"contains": line[..line.floor_char_boundary(MAX_EXCERPT)]}),
+        None => json!({"error": false}),
+    }
+}
+
+fn collect_leaves(value: &Value, path: &str, is_steady: &dyn Fn(&str) -> bool, leaves: &mut Map<String, Value>) {
+    match value {
+        _ if leaves.len() >= MAX_PATHS => {}
+        Value::Object(members) => {
+            for (key, member) in members.iter().filter(|(key, _)| is_name(key) && is_steady(key)) {
+                collect_leaves(member, format!("{path}.{key}").trim_start_matches('.'), is_steady, leaves);
+            }
+        }
+        Value::Array(items) => {
+            items.iter().take(1).for_each(|it| collect_leaves(it, &format!("{path}[0]"), is_steady, leaves))
+        }
+        leaf => {
+            let text = as_text(leaf);
+            leaves.extend((text.len() <= MAX_EXACT && is_steady(&text)).then(|| (path.to_owned(), leaf.clone())));
+        }
+    }
+}
+
+/// Whether `text` has a date, a time of day, a timestamp or a random id in it.
+fn looks_fleeting(text: &str) -> bool {
+    static FLEETING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|\d{10}|[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-|[0-9a-f]{16}")
+            .expect("it is a valid pattern")
+    });
+    FLEETING.is_match(text)
+}

@@ -1,0 +1,120 @@
+//! One case of a suite, as it is written.
+
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use patchbay_config::Diagnosis;
+use patchbay_connection::ListKind;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::expect::Expect;
+use super::variables::{self, Reference};
+use super::{path, shaped, wrong};
+
+#[derive(Clone, Debug)]
+pub(super) struct Case {
+    pub(super) kind: ListKind,
+    /// Its place in the file, such as `tools[0]`.
+    pub(super) place: String,
+    pub(super) name: Option<String>,
+    /// The tool's or prompt's name, or the resource's URI.
+    pub(super) subject: String,
+    pub(super) arguments: Map<String, Value>,
+    pub(super) expect: Expect,
+    /// Variables for later cases, each with the path of its value.
+    pub(super) save: IndexMap<String, String>,
+    pub(super) skip: Option<String>,
+    pub(super) limit: Option<Duration>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a case, which is a mapping")]
+struct Written {
+    name: Option<String>,
+    tool: Option<String>,
+    uri: Option<String>,
+    prompt: Option<String>,
+    arguments: Option<Map<String, Value>>,
+    expect: Option<Expect>,
+    #[serde(default)]
+    save: IndexMap<String, String>,
+    #[serde(default)]
+    skip: Value,
+    timeout_s: Option<f64>,
+}
+
+/// The key that names what a case of this kind is about.
+pub(super) fn subject_key(kind: ListKind) -> &'static str {
+    match kind {
+        ListKind::Tools => "tool",
+        ListKind::Resources | ListKind::Templates => "uri",
+        ListKind::Prompts => "prompt",
+    }
+}
+
+impl Case {
+    /// A request that is expected only to succeed.
+    pub(super) fn plain(kind: ListKind, index: usize, subject: &str) -> Self {
+        Self {
+            kind,
+            place: format!("{}[{index}]", kind.key()),
+            name: None,
+            subject: subject.to_owned(),
+            arguments: Map::new(),
+            expect: Expect::default(),
+            save: IndexMap::new(),
+            skip: None,
+            limit: None,
+        }
+    }
+
+    pub(super) fn read(kind: ListKind, index: usize, value: &Value) -> Result<Self, Diagnosis> {
+        let (place, key) = (format!("{}[{index}]", kind.key()), subject_key(kind));
+        let here = |problem: String| wrong(format!("{place}: {problem}"));
+        if !value.is_object() {
+            return Err(here(format!("a case is a mapping, such as `{key}: …`")));
+        }
+        if value["expect"].is_array() {
+            return Err(here("`expect` is a mapping, such as `{contains: text}`".to_owned()));
+        }
+        let Written { name, tool, uri, prompt, arguments, expect, save, skip, timeout_s } = shaped(&place, value)?;
+        let subjects = [("tool", tool), ("uri", uri), ("prompt", prompt)];
+        let mut given = subjects.into_iter().filter_map(|(key, subject)| Some((key, subject?)));
+        let subject = match (given.next(), given.next()) {
+            (Some((given, subject)), None) if given == key && !subject.is_empty() => subject,
+            _ => return Err(here(format!("a case under `{}` has a `{key}`, and no other subject", kind.key()))),
+        };
+        if kind == ListKind::Resources && arguments.is_some() {
+            return Err(here("a resource takes no `arguments`".to_owned()));
+        }
+        let skip = match skip {
+            Value::Null | Value::Bool(false) => None,
+            Value::Bool(true) => Some("the suite skips it".to_owned()),
+            Value::String(reason) => Some(reason),
+            _ => return Err(here("`skip` is `true` or a reason".to_owned())),
+        };
+        let limit = timeout_s.map(|seconds| Duration::try_from_secs_f64(seconds).ok().filter(|limit| !limit.is_zero()));
+        let limit =
+            limit.map(|limit| limit.ok_or_else(|| here("`timeout_s` must be above 0".to_owned()))).transpose()?;
+        let expect = expect.unwrap_or_default();
+        expect.validate().map_err(|problem| wrong(format!("{place}.expect.{problem}")))?;
+        for (variable, source) in &save {
+            if !variables::is_name(variable) {
+                return Err(here(format!("`save`: the name `{variable}` may have only letters, digits and `_`")));
+            }
+            path::steps(source).map_err(|problem| here(format!("`save`: {problem}")))?;
+        }
+        Ok(Self { kind, place, name, subject, arguments: arguments.unwrap_or_default(), expect, save, skip, limit })
+    }
+
+    pub(super) fn title(&self) -> String {
+        let verb = ["call", "read", "read", "get"][self.kind as usize];
+        self.name.clone().unwrap_or_else(|| format!("{verb} {}", self.subject))
+    }
+
+    /// The variables that it uses.
+    pub(super) fn references(&self) -> Vec<Reference> {
+        variables::references(&json!([self.subject, self.arguments, self.expect.templates()]))
+    }
+}

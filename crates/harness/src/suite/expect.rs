@@ -1,0 +1,203 @@
+//! What a case expects of a reply, and how a reply falls short of it.
+
+use std::time::Duration;
+
+use patchbay_secrets::Masker;
+use regex::Regex;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Number, Value, json};
+
+use super::path;
+use super::variables::{Variables, as_text};
+use crate::reply::Reply;
+use crate::report::{TestResult, difference, milliseconds};
+use crate::schema;
+
+/// A key that is there with no value is kept as `null`, so that it cannot pass for one that is absent.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a mapping, such as `{contains: text}`")]
+pub(super) struct Expect {
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    contains: Option<Value>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    equals: Option<Value>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    matches: Option<String>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    json: Option<Map<String, Value>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    schema: Option<Value>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    error: Option<Value>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    max_ms: Option<Number>,
+}
+
+fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}
+
+impl Expect {
+    /// Refuses an expectation that makes no sense, or that nothing could fail. The problem starts with its key.
+    pub(super) fn validate(&self) -> Result<(), String> {
+        let is_text =
+            |value: &Value| value.is_number() || value.is_boolean() || value.as_str().is_some_and(|it| !it.is_empty());
+        if self.contains.is_some() && (self.needles().is_empty() || !self.needles().iter().all(is_text)) {
+            return Err("contains: it takes some text, or a list of texts".to_owned());
+        }
+        if let Some(pattern) = &self.matches {
+            let pattern = Variables::default().fill_text(pattern, |_| "x".to_owned());
+            regex(&pattern).map_err(|problem| format!("matches: {problem}"))?;
+        }
+        if self.json.as_ref().is_some_and(Map::is_empty) {
+            return Err("json: it takes at least one `path: value`".to_owned());
+        }
+        for path in self.json.iter().flat_map(Map::keys) {
+            path::steps(path).map_err(|problem| format!("json: {problem}"))?;
+        }
+        self.schema
+            .iter()
+            .try_for_each(|it| schema::compile(it).map(drop))
+            .map_err(|flaw| format!("schema: {flaw}"))?;
+        if self.error.as_ref().is_some_and(|error| !error.is_boolean() && !error.is_i64() && !error.is_string()) {
+            return Err("error: it takes `true`, `false`, an error code, or text that the message contains".to_owned());
+        }
+        if self.max_ms.as_ref().and_then(Number::as_f64).is_some_and(|limit| limit < 0.0) {
+            return Err("max_ms: it cannot be below 0".to_owned());
+        }
+        Ok(())
+    }
+
+    /// The parts in which variables are filled in.
+    pub(super) fn templates(&self) -> Value {
+        json!([self.contains, self.equals, self.matches, self.json, self.error])
+    }
+
+    pub(super) fn filled(&self, variables: &Variables) -> Self {
+        let fill = |value: &Value| variables.fill(value);
+        Self {
+            contains: self.contains.as_ref().map(fill),
+            equals: self.equals.as_ref().map(fill),
+            matches: self.matches.as_ref().map(|pattern| variables.fill_text(pattern, regex::escape)),
+            json: self.json.as_ref().map(|all| all.iter().map(|(path, value)| (path.clone(), fill(value))).collect()),
+            error: self.error.as_ref().map(fill),
+            ..self.clone()
+        }
+    }
+
+    /// The expectation, for a report.
+    pub(super) fn shown(&self) -> String {
+        Some(json!(self).to_string()).filter(|text| text != "{}").unwrap_or_else(|| "no error".to_owned())
+    }
+
+    /// Each way in which the reply falls short, as a failure of its own.
+    pub(super) fn shortfalls(&self, reply: &Reply, took: Duration, masker: &Masker) -> Vec<TestResult> {
+        let text = reply.text();
+        if let Some(problem) = self.wrong_outcome(reply, &text) {
+            return vec![TestResult::fail(problem)];
+        }
+        let differing = |problem: String, expected: &str, actual: &str| TestResult {
+            difference: Some(difference(expected, actual, masker)),
+            ..TestResult::fail(problem)
+        };
+        let mut found = Vec::new();
+        // A result may be structured and have no text.
+        let searched = reply.structured().filter(|_| text.is_empty()).map_or(text.clone(), |data| data.to_string());
+        for needle in self.needles().iter().map(as_text).filter(|needle| !searched.contains(needle)) {
+            found.push(differing(format!("the text does not contain {}", json!(needle)), &needle, &searched));
+        }
+        if let Some(pattern) = &self.matches {
+            match regex(pattern) {
+                Ok(regex) if regex.is_match(&searched) => {}
+                Ok(_) => found.push(differing(format!("the text does not match /{pattern}/"), pattern, &searched)),
+                Err(problem) => found.push(TestResult::fail(problem)),
+            }
+        }
+        if let Some(expected) = &self.equals {
+            let forms = [reply.structured(), reply.text_as_json(), Some(text.as_str().into())];
+            let is_equal = match expected {
+                Value::String(expected) => *expected == text || forms[0].as_ref().is_some_and(|data| data == expected),
+                _ => forms.iter().flatten().any(|form| same(expected, form)),
+            };
+            let (expected, actual) = match (expected, reply.data()) {
+                (Value::String(expected), _) => (expected.clone(), text.clone()),
+                (expected, data) => (pretty(expected), data.as_ref().map_or(text.clone(), pretty)),
+            };
+            found.extend((!is_equal).then(|| differing("the reply is not as expected".to_owned(), &expected, &actual)));
+        }
+        for (path, expected) in self.json.iter().flatten() {
+            match path::find(reply, path) {
+                Some(actual) if same(expected, &actual) => {}
+                Some(actual) => {
+                    let problem = format!("`{path}` is {actual}, not {expected}");
+                    found.push(differing(problem, &pretty(expected), &pretty(&actual)));
+                }
+                None => found.push(TestResult::fail(format!("the reply has nothing at `{path}`"))),
+            }
+        }
+        if let Some(Ok(validator)) = self.schema.as_ref().map(schema::compile) {
+            let violations = schema::violations(&validator, &reply.data().unwrap_or_else(|| text.into()));
+            found.extend(violations.iter().map(|it| TestResult::fail(format!("the reply breaks the schema: {it}"))));
+        }
+        let took = milliseconds(took);
+        if let Some(limit) = self.max_ms.as_ref().filter(|limit| limit.as_f64().is_some_and(|limit| took > limit)) {
+            found.push(TestResult::fail(format!("it took {took:.1} ms, and {limit} are allowed")));
+        }
+        found
+    }
+
+    fn needles(&self) -> &[Value] {
+        match &self.contains {
+            Some(Value::Array(several)) => several,
+            one => one.as_slice(),
+        }
+    }
+
+    fn wrong_outcome(&self, reply: &Reply, text: &str) -> Option<String> {
+        match (self.error.as_ref().filter(|error| **error != false), reply.is_error()) {
+            (None, true) => Some(format!("it answered with an error: {text}")),
+            (Some(_), false) => Some("it succeeded, and an error was expected".to_owned()),
+            (Some(Value::Number(code)), true) if code.as_i64() != reply.error_code() => {
+                Some(match reply.error_code() {
+                    Some(actual) => format!("the error has the code {actual}, not {code}"),
+                    None => format!("the error has no code, and {code} was expected"),
+                })
+            }
+            (Some(Value::String(words)), true) if !text.contains(words) => {
+                Some(format!("the error does not say {}", json!(words)))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn regex(pattern: &str) -> Result<Regex, String> {
+    match Regex::new(pattern) {
+        _ if pattern.is_empty() => Err("the pattern is empty".to_owned()),
+        Ok(regex) => Ok(regex),
+        Err(error) => {
+            let explanation = error.to_string();
+            let cause = explanation.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            Err(format!("/{pattern}/ is not a valid pattern: {cause}"))
+        }
+    }
+}
+
+/// Equality in which the order of keys is nothing, and `1` is `1.0`.
+fn same(one: &Value, other: &Value) -> bool {
+    match (one, other) {
+        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => a.as_f64() == b.as_f64(),
+        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b)),
+        (Value::Object(a), Value::Object(b)) => {
+            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
+        }
+        _ => one == other,
+    }
+}
+
+/// JSON with sorted keys and a member a line, which makes for a small difference.
+pub(super) fn pretty(value: &Value) -> String {
+    let mut sorted = value.clone();
+    sorted.sort_all_objects();
+    format!("{sorted:#}")
+}

@@ -1,0 +1,127 @@
+//! Suites: files of calls with expectations. `docs/suite.schema.json` describes the same format for editors.
+
+mod agenda;
+mod append;
+mod case;
+mod cases;
+mod definitions;
+mod draft;
+mod expect;
+mod path;
+mod shelf;
+mod variables;
+mod yaml;
+
+use std::path::{Path, PathBuf};
+
+use patchbay_config::{Code, Diagnosis, parse_json, read_text};
+use patchbay_connection::ListKind;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub(crate) use self::agenda::{Agenda, improvise, no_such_tool, prepare};
+pub use self::append::{RecordedCall, append_case};
+use self::case::Case;
+pub(crate) use self::cases::run;
+pub use self::draft::draft;
+pub use self::shelf::Shelf;
+
+const VERSION: u32 = 1;
+const SECTIONS: [ListKind; 3] = [ListKind::Tools, ListKind::Resources, ListKind::Prompts];
+
+/// Calls to make, in order, and what is expected of each.
+#[derive(Clone, Debug)]
+pub struct Suite {
+    name: String,
+    /// Its file. The recorded tool definitions are beside that.
+    path: Option<PathBuf>,
+    server: Option<ExpectedServer>,
+    cases: Vec<Case>,
+}
+
+/// What the handshake should say.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a mapping with `name`, `version`, `protocol` or `capabilities`")]
+struct ExpectedServer {
+    name: Option<String>,
+    version: Option<String>,
+    protocol: Option<String>,
+    #[serde(default)]
+    capabilities: Vec<String>,
+}
+
+impl Suite {
+    /// Reads a file: JSON if its name ends in `.json`, and otherwise YAML.
+    pub fn read(path: &Path) -> Result<Self, Diagnosis> {
+        let suite = Self::parse(&path.display().to_string(), &read_text(path)?)?;
+        let name = path.file_name().map_or(suite.name, |name| name.to_string_lossy().into_owned());
+        Ok(Self { name, path: Some(path.to_owned()), ..suite })
+    }
+
+    /// Reads the text of a file called `name`. Whatever can be known to be wrong without a server is an error here.
+    pub fn parse(name: &str, text: &str) -> Result<Self, Diagnosis> {
+        let suite = tree(name, text).and_then(|tree| Self::of(name, &tree));
+        suite.map_err(|cause| Diagnosis { message: format!("{name}: {}", cause.message), ..cause })
+    }
+
+    fn of(name: &str, tree: &Value) -> Result<Self, Diagnosis> {
+        let mut suite = Self { name: name.to_owned(), path: None, server: None, cases: Vec::new() };
+        if let Some(version) = tree["version"].as_f64().filter(|&version| version > f64::from(VERSION)) {
+            let message = format!("it is of version {version}, and this release of Patchbay reads up to {VERSION}");
+            return Err(Diagnosis::new(Code::NewerFormat, message).hint("update Patchbay"));
+        }
+        if !tree.is_object() && !tree.is_null() {
+            return Err(wrong("a suite is a mapping with `tools`, `resources`, `prompts` or `server`"));
+        }
+        for (key, value) in tree.as_object().into_iter().flatten() {
+            match (key.as_str(), SECTIONS.into_iter().find(|kind| kind.key() == key)) {
+                (_, Some(kind)) => {
+                    let cases: Option<Vec<Value>> = shaped(key, value)?;
+                    for (index, case) in cases.iter().flatten().enumerate() {
+                        suite.cases.push(Case::read(kind, index, case)?);
+                    }
+                }
+                ("server", _) => suite.server = Some(shaped(key, value)?).filter(|it| *it != ExpectedServer::default()),
+                ("version", _) => drop(shaped::<u32>(key, value)?),
+                ("$schema" | "name" | "description", _) => drop(shaped::<String>(key, value)?),
+                ("mcpServers" | "servers", _) => {
+                    return Err(wrong("it is a list of servers, not a suite")
+                        .hint("`patchbay import` it, and then test a server with `--server NAME`"));
+                }
+                _ => {
+                    let known = "`tools`, `resources`, `prompts`, `server`, `name`, `description`, `version`";
+                    return Err(wrong(format!("unknown field `{key}`, expected one of {known}")));
+                }
+            }
+        }
+        if suite.cases.is_empty() && suite.server.is_none() {
+            return Err(wrong("the suite is empty").hint("`patchbay test --init` drafts one from the server's tools"));
+        }
+        Ok(suite)
+    }
+}
+
+fn is_json(name: &str) -> bool {
+    Path::new(name).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+}
+
+fn tree(name: &str, text: &str) -> Result<Value, Diagnosis> {
+    match text.trim_start_matches('\u{feff}') {
+        blank if blank.trim().is_empty() => Ok(Value::Null),
+        text if is_json(name) => parse_json(text),
+        text => yaml::parse(text).map_err(wrong),
+    }
+}
+
+/// Reads the value at `place`, or says exactly where within it the trouble is.
+fn shaped<T: DeserializeOwned>(place: &str, value: &Value) -> Result<T, Diagnosis> {
+    serde_path_to_error::deserialize(value).map_err(|error| match error.path().to_string().as_str() {
+        "." => wrong(format!("{place}: {}", error.inner())),
+        within => wrong(format!("{place}.{within}: {}", error.inner())),
+    })
+}
+
+fn wrong(problem: impl Into<String>) -> Diagnosis {
+    Diagnosis::new(Code::Unreadable, problem)
+}

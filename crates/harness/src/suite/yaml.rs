@@ -1,0 +1,57 @@
+//! YAML in and out. What is written is a case a few lines long, with its values in flow style, as a person would.
+
+use std::fmt::Write;
+
+use serde_json::Value;
+
+use crate::report::is_unprintable;
+
+pub(super) fn parse(text: &str) -> Result<Value, String> {
+    // YAML 1.2, in which `no` and `007` are text. A snippet of the file might show a key.
+    let options = serde_saphyr::options! {
+        strict_booleans: true,
+        leading_zero_numbers_as_strings: true,
+        allow_numeric_underscores: false,
+        with_snippet: false,
+    };
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| error.to_string())
+}
+
+/// The members of `mapping` as one item of a block list whose dashes stand after `indent`.
+pub(super) fn item(mapping: &Value, indent: &str) -> String {
+    let members = mapping.as_object().into_iter().flatten().enumerate();
+    let line =
+        |(index, (key, value))| format!("{indent}{} {key}: {}\n", if index == 0 { '-' } else { ' ' }, flow(value));
+    members.map(line).collect()
+}
+
+pub(super) fn flow(value: &Value) -> String {
+    let joined = |parts: Vec<String>| parts.join(", ");
+    match value {
+        Value::String(text) => scalar(text),
+        Value::Array(items) => format!("[{}]", joined(items.iter().map(flow).collect())),
+        Value::Object(members) => {
+            format!(
+                "{{{}}}",
+                joined(members.iter().map(|(key, it)| format!("{}: {}", scalar(key), flow(it))).collect())
+            )
+        }
+        other => other.to_string(),
+    }
+}
+
+fn scalar(text: &str) -> String {
+    const KEYWORDS: [&str; 12] =
+        ["true", "false", "null", "yes", "no", "on", "off", "y", "n", "nan", "inf", "infinity"];
+    let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./".contains(c));
+    if is_word && !KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(text)) {
+        return text.to_owned();
+    }
+    // A JSON string is a YAML string, but for some characters that JSON allows bare.
+    let mut quoted = String::new();
+    for c in Value::from(text).to_string().chars() {
+        let _ = if is_unprintable(c) { write!(quoted, "\\u{:04x}", u32::from(c)) } else { quoted.write_char(c) };
+    }
+    quoted
+}

@@ -1,0 +1,113 @@
+//! How the server under test is reached.
+
+#[cfg_attr(unix, path = "pipes_unix.rs")]
+#[cfg_attr(not(unix), path = "pipes_other.rs")]
+mod pipes;
+
+use std::collections::HashMap;
+
+use patchbay_config::{
+    Code, Context, Diagnosis, Endpoint, Launch, MCPServerConfigV2, Remote, parse_value, split_command_line,
+};
+use patchbay_connection::{Link, Options};
+use serde_json::{Map, Value, json};
+
+use self::pipes::Pipes;
+
+/// A server to test: one to start, one at a URL, or one whose stdin and stdout are at hand.
+pub struct Target(Reach);
+
+enum Reach {
+    Launch(Box<Launch>),
+    Pipes(Pipes),
+}
+
+impl Target {
+    /// The server that a command line starts, in the current folder. No shell is involved, but `${NAME}` is filled
+    /// in from the environment and leading `NAME=value` words are variables for the server.
+    pub fn command(line: &str) -> Result<Self, Diagnosis> {
+        let usage = |problem: &str| Diagnosis::new(Code::Usage, format!("the command {problem}"));
+        let words = split_command_line(line).ok_or_else(|| usage("has a quote that is never closed"))?;
+        let env: Vec<_> = words.iter().map_while(|word| assignment(word)).collect();
+        let (program, args) = words[env.len()..].split_first().ok_or_else(|| usage("is empty"))?;
+        let name = program.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or("server");
+        Self::entry(name, json!({"command": program, "args": args, "env": Map::from_iter(env)}))
+    }
+
+    /// The server at a URL, over Streamable HTTP, HTTP+SSE or WebSocket, with headers for every request.
+    pub fn url(url: &str, headers: &[(String, String)]) -> Result<Self, Diagnosis> {
+        let parsed = url::Url::parse(url).ok().filter(url::Url::has_host);
+        let name = parsed.as_ref().map_or("server", |url| &url[url::Position::BeforeHost..url::Position::AfterPort]);
+        let headers: Map<_, _> = headers.iter().map(|(name, value)| (name.clone(), json!(value))).collect();
+        Self::entry(name, json!({"url": url, "headers": headers}))
+    }
+
+    /// The server whose stdin and stdout this process inherited under these numbers.
+    pub fn descriptors(stdin: i32, stdout: i32) -> Result<Self, Diagnosis> {
+        Pipes::inherited(stdin, stdout).map(Reach::Pipes).map(Self)
+    }
+
+    /// A running process whose stdin and stdout are pipes. Linux only.
+    pub fn process(pid: u32) -> Result<Self, Diagnosis> {
+        Pipes::of_process(pid).map(Reach::Pipes).map(Self)
+    }
+
+    /// What reports call it.
+    pub fn name(&self) -> &str {
+        match &self.0 {
+            Reach::Launch(launch) => &launch.name,
+            Reach::Pipes(pipes) => pipes.name(),
+        }
+    }
+
+    /// Goes the way of a saved entry, so that its values are checked and its secrets recognised.
+    fn entry(name: &str, entry: Value) -> Result<Self, Diagnosis> {
+        let parsed = parse_value(&json!({"mcpServers": {"server": entry}}))?;
+        let Some(server) = parsed.servers.into_iter().next() else {
+            let reason = parsed.rejected.into_iter().next().map(|rejected| rejected.reason);
+            return Err(Diagnosis::new(Code::Usage, reason.unwrap_or_default()));
+        };
+        let folder = std::env::current_dir().map_err(|error| Diagnosis::io("find the current folder", &error))?;
+        let env: HashMap<_, _> = std::env::vars_os()
+            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+            .collect();
+        let home = std::env::home_dir().unwrap_or_else(|| folder.clone());
+        let context = Context { env: &env, home: &home, default_cwd: &folder, workspace: None, secret: &|_| Ok(None) };
+        MCPServerConfigV2 { name: name.to_owned(), ..server }.resolve(&context).map(Self::from)
+    }
+
+    /// How to start or reach it afresh, where that is possible.
+    pub(crate) fn launch(&self) -> Option<&Launch> {
+        match &self.0 {
+            Reach::Launch(launch) => Some(launch),
+            Reach::Pipes(_) => None,
+        }
+    }
+
+    pub(crate) fn remote(&self) -> Option<&Remote> {
+        match &self.launch()?.endpoint {
+            Endpoint::Remote(remote) => Some(remote),
+            Endpoint::Process(_) => None,
+        }
+    }
+
+    /// Opens a link on which nothing has been said yet.
+    pub(crate) async fn link(&self, options: &Options) -> Result<Link, Diagnosis> {
+        match &self.0 {
+            Reach::Launch(launch) => Link::open_with(launch, options).await,
+            Reach::Pipes(pipes) => pipes.link(options.observer.clone()),
+        }
+    }
+}
+
+impl From<Launch> for Target {
+    fn from(launch: Launch) -> Self {
+        Self(Reach::Launch(Box::new(launch)))
+    }
+}
+
+fn assignment(word: &str) -> Option<(String, Value)> {
+    let (name, value) = word.split_once('=')?;
+    let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    is_name.then(|| (name.to_owned(), value.into()))
+}

@@ -1,0 +1,86 @@
+use patchbay_config::Code;
+use patchbay_harness::Suite;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::Value;
+
+const FIXTURE: &str = include_str!("../fixtures/version-1.yaml");
+
+/// Mistakes that the published schema can express too.
+const MISSHAPEN: &[(&str, &str)] = &[
+    ("", "the suite is empty"),
+    ("# later\ntools: []", "the suite is empty"),
+    ("server: {}", "the suite is empty"),
+    ("- tool: a", "a suite is a mapping"),
+    ("tool: [{tool: a}]", "unknown field `tool`"),
+    ("mcpServers: {}", "a list of servers, not a suite"),
+    ("tools: {tool: a}", "tools: invalid type"),
+    ("tools: [a]", "tools[0]: a case is a mapping"),
+    ("tools: [{uri: a}]", "tools[0]: a case under `tools` has a `tool`"),
+    ("tools: [{tool: a, args: {}}]", "unknown field `args`"),
+    ("tools: [{tool: a, arguments: [1]}]", "tools[0].arguments: invalid type"),
+    ("resources: [{uri: a, arguments: {}}]", "takes no `arguments`"),
+    ("tools: [{tool: a}, {tool: b, expect: {contain: x}}]", "tools[1].expect.contain: unknown field"),
+    ("tools: [{tool: a, expect: {contains: }}]", "expect.contains: it takes some text"),
+    ("tools: [{tool: a, expect: {contains: []}}]", "expect.contains: it takes some text"),
+    ("tools: [{tool: a, expect: {matches: }}]", "expect.matches: invalid type"),
+    ("tools: [{tool: a, expect: {json: {}}}]", "at least one"),
+    ("tools: [{tool: a, expect: {error: [1]}}]", "expect.error: it takes"),
+    ("tools: [{tool: a, expect: {max_ms: soon}}]", "expect.max_ms: invalid type"),
+    ("tools: [{tool: a, expect: []}]", "`expect` is a mapping"),
+    ("tools: [{tool: a, timeout_s: 0}]", "must be above 0"),
+    ("tools: [{tool: a, save: {a b: c}}]", "only letters, digits"),
+    ("server: {nmae: a}", "server.nmae: unknown field"),
+];
+
+const NONSENSICAL: &[(&str, &str)] = &[
+    ("tools: [{tool: a, expect: {matches: '('}}]", "unclosed group"),
+    ("tools: [{tool: a, expect: {json: {'a[x': 1}}}]", "is not a path"),
+    ("tools: [{tool: a, expect: {schema: {type: text}}}]", "expect.schema: "),
+    ("tools:\n  - tool: a\n   expect: {", "line 3"),
+    ("tools: [{tool: a}]\ntools: [{tool: b}]", "duplicate"),
+];
+
+fn published_schema_accepts(yaml: &str) -> bool {
+    let schema = serde_json::from_str(include_str!("../../../../docs/suite.schema.json")).unwrap();
+    jsonschema::is_valid(&schema, &serde_saphyr::from_str::<Value>(yaml).unwrap_or_default())
+}
+
+#[test]
+fn a_mistake_in_a_suite_is_named_with_its_place() {
+    for (text, words) in MISSHAPEN.iter().chain(NONSENSICAL) {
+        let problem = Suite::parse("s.yaml", text).expect_err(text);
+        assert!(problem.message.starts_with("s.yaml: ") && problem.message.contains(words), "{text}: {problem}");
+    }
+}
+
+#[test]
+fn the_published_schema_agrees_with_the_reader() {
+    assert!(published_schema_accepts(FIXTURE));
+    for (text, _) in MISSHAPEN {
+        assert!(!published_schema_accepts(text), "{text}");
+    }
+}
+
+#[test]
+fn a_suite_of_a_later_version_is_refused_for_that_reason() {
+    assert_eq!(Suite::parse("s.yaml", "version: 2\nsteps: []").unwrap_err().code, Code::NewerFormat);
+}
+
+#[test]
+fn a_byte_order_mark_windows_line_endings_and_comments_in_json_are_no_obstacle() {
+    Suite::parse("s.yaml", &format!("\u{feff}{}", FIXTURE.replace('\n', "\r\n"))).unwrap();
+    Suite::parse("s.json", "\u{feff}{ // one case\n\"tools\": [{\"tool\": \"a\"},]}").unwrap();
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::with_cases(200) })]
+
+    #[test]
+    fn a_damaged_suite_is_read_or_refused_by_name(at in 0..FIXTURE.len(), cut in 0..12usize, junk in r#"[\[\]{}:,$"'&*!\-\n é]{0,4}"#) {
+        let text = format!("{}{junk}{}", &FIXTURE[..at], &FIXTURE[FIXTURE.len().min(at + cut)..]);
+        if let Err(problem) = Suite::parse("s.yaml", &text) {
+            prop_assert!(problem.message.starts_with("s.yaml: "));
+        }
+    }
+}
