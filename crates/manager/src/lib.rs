@@ -1,1 +1,43 @@
-//! MCPServerManager: supervises servers, keeps their catalogs and publishes events.
+//! [`MCPServerManager`]: supervises servers, keeps their catalogs and publishes events.
+//!
+//! A server is a definition with its catalog and log. Each running copy of it is an instance, driven by one
+//! supervisor task. Every call, whoever makes it, goes through [`MCPServerManager::request`].
+
+mod cache;
+mod calls;
+mod catalog;
+mod client;
+mod events;
+mod instance;
+mod log;
+mod manager;
+mod memory;
+mod questions;
+mod reconcile;
+mod server;
+mod status;
+mod subscription;
+mod supervisor;
+mod temporary;
+
+pub use calls::Call;
+pub use catalog::Catalog;
+pub use client::{Client, Origin};
+pub use events::{Event, Notice, ToolCompleted, now_ms};
+pub use log::{LogLine, LogSource};
+pub use manager::{MCPServerManager, ManagerOptions};
+pub use patchbay_connection::MCPTool;
+pub use questions::{Attendance, Question};
+pub use server::Server;
+pub use status::{ServerStatus, State};
+pub use subscription::Subscription;
+
+/// Runs file or keychain work off the threads that carry calls.
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await {
+        Ok(done) => done,
+        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+        // The runtime is shutting down, and is about to drop this task too.
+        Err(_) => std::future::pending().await,
+    }
+}

@@ -1,0 +1,185 @@
+//! The one path that every call takes.
+
+use std::sync::Arc;
+
+use patchbay_config::{Code, Diagnosis};
+use patchbay_connection::wire::{LogLevel, Notification, Object, Outcome, Raw};
+use patchbay_connection::{Audience, Caller, Nobody, Question, Unanswered};
+
+use crate::client::{Client, Origin};
+use crate::events::ToolCompleted;
+use crate::instance::{Instance, Lease};
+use crate::manager::MCPServerManager;
+use crate::questions::answer_roots;
+use crate::server::Server;
+
+/// Who makes a request, and how to reach them while it runs.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    /// The caller.
+    pub client: &'a Arc<Client>,
+    /// Hears the request's notifications, and the questions that `capabilities` says it can answer.
+    pub audience: &'a dyn Audience,
+    /// The caller's MCP client capabilities.
+    pub capabilities: &'a Raw,
+    /// The least severe log message that it wants.
+    pub log_level: Option<LogLevel>,
+    /// Whether it takes an `input_required` result itself.
+    pub retries_itself: bool,
+}
+
+impl<'a> Call<'a> {
+    /// A call that hears nothing and answers nothing.
+    pub fn plain(client: &'a Arc<Client>) -> Self {
+        static NONE: Raw = Raw::EMPTY_OBJECT;
+        Self { client, audience: &Nobody, capabilities: &NONE, log_level: None, retries_itself: false }
+    }
+
+    fn can_answer(&self, question: &Question) -> bool {
+        let declared = |name: &str| self.capabilities.object()?.object(name);
+        match question.method.as_str() {
+            "elicitation/create" => declared("elicitation").is_some_and(|modes| {
+                let mode = question.params.read::<String>("mode").unwrap_or_else(|| "form".to_owned());
+                modes.get(&mode).is_some() || (mode == "form" && modes.get("url").is_none())
+            }),
+            "sampling/createMessage" => declared("sampling").is_some(),
+            "roots/list" => declared("roots").is_some(),
+            _ => !self.retries_itself,
+        }
+    }
+}
+
+impl MCPServerManager {
+    /// Sends a request to a server, starting it if need be. Dropping the future cancels the request.
+    ///
+    /// An error from the server is an `Ok(Err(…))`, as it sent it.
+    pub async fn request(
+        &self,
+        server: &str,
+        method: &str,
+        params: Object,
+        call: Call<'_>,
+    ) -> Result<Outcome, Diagnosis> {
+        let server = self.server_for(server, call.client)?;
+        if method != "tools/call" {
+            return self.relay(&server, method, params, call).await;
+        }
+        let mut params = params;
+        let tool: String = params.read("name").ok_or_else(|| Diagnosis::new(Code::Usage, "the call names no tool"))?;
+        // Of two `name` keys, the server must read the one that is checked here.
+        params.set("name", Raw::of(&tool));
+        if !call.client.origin.is_user() && !server.offers(&tool) {
+            return Err(Diagnosis::new(
+                Code::Disabled,
+                format!("the tool `{tool}` of `{}` is switched off", server.name),
+            ));
+        }
+        let outcome = self.relay(&server, method, params, call).await;
+        if !matches!(&outcome, Ok(Ok(result)) if result.is_input_required()) {
+            self.publish_completion(|| ToolCompleted::now(&server.name, &tool, &call.client.origin));
+        }
+        outcome
+    }
+
+    /// Passes a client's notification to the copy that serves it, if that runs.
+    pub async fn notify(&self, server: &str, notification: Notification, client: &Client) -> Result<(), Diagnosis> {
+        let server = self.server_for(server, client)?;
+        let key = server.key_for(client)?;
+        let connection = server.instances.lock().get(&key).and_then(|instance| instance.connection());
+        match connection {
+            Some(connection) => connection.link().notify(notification).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Calls a tool for the user, and gives its result.
+    pub async fn call_tool(&self, server: &str, tool: &str, arguments: Raw) -> Result<Object, Diagnosis> {
+        let params = Object::new().with("name", Raw::of(tool)).with("arguments", arguments);
+        let outcome =
+            self.request(server, "tools/call", params, Call::plain(&Client::user(Origin::CommandLine))).await?;
+        outcome.map_err(|error| {
+            Diagnosis::new(Code::ServerError, format!("`{server}` refused the call of `{tool}`"))
+                .evidence(error.read::<String>("message"))
+        })
+    }
+
+    /// Publishes that a call has finished. The gateway does so for the tools that it answers itself.
+    pub fn publish_completion(&self, event: impl FnOnce() -> ToolCompleted) {
+        let completions = &self.shared().completions;
+        if completions.receiver_count() > 0 {
+            let _ = completions.send(event());
+        }
+    }
+
+    /// Finds a server, which for an AI client must be a public one.
+    pub(crate) fn server_for(&self, name: &str, client: &Client) -> Result<Arc<Server>, Diagnosis> {
+        let server = self.server(name)?;
+        if client.origin.is_user() || server.is_public() { Ok(server) } else { Err(crate::manager::not_found(name)) }
+    }
+
+    /// Claims the copy that serves a client. The user's call also undoes the user's stop.
+    pub(crate) async fn claim(&self, server: &Arc<Server>, client: &Arc<Client>) -> Result<Lease, Diagnosis> {
+        if client.origin.is_user() {
+            self.set_stopped(server, false).await?;
+        }
+        let lease = server.lease(server.key_for(client)?, Some(client))?;
+        client.start_using(&lease.instance);
+        Ok(lease)
+    }
+
+    async fn relay(
+        &self,
+        server: &Arc<Server>,
+        method: &str,
+        params: Object,
+        call: Call<'_>,
+    ) -> Result<Outcome, Diagnosis> {
+        let lease = self.claim(server, call.client).await?;
+        let patience = server.definition.load().settings.call_timeout();
+        let mut may_resend = true;
+        loop {
+            let connection = server.connect(&lease, call.client.origin.is_user()).await?;
+            let is_modern = connection.greeting().revision.is_modern();
+            let audience = CallAudience { server, instance: &lease.instance, call, is_modern };
+            let Call { client, capabilities, log_level, retries_itself, .. } = call;
+            let caller =
+                Caller { id: Some(client.id), audience: &audience, capabilities, log_level, retries_itself, patience };
+            match connection.request(method, params.clone(), caller).await {
+                Ok(outcome) => {
+                    lease.instance.usage.lock().has_served = true;
+                    return Ok(outcome);
+                }
+                Err(Unanswered::Unread(_)) if may_resend => may_resend = false,
+                Err(unanswered) => return Err(server.shared.mask_diagnosis(unanswered.into())),
+            }
+        }
+    }
+}
+
+/// Stands between a server and its caller: the user sees the notifications too, and gets the forms that the caller
+/// cannot fill in.
+struct CallAudience<'a> {
+    server: &'a Server,
+    instance: &'a Instance,
+    call: Call<'a>,
+    is_modern: bool,
+}
+
+impl Audience for CallAudience<'_> {
+    fn notification(&self, notification: Notification) {
+        self.server.show(&notification);
+        self.call.audience.notification(notification);
+    }
+
+    fn question(&self, question: Question) {
+        let origin = &self.call.client.origin;
+        let asks_roots = question.method == "roots/list";
+        // In the older era the roots are for good, so a shared copy never gets one client's.
+        let is_for_good = asks_roots && !self.is_modern;
+        match self.call.can_answer(&question) && !origin.is_user() {
+            true if !is_for_good || self.instance.private_id().is_some() => self.call.audience.question(question),
+            _ if asks_roots => answer_roots(self.instance, question),
+            _ => self.server.ask_user(question, Some(origin)),
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! What a server offers, as last listed.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use patchbay_config::Diagnosis;
+use patchbay_connection::wire::Raw;
+use patchbay_connection::{Connection, Greeting, ListKind, Listed, MCPTool};
+use serde::{Deserialize, Serialize};
+
+use crate::events::now_ms;
+
+/// A server's greeting and its four lists.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Catalog {
+    /// What it said of itself.
+    pub greeting: Greeting,
+    /// Its tools.
+    pub tools: Vec<MCPTool>,
+    /// Its resources.
+    pub resources: Vec<Raw>,
+    /// Its resource templates.
+    pub templates: Vec<Raw>,
+    /// Its prompts.
+    pub prompts: Vec<Raw>,
+    /// What was left out, by the key of each list.
+    pub warnings: BTreeMap<String, Vec<String>>,
+    /// When any of it was last listed, as Unix time in milliseconds.
+    pub listed_at_ms: u64,
+}
+
+/// One list, fresh from the server.
+pub(crate) enum Fresh {
+    Tools(Listed<MCPTool>),
+    Other(ListKind, Listed<Raw>),
+}
+
+impl Fresh {
+    pub(crate) async fn fetch(connection: &Connection, kind: ListKind, patience: Duration) -> Result<Self, Diagnosis> {
+        match kind {
+            ListKind::Tools => connection.list_tools(patience).await.map(Self::Tools),
+            _ => connection.list(kind, patience).await.map(|listed| Self::Other(kind, listed)),
+        }
+    }
+}
+
+impl Catalog {
+    pub(crate) fn empty(greeting: Greeting) -> Self {
+        Self {
+            greeting,
+            tools: Vec::new(),
+            resources: Vec::new(),
+            templates: Vec::new(),
+            prompts: Vec::new(),
+            warnings: BTreeMap::new(),
+            listed_at_ms: now_ms(),
+        }
+    }
+
+    /// The items of one list.
+    pub fn items(&self, kind: ListKind) -> Vec<&Raw> {
+        match kind {
+            ListKind::Tools => self.tools.iter().map(MCPTool::json).collect(),
+            ListKind::Resources => self.resources.iter().collect(),
+            ListKind::Templates => self.templates.iter().collect(),
+            ListKind::Prompts => self.prompts.iter().collect(),
+        }
+    }
+
+    /// The tool of that name.
+    pub fn tool(&self, name: &str) -> Option<&MCPTool> {
+        self.tools.iter().find(|tool| tool.name() == name)
+    }
+
+    pub(crate) fn put(&mut self, fresh: Fresh) {
+        let (kind, warnings) = match fresh {
+            Fresh::Tools(Listed { items, warnings }) => {
+                self.tools = items;
+                (ListKind::Tools, warnings)
+            }
+            Fresh::Other(kind, Listed { items, warnings }) => {
+                *match kind {
+                    ListKind::Resources => &mut self.resources,
+                    ListKind::Templates => &mut self.templates,
+                    _ => &mut self.prompts,
+                } = items;
+                (kind, warnings)
+            }
+        };
+        self.warn(kind, warnings);
+        self.listed_at_ms = now_ms();
+    }
+
+    pub(crate) fn warn(&mut self, kind: ListKind, mut warnings: Vec<String>) {
+        const SHOWN: usize = 20;
+        if warnings.len() > SHOWN {
+            let more = warnings.split_off(SHOWN).len();
+            warnings.push(format!("and {more} more like these"));
+        }
+        if warnings.is_empty() {
+            self.warnings.remove(kind.key());
+        } else {
+            self.warnings.insert(kind.key().to_owned(), warnings);
+        }
+    }
+}

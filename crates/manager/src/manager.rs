@@ -1,0 +1,293 @@
+//! The manager, and starting and stopping its servers.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use arc_swap::ArcSwap;
+use indexmap::IndexMap;
+use patchbay_config::{Code, Context, Diagnosis, Home, Launch, MCPServerConfigV2, Scope, Stored};
+use patchbay_connection::wire::Raw;
+use patchbay_connection::{Environment, ListKind, MCPTool};
+use patchbay_secrets::{Masker, SecretStore};
+use serde::{Deserialize, Serialize};
+use tokio::sync::broadcast;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::blocking;
+use crate::cache::Cache;
+use crate::catalog::Catalog;
+use crate::client::Client;
+use crate::events::{Event, Notice, ToolCompleted};
+use crate::instance::{Command, Key};
+use crate::questions::Questions;
+use crate::server::Server;
+
+/// How far a reader of events may fall behind before it loses some, and is told.
+const BACKLOG: usize = 1024;
+
+/// How a manager is set up. The default keeps nothing on disk, and runs servers as this process would.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct ManagerOptions {
+    /// Where catalogs and the user's stops are kept.
+    pub home: Option<Home>,
+    /// Where `${secret:NAME}` is read from.
+    pub secrets: Option<SecretStore>,
+    /// Where servers get their variables.
+    pub environment: Environment,
+    /// Where a server with no `cwd` runs. `None` is the current folder.
+    pub default_cwd: Option<PathBuf>,
+}
+
+/// Runs MCP servers, local and remote. Clones share them, and they end when the last clone is dropped.
+#[derive(Clone)]
+pub struct MCPServerManager(pub(crate) Arc<Registry>);
+
+pub(crate) struct Registry {
+    pub(crate) shared: Arc<Shared>,
+    /// Read without a lock by every call, and replaced whole while holding `editing`.
+    pub(crate) servers: ArcSwap<IndexMap<Arc<str>, Arc<Server>>>,
+    pub(crate) editing: tokio::sync::Mutex<()>,
+}
+
+/// What every server needs of its manager.
+pub(crate) struct Shared {
+    pub(crate) options: ManagerOptions,
+    pub(crate) cache: Option<Cache>,
+    pub(crate) choices: Option<Stored<Choices>>,
+    pub(crate) masker: Masker,
+    pub(crate) questions: Questions,
+    pub(crate) events: broadcast::Sender<Event>,
+    pub(crate) notices: broadcast::Sender<Notice>,
+    pub(crate) completions: broadcast::Sender<ToolCompleted>,
+    pub(crate) generation: AtomicU64,
+    pub(crate) tasks: TaskTracker,
+    pub(crate) shutdown: CancellationToken,
+}
+
+/// The user's choices that are not part of any entry.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Choices {
+    pub(crate) stopped: BTreeSet<String>,
+}
+
+impl Default for MCPServerManager {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl MCPServerManager {
+    /// A manager with the default options and no servers.
+    pub fn new() -> Self {
+        Self::with_options(ManagerOptions::default())
+    }
+
+    /// A manager with no servers.
+    pub fn with_options(options: ManagerOptions) -> Self {
+        let shared = Arc::new(Shared {
+            cache: options.home.as_ref().map(Cache::of),
+            choices: options.home.as_ref().map(|home| Stored::new(home.join("stopped.json"), 1)),
+            options,
+            masker: Masker::default(),
+            questions: Questions::default(),
+            events: broadcast::Sender::new(BACKLOG),
+            notices: broadcast::Sender::new(BACKLOG),
+            completions: broadcast::Sender::new(BACKLOG),
+            generation: AtomicU64::new(0),
+            tasks: TaskTracker::new(),
+            shutdown: CancellationToken::new(),
+        });
+        Self(Arc::new(Registry { shared, servers: ArcSwap::default(), editing: tokio::sync::Mutex::default() }))
+    }
+
+    pub(crate) fn shared(&self) -> &Arc<Shared> {
+        &self.0.shared
+    }
+
+    /// Every server: the saved ones in their file's order, then the temporary ones.
+    pub fn servers(&self) -> Vec<Arc<Server>> {
+        self.0.servers.load().values().cloned().collect()
+    }
+
+    /// The server of that name.
+    pub fn server(&self, name: &str) -> Result<Arc<Server>, Diagnosis> {
+        self.0.servers.load().get(name).cloned().ok_or_else(|| not_found(name))
+    }
+
+    /// Starts a server by hand, so that it stays up. Returns once it runs or has failed.
+    pub async fn start(&self, name: &str) -> Result<(), Diagnosis> {
+        let server = self.server(name)?;
+        self.set_stopped(&server, false).await?;
+        let lease = server.lease(Key::Shared, None)?;
+        lease.instance.usage.lock().started_by_hand = true;
+        server.connect(&lease, true).await.map(drop)
+    }
+
+    /// Stops a server until the user starts or calls it, and waits for its processes to end. A temporary one is removed.
+    pub async fn stop_server(&self, name: &str) -> Result<(), Diagnosis> {
+        let server = self.server(name)?;
+        let remembered = self.set_stopped(&server, true).await;
+        server.stop_copies().await;
+        if server.temporary {
+            self.remove(&server).await;
+        }
+        remembered
+    }
+
+    /// Stops every copy of a server, then starts it by hand.
+    pub async fn restart(&self, name: &str) -> Result<(), Diagnosis> {
+        self.server(name)?.stop_copies().await;
+        self.start(name).await
+    }
+
+    /// Whether a server of that name runs now.
+    pub fn is_server_alive(&self, name: &str) -> bool {
+        self.server(name).is_ok_and(|server| server.instances().iter().any(|instance| instance.connection().is_some()))
+    }
+
+    /// A server's tools. It is started if it is idle.
+    pub async fn list_tools(&self, name: &str) -> Result<Vec<MCPTool>, Diagnosis> {
+        Ok(self.current_catalog(name).await?.tools.clone())
+    }
+
+    /// A server's lists as they are now, for which it is started. One that the user has stopped gives its last.
+    pub async fn current_catalog(&self, name: &str) -> Result<Arc<Catalog>, Diagnosis> {
+        let server = self.server(name)?;
+        if let Some(catalog) = server.catalog().filter(|_| server.stopped.load(Ordering::Acquire)) {
+            return Ok(catalog);
+        }
+        server.connect(&server.lease(Key::Shared, None)?, true).await?;
+        server.freshen(ListKind::Tools).await;
+        server.catalog().ok_or_else(|| Diagnosis::new(Code::ChangedMeanwhile, format!("`{name}` was just edited")))
+    }
+
+    /// Starts a server that has never been listed, to list it for a client. It goes on if the future is dropped.
+    pub async fn discover(&self, server: &Arc<Server>, client: &Arc<Client>) -> Result<(), Diagnosis> {
+        if server.catalog().is_some() {
+            return Ok(());
+        }
+        let lease = server.lease(server.key_for(client).unwrap_or(Key::Shared), Some(client))?;
+        if lease.instance.private_id().is_some() {
+            client.start_using(&lease.instance);
+        }
+        server.connect(&lease, false).await.map(drop)
+    }
+
+    /// Drops a server's lists and starts it again if it was wanted: after a sign-in, or when a secret has changed.
+    pub async fn forget_lists(&self, name: &str) -> Result<(), Diagnosis> {
+        let server = self.server(name)?;
+        server.catalog.store(None);
+        if let Some(cache) = self.shared().cache.clone() {
+            let fingerprint = server.definition.load().fingerprint.clone();
+            blocking(move || cache.forget(&fingerprint)).await;
+        }
+        server.instances().iter().for_each(|instance| instance.tell(Command::Reload));
+        server.announce_lists(ListKind::ANNOUNCED);
+        server.announce();
+        Ok(())
+    }
+
+    /// Expands a definition's variables as it would be launched, and learns its secrets.
+    pub async fn resolve(&self, config: MCPServerConfigV2) -> Result<Launch, Diagnosis> {
+        self.shared().resolve(config, None).await
+    }
+
+    /// Ends every server and waits for that. The manager starts none afterwards.
+    pub async fn shutdown(&self) {
+        let shared = self.shared();
+        shared.shutdown.cancel();
+        shared.tasks.close();
+        shared.tasks.wait().await;
+    }
+
+    /// What happens from now on, for a person.
+    pub fn events(&self) -> broadcast::Receiver<Event> {
+        self.shared().events.subscribe()
+    }
+
+    /// What happens from now on, for AI clients.
+    pub fn notices(&self) -> broadcast::Receiver<Notice> {
+        self.shared().notices.subscribe()
+    }
+
+    /// The tool calls that finish from now on.
+    pub fn completions(&self) -> broadcast::Receiver<ToolCompleted> {
+        self.shared().completions.subscribe()
+    }
+
+    /// A number that grows whenever any server's lists change as clients see them.
+    pub fn generation(&self) -> u64 {
+        self.shared().generation.load(Ordering::Acquire)
+    }
+
+    /// Knows every secret that a launch has used.
+    pub fn masker(&self) -> &Masker {
+        &self.shared().masker
+    }
+
+    /// How it was set up.
+    pub fn options(&self) -> &ManagerOptions {
+        &self.shared().options
+    }
+
+    pub(crate) async fn set_stopped(&self, server: &Server, stopped: bool) -> Result<(), Diagnosis> {
+        if server.stopped.swap(stopped, Ordering::AcqRel) == stopped {
+            return Ok(());
+        }
+        server.announce();
+        let Some(choices) = self.shared().choices.clone().filter(|_| !server.temporary) else { return Ok(()) };
+        let name = server.name.to_string();
+        let remember = move |choices: &mut Choices| {
+            Ok(if stopped { choices.stopped.insert(name) } else { choices.stopped.remove(&name) })
+        };
+        blocking(move || choices.update(remember)).await.map(drop)
+    }
+}
+
+impl Drop for Registry {
+    fn drop(&mut self) {
+        self.shared.shutdown.cancel();
+    }
+}
+
+impl Shared {
+    pub(crate) fn publish(&self, event: Event) {
+        let _nobody_listens = self.events.send(event);
+    }
+
+    pub(crate) fn mask_diagnosis(&self, diagnosis: Diagnosis) -> Diagnosis {
+        diagnosis.map_text(|text| self.masker.mask(text).into_owned())
+    }
+
+    pub(crate) fn mask_json(&self, json: &Raw) -> Raw {
+        Raw::parse(self.masker.mask(json.as_str()).into_owned()).unwrap_or(Raw::EMPTY_OBJECT)
+    }
+
+    pub(crate) async fn resolve(
+        &self,
+        config: MCPServerConfigV2,
+        folder: Option<PathBuf>,
+    ) -> Result<Launch, Diagnosis> {
+        let ManagerOptions { secrets, environment, default_cwd, .. } = self.options.clone();
+        let env = environment.variables().await;
+        let launch = blocking(move || {
+            let default_cwd = default_cwd.or_else(|| std::env::current_dir().ok()).unwrap_or_default();
+            let home = std::env::home_dir().unwrap_or_else(|| default_cwd.clone());
+            // The user's own copy of a project server has no project, and makes do with the default folder.
+            let workspace = folder.as_deref().or((config.settings.scope != Scope::Shared).then_some(&default_cwd));
+            let secret = |name: &str| secrets.as_ref().map_or(Ok(None), |store| store.get(name));
+            config.resolve(&Context { env, home: &home, default_cwd: &default_cwd, workspace, secret: &secret })
+        })
+        .await?;
+        self.masker.learn(&launch.secrets);
+        Ok(launch)
+    }
+}
+
+pub(crate) fn not_found(name: &str) -> Diagnosis {
+    Diagnosis::new(Code::NotFound, format!("there is no server `{name}`")).hint("`patchbay status` lists them")
+}

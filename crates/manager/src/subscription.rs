@@ -1,0 +1,99 @@
+//! What clients ask to be told of. A server is asked once, however many of them want the same.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use patchbay_config::{Code, Diagnosis};
+use patchbay_connection::wire::{LogLevel, Object};
+use tokio::time::Instant;
+
+use crate::client::Client;
+use crate::instance::{Command, Instance};
+use crate::manager::MCPServerManager;
+use crate::server::Server;
+
+const MAX_URIS: usize = 10_000;
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// A wish to hear of changes to a resource, which lasts through restarts of the server until it is dropped.
+/// The changes arrive among [`MCPServerManager::notices`].
+pub struct Subscription {
+    server: Arc<str>,
+    uri: String,
+    instance: Arc<Instance>,
+}
+
+impl Subscription {
+    /// Whether a change to `uri` on that copy of that server is one that this wants. It may be to a part of it.
+    pub fn covers(&self, server: &str, private_to: Option<u64>, uri: &str) -> bool {
+        let is_within = |rest: &str| rest.is_empty() || self.uri.ends_with('/') || rest.starts_with(['/', '#', '?']);
+        *self.server == *server
+            && self.instance.private_id() == private_to
+            && uri.strip_prefix(&self.uri).is_some_and(is_within)
+    }
+}
+
+impl MCPServerManager {
+    /// Subscribes to a resource. A refusal by the server is an `Ok(Err(…))`, as it sent it.
+    pub async fn subscribe(
+        &self,
+        server: &str,
+        uri: &str,
+        client: &Arc<Client>,
+    ) -> Result<Result<Subscription, Object>, Diagnosis> {
+        let server = self.server_for(server, client)?;
+        let lease = self.claim(&server, client).await?;
+        let connection = server.connect(&lease, client.origin.is_user()).await?;
+        let is_first = {
+            let subscriptions = &mut lease.instance.usage.lock().subscriptions;
+            if subscriptions.len() >= MAX_URIS {
+                return Err(Diagnosis::new(Code::Busy, format!("`{}` has {MAX_URIS} subscriptions", server.name)));
+            }
+            *subscriptions.entry(uri.to_owned()).and_modify(|count| *count += 1).or_insert(1) == 1
+        };
+        let subscription =
+            Subscription { server: server.name.clone(), uri: uri.to_owned(), instance: lease.instance.clone() };
+        if !is_first {
+            return Ok(Ok(subscription));
+        }
+        let outcome = connection.subscribe(uri, true, PATIENCE).await;
+        Ok(outcome.map_err(|cause| server.shared.mask_diagnosis(cause))?.map(|_| subscription))
+    }
+}
+
+impl Drop for Subscription {
+    fn drop(&mut self) {
+        let mut usage = self.instance.usage.lock();
+        usage.last_used = Instant::now();
+        if let Some(count @ 2..) = usage.subscriptions.get_mut(&self.uri) {
+            return *count -= 1;
+        }
+        usage.subscriptions.remove(&self.uri);
+        drop(usage);
+        self.instance.tell(Command::Review);
+        if let (Some(connection), Ok(runtime)) = (self.instance.connection(), tokio::runtime::Handle::try_current()) {
+            let (instance, uri) = (self.instance.clone(), std::mem::take(&mut self.uri));
+            runtime.spawn(async move {
+                if !instance.usage.lock().subscriptions.contains_key(&uri) {
+                    let _ = connection.subscribe(&uri, false, PATIENCE).await;
+                }
+            });
+        }
+    }
+}
+
+impl Server {
+    /// Has the server send log messages down to `level`, from now on. Whoever relays them filters for each client.
+    pub async fn want_log_level(&self, level: LogLevel) {
+        {
+            let mut wanted = self.log_level.lock();
+            if wanted.is_some_and(|wanted| wanted <= level) {
+                return;
+            }
+            *wanted = Some(level);
+        }
+        let connections: Vec<_> = self.instances().iter().filter_map(|instance| instance.connection()).collect();
+        join_all(connections.iter().map(|connection| self.send_log_level(connection))).await;
+    }
+}

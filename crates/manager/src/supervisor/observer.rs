@@ -1,0 +1,53 @@
+//! What a copy of a server says outside any call.
+
+use std::sync::{Arc, Weak};
+
+use patchbay_connection::wire::Notification;
+use patchbay_connection::{Audience, ListKind, Observer, Output, Question};
+
+use crate::events::Notice;
+use crate::instance::Instance;
+use crate::log::LogSource;
+use crate::questions::answer_roots;
+use crate::server::Server;
+
+pub(super) struct InstanceObserver {
+    pub(super) server: Arc<Server>,
+    pub(super) instance: Weak<Instance>,
+}
+
+impl Audience for InstanceObserver {
+    fn notification(&self, notification: Notification) {
+        let server = &self.server;
+        server.show(&notification);
+        let mut changed =
+            ListKind::ALL.into_iter().filter(|kind| kind.changed_method() == notification.method).peekable();
+        if changed.peek().is_some() {
+            // Clients hear of it once the new list is here.
+            changed.for_each(|kind| server.staleness.mark(kind, true));
+        } else if let Some(instance) = self.instance.upgrade().filter(|_| !server.temporary) {
+            let (name, private_to) = (server.name.clone(), instance.private_id());
+            let _ = server.shared.notices.send(Notice::Notification { server: name, private_to, notification });
+        }
+    }
+
+    fn question(&self, question: Question) {
+        match (question.method.as_str(), self.instance.upgrade()) {
+            ("roots/list", Some(instance)) => answer_roots(&instance, question),
+            _ => self.server.ask_user(question, None),
+        }
+    }
+}
+
+impl Observer for InstanceObserver {
+    fn spawned(&self, pid: u32) {
+        if let Some(instance) = self.instance.upgrade() {
+            instance.view.lock().pid = Some(pid);
+            self.server.announce();
+        }
+    }
+
+    fn output(&self, stream: Output, line: &str) {
+        self.server.write_log(if stream == Output::Noise { LogSource::Stdout } else { LogSource::Stderr }, line);
+    }
+}

@@ -1,0 +1,103 @@
+//! When to try a server again, and when to let it go. Decisions only.
+
+use std::time::Duration;
+
+use patchbay_config::{Code, Diagnosis, Settings, Start};
+use tokio::time::Instant;
+
+use crate::instance::{Key, Usage};
+use crate::status::State;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(3600);
+/// A process that fails this often in a row is left alone.
+const MAX_CRASHES: u32 = 5;
+const AFTER_LAST_CLIENT: Duration = Duration::from_secs(15 * 60);
+/// For a server that was started only to be listed.
+const AFTER_LISTING: Duration = Duration::from_secs(60);
+
+/// A server went away, or did not come up.
+pub(super) struct Setback<'a> {
+    pub(super) cause: &'a Diagnosis,
+    /// In a row, this one included.
+    pub(super) failures: u32,
+    pub(super) has_run: bool,
+    pub(super) is_remote: bool,
+    pub(super) is_kept_up: bool,
+}
+
+impl Setback<'_> {
+    /// How long to wait before the next attempt, if there is to be one.
+    pub(super) fn pause(&self) -> Option<Duration> {
+        let may_pass = match self.cause.code {
+            _ if failed_state(self.cause) != State::Failed => false,
+            _ if !self.is_remote => (self.has_run || self.is_kept_up) && self.failures < MAX_CRASHES,
+            Code::Dns | Code::Refused | Code::Disconnected | Code::RateLimited | Code::HttpStatus => true,
+            Code::NoHandshake | Code::Timeout | Code::SessionExpired | Code::SignInFailed => true,
+            // What a server that worked shows during its deployment, or from behind a hotel's sign-in page.
+            _ => self.has_run,
+        };
+        let backoff = FIRST_PAUSE.saturating_mul(1 << (self.failures - 1).min(16)).min(LONGEST_PAUSE);
+        may_pass.then(|| backoff.max(self.cause.retry_after.unwrap_or_default().min(LONGEST_RETRY_AFTER)))
+    }
+}
+
+pub(super) fn failed_state(cause: &Diagnosis) -> State {
+    match cause.code {
+        Code::NeedsInput => State::NeedsInput,
+        Code::Unauthorized | Code::TokenExpired => State::NeedsSignIn,
+        _ => State::Failed,
+    }
+}
+
+/// When a copy may stop, unless a call is then in flight.
+pub(super) fn idle_at(usage: &Usage, key: &Key, settings: &Settings) -> Option<Instant> {
+    let has_clients = !usage.clients.is_empty();
+    if matches!(key, Key::Session(_)) && !has_clients {
+        return Some(usage.last_left);
+    }
+    let is_kept_up = usage.started_by_hand || (settings.start == Start::Always && *key == Key::Shared);
+    match settings.idle_stop_s {
+        _ if is_kept_up || !usage.subscriptions.is_empty() => None,
+        Some(seconds) if seconds > 0.0 => usage.last_used.checked_add(Duration::try_from_secs_f64(seconds).ok()?),
+        Some(_) => None,
+        None if has_clients => None,
+        None if usage.ever_called => Some(usage.last_left.max(usage.last_used) + AFTER_LAST_CLIENT),
+        None => Some(usage.last_used + AFTER_LISTING),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::instance::{Claim, Instance};
+    use crate::{Client, Origin};
+
+    fn pauses(cause: &Diagnosis, is_remote: bool) -> Vec<Option<u128>> {
+        let pause = |failures| Setback { cause, failures, has_run: true, is_remote, is_kept_up: false }.pause();
+        [1, 2, 4, 5, 99].into_iter().map(|failures| pause(failures).map(|pause| pause.as_millis())).collect()
+    }
+
+    #[test]
+    fn a_process_is_given_up_on_and_a_remote_server_is_not() {
+        assert_eq!(pauses(&Diagnosis::new(Code::Exited, ""), false), [Some(250), Some(500), Some(2000), None, None]);
+        let refused = pauses(&Diagnosis::new(Code::Refused, ""), true);
+        assert_eq!(refused, [Some(250), Some(500), Some(2000), Some(4000), Some(30_000)]);
+        assert_eq!(pauses(&Diagnosis::new(Code::Unauthorized, ""), true), [None; 5]);
+    }
+
+    #[test]
+    fn by_default_a_server_outlasts_its_last_client_by_a_quarter_of_an_hour() {
+        let (instance, _commands) = Instance::new(Key::Shared, None);
+        let client = Client::user(Origin::Window);
+        let lease = instance.lease(Claim::Client(std::sync::Arc::downgrade(&client)));
+        assert_eq!(idle_at(&instance.usage.lock(), &Key::Shared, &Settings::default()), None);
+        drop(lease);
+        let usage = instance.usage.lock();
+        assert_eq!(
+            idle_at(&usage, &Key::Shared, &Settings::default()),
+            Some(usage.last_left + Duration::from_secs(900))
+        );
+    }
+}

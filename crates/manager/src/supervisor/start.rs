@@ -1,0 +1,78 @@
+//! From a definition to a connection that is ready for calls.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use patchbay_config::{Diagnosis, Launch};
+use patchbay_connection::wire::{Object, Raw};
+use patchbay_connection::{Connection, Options};
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+
+use super::lists;
+use super::observer::InstanceObserver;
+use crate::instance::{Instance, Key};
+use crate::log::LogSource;
+use crate::server::Server;
+
+const HOUSEKEEPING: Duration = Duration::from_secs(5);
+
+pub(super) async fn open(
+    server: Arc<Server>,
+    instance: Arc<Instance>,
+    give_up: CancellationToken,
+) -> Result<Arc<Connection>, Diagnosis> {
+    let definition = server.definition.load_full();
+    let resolving = server.shared.resolve(definition.config.clone()?, instance.folder.clone());
+    let launch = give_up.run_until_cancelled(resolving).await.ok_or_else(|| server.stopped_by_user())??;
+
+    let mut capabilities = json!({"elicitation": {"form": {}, "url": {}}, "sampling": {}});
+    if instance.key != Key::Shared {
+        // Some servers replace their allowed folders with the roots, which must not happen to a shared one.
+        capabilities["roots"] = json!({"listChanged": true});
+    }
+    let options = Options {
+        environment: server.shared.options.environment,
+        capabilities: Raw::of(&capabilities),
+        remembered: server.catalog().map(|catalog| catalog.greeting.best_revision),
+        observer: Arc::new(InstanceObserver { server: server.clone(), instance: Arc::downgrade(&instance) }),
+        give_up: give_up.clone(),
+        ..Options::default()
+    };
+    let connection = Connection::open(&launch, &options).await?;
+
+    let preparing = prepare(&server, &instance, &connection, &launch, &definition.fingerprint);
+    if let Err(cause) = give_up.run_until_cancelled(preparing).await.unwrap_or_else(|| Err(server.stopped_by_user())) {
+        connection.close().await;
+        return Err(cause);
+    }
+    let (revision, transport) = (connection.greeting().revision, connection.link().transport());
+    server.write_log(LogSource::Patchbay, &format!("running, over {transport} with revision {revision}"));
+    Ok(Arc::new(connection))
+}
+
+/// Lists the server, and gives it back the subscriptions and the log level that its clients had asked for.
+async fn prepare(
+    server: &Arc<Server>,
+    instance: &Instance,
+    connection: &Connection,
+    launch: &Launch,
+    fingerprint: &str,
+) -> Result<(), Diagnosis> {
+    connection.listening().await;
+    let uris: Vec<String> = instance.usage.lock().subscriptions.keys().cloned().collect();
+    let subscribing = join_all(uris.iter().map(|uri| connection.subscribe(uri, true, HOUSEKEEPING)));
+    let listing = lists::list_all(server, connection, launch.start_timeout, fingerprint);
+    tokio::join!(listing, subscribing, server.send_log_level(connection)).0
+}
+
+impl Server {
+    pub(crate) async fn send_log_level(&self, connection: &Connection) {
+        let (greeting, level) = (connection.greeting(), *self.log_level.lock());
+        if let Some(level) = level.filter(|_| !greeting.revision.is_modern() && greeting.offers("logging")) {
+            let _ =
+                connection.ask("logging/setLevel", Object::new().with("level", Raw::of(&level)), HOUSEKEEPING).await;
+        }
+    }
+}
