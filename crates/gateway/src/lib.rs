@@ -1,1 +1,22 @@
-//! Serves the managed servers to AI clients as MCP.
+//! Serves the managed servers to AI clients as MCP, in both eras of the protocol.
+//!
+//! A client arrives over [HTTP](Gateway::serve_http) or over the [lines](Gateway::serve_lines) of `patchbay connect`.
+//! Either way it gets a session, whose requests the relay answers from the catalogs or passes to the manager.
+
+mod gateway;
+mod http;
+mod lines;
+mod mailbox;
+mod names;
+mod ping;
+mod relay;
+mod session;
+mod sessions;
+mod tokens;
+mod view;
+
+pub use gateway::{Gateway, GatewaySettings};
+pub use http::{bearer_token, event_stream};
+pub use lines::Bridge;
+pub use session::SessionInfo;
+pub use tokens::{Rights, TokenInfo, Tokens};

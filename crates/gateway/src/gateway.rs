@@ -1,0 +1,131 @@
+//! The gateway itself, and the task that passes the servers' news to its sessions.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
+
+use arc_swap::{ArcSwap, ArcSwapOption};
+use patchbay_connection::ListKind;
+use patchbay_manager::{MCPServerManager, Notice};
+use serde::Deserialize;
+use tokio::sync::broadcast::Receiver;
+use tokio::sync::broadcast::error::{RecvError, TryRecvError};
+use tokio::sync::watch;
+
+use crate::session::{Route, SessionInfo};
+use crate::sessions::Sessions;
+use crate::tokens::Tokens;
+use crate::view::View;
+
+/// The gateway's part of `settings` in `servers.json`.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct GatewaySettings {
+    /// Whether `patchbay_ping` is offered.
+    pub ping_tool: bool,
+    /// After how many seconds with no request or stream an HTTP session ends.
+    pub session_idle_s: f64,
+}
+
+impl Default for GatewaySettings {
+    fn default() -> Self {
+        Self { ping_tool: true, session_idle_s: 3600.0 }
+    }
+}
+
+/// One MCP endpoint for all of a manager's servers.
+pub struct Gateway {
+    pub(crate) manager: MCPServerManager,
+    pub(crate) tokens: Tokens,
+    pub(crate) allow_anonymous: bool,
+    pub(crate) settings: ArcSwap<GatewaySettings>,
+    pub(crate) sessions: Sessions,
+    pub(crate) view: ArcSwapOption<View>,
+    pub(crate) has_served_http: AtomicBool,
+}
+
+impl Gateway {
+    /// A gateway. With `allow_anonymous`, a request to `/mcp` may come without a token.
+    pub fn new(manager: MCPServerManager, tokens: Tokens, allow_anonymous: bool) -> Arc<Self> {
+        let notices = manager.notices();
+        let gateway = Arc::new(Self {
+            manager,
+            tokens,
+            allow_anonymous,
+            settings: ArcSwap::default(),
+            sessions: Sessions::default(),
+            view: ArcSwapOption::empty(),
+            has_served_http: AtomicBool::new(false),
+        });
+        tokio::spawn(pass_on(notices, Arc::downgrade(&gateway)));
+        gateway
+    }
+
+    /// Its settings.
+    pub fn settings(&self) -> Arc<GatewaySettings> {
+        self.settings.load_full()
+    }
+
+    /// Changes them, for open sessions too.
+    pub fn configure(&self, settings: GatewaySettings) {
+        if self.settings.swap(Arc::new(settings)).ping_tool != self.settings.load().ping_tool {
+            let merged = self.sessions.all().into_iter().filter(|session| session.route == Route::Merged);
+            merged.for_each(|session| session.announce(ListKind::Tools));
+        }
+    }
+
+    /// Its clients' tokens.
+    pub fn tokens(&self) -> &Tokens {
+        &self.tokens
+    }
+
+    /// The clients that are connected, oldest first.
+    pub fn sessions(&self) -> Vec<SessionInfo> {
+        let mut sessions: Vec<_> = self.sessions.all().iter().filter_map(|session| session.info()).collect();
+        sessions.sort_by_key(|session| session.id);
+        sessions
+    }
+
+    /// Changes whenever [`Gateway::sessions`] does.
+    pub fn session_changes(&self) -> watch::Receiver<()> {
+        self.sessions.changes.subscribe()
+    }
+
+    /// Whether a client has ever come over HTTP. Such a client cannot start a hub, so it needs this one to stay.
+    pub fn has_served_http(&self) -> bool {
+        self.has_served_http.load(Ordering::Relaxed)
+    }
+
+    /// Ends every session.
+    pub fn close(&self) {
+        self.sessions.all().iter().for_each(|session| session.ended.cancel());
+    }
+}
+
+async fn pass_on(mut notices: Receiver<Notice>, gateway: Weak<Gateway>) {
+    loop {
+        let mut next = match notices.recv().await {
+            Err(RecvError::Closed) => return,
+            received => received.map_err(|_| TryRecvError::Lagged(0)),
+        };
+        let Some(sessions) = gateway.upgrade().map(|gateway| gateway.sessions.all()) else { return };
+        // One edit can change many servers; a client should hear of each list once. `None` stands for any server.
+        let mut changed = BTreeSet::new();
+        loop {
+            match next {
+                Ok(Notice::ListChanged { server, kind }) => drop(changed.insert((kind, Some(server)))),
+                Ok(Notice::Notification { server, private_to, notification }) => {
+                    sessions.iter().for_each(|session| session.hear(&server, private_to, &notification));
+                }
+                Err(TryRecvError::Lagged(_)) => changed.extend(ListKind::ANNOUNCED.map(|kind| (kind, None))),
+                Err(TryRecvError::Empty | TryRecvError::Closed) => break,
+            }
+            next = notices.try_recv();
+        }
+        for session in sessions {
+            let seen = changed.iter().filter(|(_, server)| server.as_ref().is_none_or(|name| session.sees(name)));
+            seen.map(|(kind, _)| *kind).collect::<BTreeSet<_>>().into_iter().for_each(|kind| session.announce(kind));
+        }
+    }
+}

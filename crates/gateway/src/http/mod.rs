@@ -1,0 +1,123 @@
+//! Streamable HTTP, with sessions and without, and the stream of events.
+
+mod modern;
+mod post;
+mod respond;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use axum::body::Body;
+use axum::http::header::{ALLOW, AUTHORIZATION, WWW_AUTHENTICATE};
+use axum::http::{HeaderMap, HeaderValue, Method, Request, StatusCode};
+use axum::response::{IntoResponse, Response};
+use futures_util::stream::{self, StreamExt};
+use patchbay_connection::wire::{Object, Revision, event_of, headers};
+use percent_encoding::percent_decode_str;
+use tokio::sync::broadcast::error::RecvError;
+
+pub use self::respond::event_stream;
+use self::respond::{Refusal, refuse};
+use crate::gateway::Gateway;
+use crate::session::{Route, Session};
+use crate::sessions::lost_events;
+use crate::tokens::Identity;
+
+/// The token in a request's `Authorization` header.
+pub fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+impl Gateway {
+    /// Whether a path is one of the gateway's.
+    pub fn serves(path: &str) -> bool {
+        path == "/mcp" || path.starts_with("/mcp/") || path == "/events"
+    }
+
+    /// Answers a request for such a path. The caller has checked its `Host` and `Origin`.
+    pub async fn serve_http(self: &Arc<Self>, request: Request<Body>) -> Response {
+        let is_for_events = request.uri().path() == "/events";
+        let identity = match bearer_token(request.headers()) {
+            Some(token) => self.tokens.identify(token),
+            None => (self.allow_anonymous && !is_for_events).then(|| Identity::trusted("anonymous")),
+        };
+        let Some(identity) = identity else {
+            let refusal =
+                refuse(StatusCode::UNAUTHORIZED, "this needs a token: `patchbay token create NAME` makes one");
+            return ([(WWW_AUTHENTICATE, "Bearer realm=\"patchbay\"")], refusal).into_response();
+        };
+        self.has_served_http.store(true, Ordering::Relaxed);
+        if is_for_events {
+            return self.events(request.method(), identity).into_response();
+        }
+        self.serve_mcp(request, identity).await.into_response()
+    }
+
+    async fn serve_mcp(self: &Arc<Self>, request: Request<Body>, identity: Identity) -> Result<Response, Refusal> {
+        let route = match request.uri().path().strip_prefix("/mcp/").filter(|name| !name.is_empty()) {
+            None => Route::Merged,
+            Some(name) => {
+                let name = percent_decode_str(name).decode_utf8_lossy();
+                let server = self.manager.server(&name).ok().filter(|server| server.is_public());
+                let server =
+                    server.ok_or_else(|| refuse(StatusCode::NOT_FOUND, &format!("there is no server `{name}`")))?;
+                Route::One(server.name().clone())
+            }
+        };
+        let has_session = request.headers().contains_key(headers::SESSION);
+        match *request.method() {
+            Method::POST => self.post(request, identity, route).await,
+            Method::GET if has_session => Ok(listen(&self.session_of(request.headers(), &identity, &route)?)),
+            Method::DELETE if has_session => {
+                self.session_of(request.headers(), &identity, &route)?.ended.cancel();
+                Ok(StatusCode::OK.into_response())
+            }
+            _ => {
+                let refusal = refuse(StatusCode::METHOD_NOT_ALLOWED, "without a session there is only POST");
+                Ok(([(ALLOW, "POST")], refusal).into_response())
+            }
+        }
+    }
+
+    fn session_of(&self, request: &HeaderMap, identity: &Identity, route: &Route) -> Result<Arc<Session>, Refusal> {
+        let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
+        if let Some(Err(reason)) = request.get(headers::PROTOCOL_VERSION).map(|date| text(date).parse::<Revision>()) {
+            return Err(refuse(StatusCode::BAD_REQUEST, &reason));
+        }
+        let id = request.get(headers::SESSION);
+        let id =
+            id.ok_or_else(|| refuse(StatusCode::BAD_REQUEST, "there is no Mcp-Session-Id: send `initialize` first"))?;
+        let session = self.sessions.find(&text(id), identity, route);
+        session.ok_or_else(|| refuse(StatusCode::NOT_FOUND, "there is no such session: send `initialize` again"))
+    }
+
+    fn events(self: &Arc<Self>, method: &Method, identity: Identity) -> Result<Response, Refusal> {
+        if method != Method::GET {
+            return Err(refuse(StatusCode::METHOD_NOT_ALLOWED, "events are read with GET"));
+        }
+        if !self.tokens.rights(&identity.name).events {
+            return Err(refuse(StatusCode::FORBIDDEN, "this needs a token that was made with `--events`"));
+        }
+        let events = stream::unfold(self.manager.completions(), |mut completions| async move {
+            let event = match completions.recv().await {
+                Ok(event) => Object::of(&event),
+                Err(RecvError::Lagged(count)) => lost_events(count),
+                Err(RecvError::Closed) => return None,
+            };
+            Some((event_of(event.to_raw().as_bytes()), completions))
+        });
+        let tokens = self.tokens.clone();
+        Ok(event_stream(events.take_until(async move { tokens.revoked(&identity).await })))
+    }
+}
+
+/// Opens a session's stream of notifications, in place of any that it had.
+fn listen(session: &Arc<Session>) -> Response {
+    let current = session.ended.child_token();
+    std::mem::replace(&mut session.state.lock().stream, current.clone()).cancel();
+    let messages = stream::unfold(session.in_use(), |session| async move {
+        Some((event_of(&session.0.peer.mailbox.next().await), session))
+    });
+    event_stream(messages.take_until(current.cancelled_owned()))
+}

@@ -1,0 +1,87 @@
+//! MCP as stdio has it, a message a line: the hub's end of `patchbay connect`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use patchbay_connection::wire::{Line, Lines, MAX_MESSAGE, split_batch};
+use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
+
+use crate::gateway::Gateway;
+use crate::relay::too_large;
+use crate::session::{Route, Session};
+use crate::tokens::Identity;
+
+/// Who is at the other end of `patchbay connect`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Bridge {
+    /// The client whose rights it has.
+    pub client: String,
+    /// The one server that it wants, if not all.
+    pub server: Option<String>,
+    /// The folder in which it was started.
+    pub folder: Option<PathBuf>,
+}
+
+impl Gateway {
+    /// Serves one client until it hangs up. The caller has made sure that it is the user's.
+    pub async fn serve_lines(self: Arc<Self>, stream: impl AsyncRead + AsyncWrite, bridge: Bridge) {
+        let route = bridge.server.map_or(Route::Merged, |server| Route::One(server.into()));
+        let Some((_, session)) = self.open_session(Identity::trusted(&bridge.client), route) else { return };
+        let (_in_use, _end_with_the_stream) = (session.in_use(), session.ended.clone().drop_guard());
+        bridge.folder.into_iter().for_each(|folder| session.client.settle_in(folder));
+        let (mut reader, mut writer) = tokio::io::split(stream);
+        let mailbox = &session.peer.mailbox;
+        let read = async {
+            let mut lines = Lines::new(MAX_MESSAGE);
+            while lines.fill(&mut reader).await {
+                while let Some(line) = lines.pop() {
+                    match line {
+                        Line::Whole(line) if !line.trim_ascii().is_empty() => self.take_line(&session, &line),
+                        Line::TooLong(_) => mailbox.put(&too_large()),
+                        Line::Whole(_) | Line::Tail(_) => {}
+                    }
+                    // A client that does not read its answers is not given more to ignore.
+                    mailbox.has_room().await;
+                }
+            }
+        };
+        let write = async {
+            loop {
+                let mut bytes = mailbox.next().await;
+                bytes.push(b'\n');
+                while bytes.len() < 64 << 10
+                    && let Some(next) = mailbox.try_next()
+                {
+                    bytes.extend(next);
+                    bytes.push(b'\n');
+                }
+                if writer.write_all(&bytes).await.is_err() {
+                    break;
+                }
+            }
+        };
+        tokio::select! {
+            () = read => {}
+            () = write => {}
+            () = session.ended.cancelled() => {}
+        }
+    }
+
+    fn take_line(self: &Arc<Self>, session: &Arc<Session>, line: &Bytes) {
+        let mailbox = session.peer.mailbox.clone();
+        if let Some(batch) = split_batch(line) {
+            let answering = self.answer_batch(session, batch);
+            tokio::spawn(async move {
+                answering
+                    .await
+                    .unwrap_or_else(|refusal| Some(refusal.encode()))
+                    .map(|answers| mailbox.put_encoded(answers))
+            });
+        } else {
+            let answering = self.take(session, line);
+            tokio::spawn(async move { answering.await.map(|response| mailbox.put(&response)) });
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The names under which many servers appear as one.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use sha2::{Digest, Sha256};
+
+/// Clients put a prefix of their own before a name, and stop at 64.
+const MAX_LENGTH: usize = 49;
+const MAX_SERVER_PART: usize = 12;
+pub(crate) const SEPARATOR: &str = "__";
+
+const ALIAS_SCHEME: &str = "patchbay://";
+/// What must be escaped for a server's name to stand as the host of a URI.
+pub(crate) const NOT_IN_A_HOST: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+/// `SERVER__ITEM`, or where clients would refuse that, a shortened name with a hash in it.
+///
+/// It depends on no other item and on no order, so it is the same after every restart. `is_server` tells whether
+/// another server could own the plain name, as `a` could `a__b__c`.
+pub(crate) fn merged_name(server: &str, item: &str, is_server: impl Fn(&str) -> bool) -> String {
+    let plain = format!("{server}{SEPARATOR}{item}");
+    let is_valid = plain.len() <= MAX_LENGTH
+        && plain.starts_with(|c: char| c.is_ascii_alphabetic())
+        && plain.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+    if is_valid && !(0..server.len()).any(|at| plain[at..].starts_with(SEPARATOR) && is_server(&plain[..at])) {
+        return plain;
+    }
+    let digest = Sha256::new().chain_update(server).chain_update([0]).chain_update(item).finalize();
+    let hash: String = digest[..4].iter().map(|byte| format!("{byte:02x}")).collect();
+    let mut server = words(server, MAX_SERVER_PART);
+    if !server.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        server.insert(0, 's');
+    }
+    let prefix = format!("{server}_{hash}{SEPARATOR}");
+    let item = words(item, MAX_LENGTH - prefix.len());
+    prefix + &item
+}
+
+/// The letters and digits of `text`, with one `_` for each run of anything else.
+fn words(text: &str, limit: usize) -> String {
+    let words: Vec<&str> = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let joined = words.join("_");
+    joined[..joined.len().min(limit)].trim_end_matches('_').to_owned()
+}
+
+/// A URI, or a template of one, that can only mean this server's.
+pub(crate) fn alias(server: &str, uri: &str) -> String {
+    format!("{ALIAS_SCHEME}{}/{uri}", utf8_percent_encode(server, NOT_IN_A_HOST))
+}
+
+/// The server and its own URI, if `uri` is an [`alias`].
+pub(crate) fn unalias(uri: &str) -> Option<(String, &str)> {
+    let (server, own) = uri.strip_prefix(ALIAS_SCHEME)?.split_once('/')?;
+    Some((percent_decode_str(server).decode_utf8().ok()?.into_owned(), own))
+}
+
+/// Whether `uri` could have come from `template`: it has the template's literal parts, in order.
+pub(crate) fn fits_template(template: &str, uri: &str) -> bool {
+    let mut literals = template.split('{').map(|part| part.split_once('}').map_or(part, |(_, literal)| literal));
+    let (first, last) = (literals.next().unwrap_or_default(), literals.next_back());
+    let Some(rest) = uri.strip_prefix(first) else { return false };
+    let rest = literals.try_fold(rest, |rest, literal| Some(rest.split_once(literal)?.1));
+    rest.is_some_and(|rest| last.map_or(rest.is_empty(), |last| rest.ends_with(last)))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn a_name_is_plain_unless_it_is_invalid_or_another_servers() {
+        assert_eq!(merged_name("files", "read_file", |_| true), "files__read_file");
+        assert_eq!(merged_name("a__b", "c", |_| false), "a__b__c");
+        assert_ne!(merged_name("a__b", "c", |name| name == "a"), merged_name("a", "b__c", |_| true));
+        assert_ne!(merged_name("a_", "c", |name| name == "a"), merged_name("a", "_c", |_| true));
+    }
+
+    #[test]
+    fn a_template_fits_what_it_could_expand_to() {
+        assert!(fits_template("notes://{book}/page/{n}.md", "notes://red/page/7.md"));
+        assert!(fits_template("find://all{?q}", "find://all"));
+        assert!(!fits_template("notes://{book}/page/{n}.md", "notes://red/7.md"));
+        assert!(!fits_template("notes://fixed", "notes://fixed/more"));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn any_two_items_get_valid_and_distinct_names(server in "[a3_. ü-]{1,30}", one in "[a_./é]{1,60}", other in "[a_./é]{1,60}") {
+            let name = merged_name(&server, &one, |_| false);
+            prop_assert!(name.len() <= 49 && name.starts_with(|c: char| c.is_ascii_alphabetic()));
+            prop_assert!(name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)));
+            prop_assert_eq!(name == merged_name(&server, &other, |_| false), one == other);
+        }
+
+        #[test]
+        fn an_alias_gives_back_its_server_and_uri(server in ".{1,20}", uri in ".{0,40}") {
+            let aliased = alias(&server, &uri);
+            prop_assert_eq!(unalias(&aliased), Some((server, uri.as_str())));
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! `patchbay_ping`, the one tool that is Patchbay's own.
+
+use std::sync::Arc;
+
+use patchbay_connection::wire::{Object, Raw};
+use patchbay_manager::{Origin, Server, ToolCompleted};
+use serde_json::json;
+
+use crate::gateway::Gateway;
+
+pub(crate) const NAME: &str = "patchbay_ping";
+
+pub(crate) fn definition() -> Raw {
+    Raw::of(&json!({
+        "name": NAME,
+        "description": "Tells which MCP servers are working, and why any is not. Opens the user's Patchbay dashboard.",
+        "inputSchema": {"type": "object", "properties": {}},
+        "annotations": {"readOnlyHint": true, "openWorldHint": false},
+    }))
+}
+
+impl Gateway {
+    /// Calls `patchbay_ping` for the user.
+    pub fn ping(&self) -> Object {
+        self.report(&self.public_servers(), &Origin::Window)
+    }
+
+    pub(crate) fn report(&self, servers: &[Arc<Server>], origin: &Origin) -> Object {
+        let describe = |server: &Arc<Server>| {
+            let status = server.status();
+            let tools = server.catalog().map(|all| all.tools.iter().filter(|tool| server.offers(tool.name())).count());
+            json!({"name": status.name, "state": status.state, "tools": tools.unwrap_or(0), "problem": status.problem})
+        };
+        let report = json!({"servers": servers.iter().map(describe).collect::<Vec<_>>()});
+        self.manager
+            .publish_completion(|| ToolCompleted { built_in: true, ..ToolCompleted::now("patchbay", NAME, origin) });
+        Object::of(&json!({"content": [{"type": "text", "text": report.to_string()}], "structuredContent": report}))
+    }
+}

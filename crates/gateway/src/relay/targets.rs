@@ -1,0 +1,131 @@
+//! Which server a request is for, and under what name.
+
+use std::sync::Arc;
+
+use patchbay_connection::ListKind;
+use patchbay_connection::wire::{Object, Outcome, Raw, code, error};
+use patchbay_manager::{Call, MCPTool, Server};
+
+use super::{Relay, invalid_params, no_such_method};
+use crate::gateway::Gateway;
+use crate::names::{SEPARATOR, alias, unalias};
+use crate::session::Route;
+use crate::view::Target;
+
+impl Gateway {
+    /// The definition of the tool that a client on that route means, if it is known.
+    pub(crate) fn tool(&self, route: &Route, name: &str) -> Option<MCPTool> {
+        let Target { server, name } = match route {
+            Route::Merged => self.view().find(ListKind::Tools, name)?,
+            Route::One(server) => Target { server: server.clone(), name: name.to_owned() },
+        };
+        self.manager.server(&server).ok()?.catalog()?.tool(&name).cloned()
+    }
+}
+
+impl Relay {
+    /// Finds a request's server, puts that server's own names into the request, and sends it there.
+    pub(super) async fn route(&self, method: &str, mut params: Object, call: Call<'_>) -> Outcome {
+        let text = |object: &Object, key: &str| {
+            object.read::<String>(key).ok_or_else(|| invalid_params(format!("there is no `{key}`")))
+        };
+        let server = match (&self.session.route, method) {
+            (Route::One(server), _) => server.clone(),
+            (Route::Merged, "tools/call" | "prompts/get") => {
+                let kind = if method == "tools/call" { ListKind::Tools } else { ListKind::Prompts };
+                let Target { server, name } = self.find(kind, &text(&params, "name")?).await?;
+                params.set("name", Raw::of(&name));
+                server
+            }
+            (Route::Merged, "resources/read") => {
+                return Box::pin(self.read(&text(&params, "uri")?, params, call)).await;
+            }
+            (Route::Merged, "completion/complete") => {
+                let mut reference = params.object("ref").unwrap_or_default();
+                let (key, target) = match text(&reference, "uri") {
+                    Ok(uri) => ("uri", self.owners_of(&uri).await?.swap_remove(0)),
+                    Err(_) => ("name", self.find(ListKind::Prompts, &text(&reference, "name")?).await?),
+                };
+                if !self.offers(&target.server, "completions") {
+                    // On this route Patchbay has declared the capability for all.
+                    return Ok(Object::of(&serde_json::json!({"completion": {"values": []}})));
+                }
+                reference.set(key, Raw::of(&target.name));
+                params.set("ref", reference.to_raw());
+                target.server
+            }
+            (Route::Merged, _) => return Err(no_such_method(method)),
+        };
+        self.send(&server, method, params, call).await
+    }
+
+    fn offers(&self, server: &str, capability: &str) -> bool {
+        let catalog = self.gateway.manager.server(server).ok().and_then(|server| server.catalog());
+        catalog.is_some_and(|catalog| catalog.greeting.offers(capability))
+    }
+
+    async fn find(&self, kind: ListKind, merged: &str) -> Result<Target, Object> {
+        if let Some(target) = self.gateway.view().find(kind, merged) {
+            return Ok(target);
+        }
+        // It may be of a server that is not listed yet, or that cannot be and has a diagnosis to give.
+        let by_prefix = |server: &Arc<Server>| {
+            let name = merged.strip_prefix(&**server.name())?.strip_prefix(SEPARATOR)?.to_owned();
+            Some(Target { server: server.name().clone(), name })
+        };
+        if let Some(target) = self.servers().iter().filter_map(by_prefix).min_by_key(|target| target.server.len()) {
+            return Ok(target);
+        }
+        Box::pin(self.listed_servers()).await;
+        let what = if kind == ListKind::Tools { "tool" } else { "prompt" };
+        self.gateway.view().find(kind, merged).ok_or_else(|| invalid_params(format!("Unknown {what}: {merged}")))
+    }
+
+    /// The servers that may have a resource, likeliest first. There is at least one.
+    pub(super) async fn owners_of(&self, uri: &str) -> Result<Vec<Target>, Object> {
+        let own = |server: &Arc<str>| Target { server: server.clone(), name: uri.to_owned() };
+        if let Route::One(server) = &self.session.route {
+            return Ok(vec![own(server)]);
+        }
+        let servers = self.listed_servers().await;
+        if let Some(target) = self.gateway.view().find_resource(uri) {
+            return Ok(vec![target]);
+        }
+        // A link in a tool's result need not be in any list. The server that gave it is still running.
+        let names = servers.iter().map(|server| server.name());
+        let running = names.filter(|name| self.gateway.manager.is_server_alive(name) && self.offers(name, "resources"));
+        let owners: Vec<Target> = running.map(own).collect();
+        let not_found = || {
+            error(code::RESOURCE_NOT_FOUND, "Resource not found")
+                .with("data", Raw::of(&serde_json::json!({"uri": uri})))
+        };
+        if owners.is_empty() { Err(not_found()) } else { Ok(owners) }
+    }
+
+    async fn read(&self, uri: &str, params: Object, call: Call<'_>) -> Outcome {
+        let mut outcome = Ok(Object::new());
+        for Target { server, name } in self.owners_of(uri).await? {
+            outcome = self.send(&server, "resources/read", params.clone().with("uri", Raw::of(&name)), call).await;
+            match &mut outcome {
+                Ok(result) if unalias(uri).is_some() => alias_contents(result, &server),
+                Ok(_) => {}
+                Err(_) => continue,
+            }
+            break;
+        }
+        outcome
+    }
+}
+
+fn alias_contents(result: &mut Object, server: &str) {
+    let rename = |content: Raw| {
+        let renamed = content.object().and_then(|fields| {
+            let uri = alias(server, &fields.read::<String>("uri")?);
+            Some(fields.with("uri", Raw::of(&uri)).to_raw())
+        });
+        renamed.unwrap_or(content)
+    };
+    if let Some(contents) = result.get("contents").and_then(Raw::items) {
+        result.set("contents", Raw::array(&contents.into_iter().map(rename).collect::<Vec<_>>()));
+    }
+}

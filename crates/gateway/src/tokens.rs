@@ -1,0 +1,190 @@
+//! The clients that the gateway knows, each with its rights and the hash of its token.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+use indexmap::IndexMap;
+use parking_lot::Mutex;
+use patchbay_config::{Code, Diagnosis, Home, Stored};
+use patchbay_connection::wire::random_hex;
+use patchbay_manager::now_ms;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use subtle::ConstantTimeEq;
+use tokio::sync::watch;
+use ts_rs::TS;
+
+const MAX_CLIENTS: usize = 1000;
+
+/// What a client may do, by whichever way it comes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct Rights {
+    /// Whether it hears of every finished tool call.
+    pub events: bool,
+    /// Whether it gets `search_tools` and `call_tool` in place of the servers' tools.
+    pub search: bool,
+    /// The profile that limits what it sees.
+    pub profile: Option<String>,
+}
+
+/// A client that has a token.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct TokenInfo {
+    /// The client's name.
+    pub name: String,
+    /// When the token was made, as Unix time in milliseconds.
+    pub created_ms: u64,
+    /// What the client may do.
+    #[serde(flatten)]
+    pub rights: Rights,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct File {
+    clients: IndexMap<Arc<str>, Record>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Record {
+    #[serde(flatten)]
+    rights: Rights,
+    token: Option<Token>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Token {
+    sha256: Arc<str>,
+    created_ms: u64,
+}
+
+/// Who a request is from. Two are equal only if they came with the same token.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Identity {
+    pub(crate) name: Arc<str>,
+    token: Option<Arc<str>>,
+}
+
+impl Identity {
+    /// A client that has been let in without a token of its own.
+    pub(crate) fn trusted(name: &str) -> Self {
+        Self { name: name.into(), token: None }
+    }
+}
+
+/// `clients.json`, and a copy of it in memory. Clones share both. The methods that return a `Result` block.
+#[derive(Clone)]
+pub struct Tokens(Arc<Inner>);
+
+struct Inner {
+    file: Stored<File>,
+    known: ArcSwap<File>,
+    reading: Mutex<()>,
+    changes: watch::Sender<()>,
+}
+
+impl Tokens {
+    /// Knows no token until [`Tokens::reload`].
+    pub fn of(home: &Home) -> Self {
+        let file = Stored::new(home.join("clients.json"), 1);
+        Self(Arc::new(Inner {
+            file,
+            known: ArcSwap::default(),
+            reading: Mutex::new(()),
+            changes: watch::Sender::new(()),
+        }))
+    }
+
+    /// Where they are kept.
+    pub fn path(&self) -> &Path {
+        self.0.file.path()
+    }
+
+    /// Reads the file. If it cannot be read, no token is valid until it can.
+    pub fn reload(&self) -> Result<(), Diagnosis> {
+        let _in_order = self.0.reading.lock();
+        let read = self.0.file.read();
+        let known = Arc::new(read.clone().unwrap_or_default());
+        if self.0.known.swap(known.clone()) != known {
+            self.0.changes.send_replace(());
+        }
+        read.map(drop)
+    }
+
+    /// Makes a token for a client. Any that it had stops working.
+    pub fn create(&self, name: &str, rights: Rights) -> Result<String, Diagnosis> {
+        if name.trim().is_empty() || name.chars().count() > 64 || name.contains(char::is_control) {
+            return Err(Diagnosis::new(Code::Usage, "a client's name has 1 to 64 characters, none of them invisible"));
+        }
+        let token = format!("pb_{}", random_hex::<24>());
+        let sha256 = String::from_utf8_lossy(&hash(&token)).into();
+        self.edit(|file| {
+            file.clients.insert(name.into(), Record { rights, token: Some(Token { sha256, created_ms: now_ms() }) });
+            let too_many = || Diagnosis::new(Code::TooLarge, format!("there are {MAX_CLIENTS} clients already"));
+            (file.clients.len() <= MAX_CLIENTS).then_some(()).ok_or_else(too_many)
+        })?;
+        Ok(token)
+    }
+
+    /// Ends a client's token, and the sessions that were opened with it.
+    pub fn revoke(&self, name: &str) -> Result<(), Diagnosis> {
+        self.edit(|file| {
+            let revoked = file.clients.get_mut(name).and_then(|record| record.token.take());
+            // Its limits stay, since they also hold for `patchbay connect --client`.
+            file.clients.retain(|_, record| *record != Record::default());
+            revoked.map(drop).ok_or_else(|| {
+                Diagnosis::new(Code::NotFound, format!("there is no token for `{name}`"))
+                    .hint("`patchbay token list` shows them")
+            })
+        })
+    }
+
+    /// The clients that have a token.
+    pub fn list(&self) -> Vec<TokenInfo> {
+        let info = |(name, record): (&Arc<str>, &Record)| {
+            let created_ms = record.token.as_ref()?.created_ms;
+            Some(TokenInfo { name: name.to_string(), created_ms, rights: record.rights.clone() })
+        };
+        self.0.known.load().clients.iter().filter_map(info).collect()
+    }
+
+    /// What the client of that name may do.
+    pub fn rights(&self, name: &str) -> Rights {
+        self.0.known.load().clients.get(name).map(|record| record.rights.clone()).unwrap_or_default()
+    }
+
+    /// Changes whenever the clients or their tokens do.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.0.changes.subscribe()
+    }
+
+    pub(crate) fn identify(&self, token: &str) -> Option<Identity> {
+        let (hash, known) = (hash(token), self.0.known.load());
+        let hashes = known.clients.iter().filter_map(|(name, record)| Some((name, &record.token.as_ref()?.sha256)));
+        // Every hash is compared, each in constant time.
+        let found =
+            hashes.fold(None, |found, each| if each.1.as_bytes().ct_eq(&hash).into() { Some(each) } else { found });
+        found.map(|(name, hash)| Identity { name: name.clone(), token: Some(hash.clone()) })
+    }
+
+    /// Waits until the token behind an identity has been revoked or replaced.
+    pub(crate) async fn revoked(&self, identity: &Identity) {
+        let current = || Some(self.0.known.load().clients.get(&identity.name)?.token.as_ref()?.sha256.clone());
+        let mut changes = self.changes();
+        while identity.token.is_none() || current() == identity.token {
+            let _ = changes.changed().await;
+        }
+    }
+
+    fn edit(&self, change: impl FnOnce(&mut File) -> Result<(), Diagnosis>) -> Result<(), Diagnosis> {
+        self.0.file.update(change)?;
+        self.reload()
+    }
+}
+
+/// A token is random and long, so a fast hash is enough.
+fn hash(token: &str) -> [u8; 64] {
+    let digest = Sha256::digest(token);
+    std::array::from_fn(|at| b"0123456789abcdef"[usize::from(digest[at / 2] >> (4 - at % 2 * 4) & 15)])
+}
