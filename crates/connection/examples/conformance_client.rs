@@ -29,7 +29,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
 
     let folder = tempfile::tempdir()?;
     let home = Home::at(folder.path());
-    let accounts = Accounts::new(&home, SecretStore::new(&home).preferring(StoreKind::File), Masker::default());
+    let accounts = Accounts::new(SecretStore::new(&home).preferring(StoreKind::File), Masker::default());
     let launch = launch(&url, &scenario, &context, &home)?;
     let options = Options {
         capabilities: Raw::of(&json!({"elicitation": {}, "sampling": {}, "roots": {}})),

@@ -1,6 +1,6 @@
 //! The manager, and starting and stopping its servers.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -9,7 +9,7 @@ use arc_swap::ArcSwap;
 use indexmap::IndexMap;
 use patchbay_config::{Code, Context, Diagnosis, Home, Launch, MCPServerConfigV2, Scope, Stored};
 use patchbay_connection::wire::Raw;
-use patchbay_connection::{Environment, ListKind, MCPTool};
+use patchbay_connection::{Accounts, Environment, ListKind, MCPTool};
 use patchbay_secrets::{Masker, SecretStore};
 use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast;
@@ -21,9 +21,10 @@ use crate::cache::Cache;
 use crate::catalog::Catalog;
 use crate::client::Client;
 use crate::events::{Event, Notice, ToolCompleted};
-use crate::instance::{Command, Key};
+use crate::instance::Key;
 use crate::questions::Questions;
 use crate::server::Server;
+use crate::sign_in::SignIns;
 
 /// How far a reader of events may fall behind before it loses some, and is told.
 const BACKLOG: usize = 1024;
@@ -59,6 +60,9 @@ pub(crate) struct Shared {
     pub(crate) cache: Option<Cache>,
     pub(crate) choices: Option<Stored<Choices>>,
     pub(crate) masker: Masker,
+    pub(crate) accounts: Option<Accounts>,
+    pub(crate) sign_ins: SignIns,
+    pub(crate) lent_secrets: parking_lot::Mutex<BTreeMap<String, String>>,
     pub(crate) questions: Questions,
     pub(crate) events: broadcast::Sender<Event>,
     pub(crate) notices: broadcast::Sender<Notice>,
@@ -88,11 +92,15 @@ impl MCPServerManager {
 
     /// A manager with no servers.
     pub fn with_options(options: ManagerOptions) -> Self {
+        let masker = Masker::default();
         let shared = Arc::new(Shared {
+            accounts: options.secrets.clone().map(|store| Accounts::new(store, masker.clone())),
+            sign_ins: SignIns::default(),
+            lent_secrets: parking_lot::Mutex::default(),
             cache: options.home.as_ref().map(Cache::of),
             choices: options.home.as_ref().map(|home| Stored::new(home.join("stopped.json"), 1)),
             options,
-            masker: Masker::default(),
+            masker,
             questions: Questions::default(),
             events: broadcast::Sender::new(BACKLOG),
             notices: broadcast::Sender::new(BACKLOG),
@@ -179,15 +187,7 @@ impl MCPServerManager {
 
     /// Drops a server's lists and starts it again if it was wanted: after a sign-in, or when a secret has changed.
     pub async fn forget_lists(&self, name: &str) -> Result<(), Diagnosis> {
-        let server = self.server(name)?;
-        server.catalog.store(None);
-        if let Some(cache) = self.shared().cache.clone() {
-            let fingerprint = server.definition.load().fingerprint.clone();
-            blocking(move || cache.forget(&fingerprint)).await;
-        }
-        server.instances().iter().for_each(|instance| instance.tell(Command::Reload));
-        server.announce_lists(ListKind::ANNOUNCED);
-        server.announce();
+        self.server(name)?.forget_lists().await;
         Ok(())
     }
 
@@ -272,19 +272,32 @@ impl Shared {
         config: MCPServerConfigV2,
         folder: Option<PathBuf>,
     ) -> Result<Launch, Diagnosis> {
+        let launch = self.in_context(config, folder, |config, context| config.resolve(context)).await?;
+        self.masker.learn(&launch.secrets);
+        Ok(launch)
+    }
+
+    /// Runs `expand` with the values that a launch in `folder` would have.
+    pub(crate) async fn in_context<T: Send + 'static>(
+        &self,
+        config: MCPServerConfigV2,
+        folder: Option<PathBuf>,
+        expand: impl FnOnce(&MCPServerConfigV2, &Context) -> T + Send + 'static,
+    ) -> T {
         let ManagerOptions { secrets, environment, default_cwd, .. } = self.options.clone();
-        let env = environment.variables().await;
-        let launch = blocking(move || {
+        let (env, lent) = (environment.variables().await, self.lent_secrets.lock().clone());
+        blocking(move || {
             let default_cwd = default_cwd.or_else(|| std::env::current_dir().ok()).unwrap_or_default();
             let home = std::env::home_dir().unwrap_or_else(|| default_cwd.clone());
             // The user's own copy of a project server has no project, and makes do with the default folder.
             let workspace = folder.as_deref().or((config.settings.scope != Scope::Shared).then_some(&default_cwd));
-            let secret = |name: &str| secrets.as_ref().map_or(Ok(None), |store| store.get(name));
-            config.resolve(&Context { env, home: &home, default_cwd: &default_cwd, workspace, secret: &secret })
+            let secret = |name: &str| match (lent.get(name), &secrets) {
+                (None, Some(store)) => store.get(name),
+                (lent, _) => Ok(lent.cloned()),
+            };
+            expand(&config, &Context { env, home: &home, default_cwd: &default_cwd, workspace, secret: &secret })
         })
-        .await?;
-        self.masker.learn(&launch.secrets);
-        Ok(launch)
+        .await
     }
 }
 

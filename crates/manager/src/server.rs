@@ -250,6 +250,18 @@ impl Server {
         futures_util::future::join_all(stopping).await;
     }
 
+    /// See [`MCPServerManager::forget_lists`](crate::MCPServerManager::forget_lists).
+    pub(crate) async fn forget_lists(&self) {
+        self.catalog.store(None);
+        if let Some(cache) = self.shared.cache.clone() {
+            let fingerprint = self.definition.load().fingerprint.clone();
+            crate::blocking(move || cache.forget(&fingerprint)).await;
+        }
+        self.instances().iter().for_each(|instance| instance.tell(Command::Reload));
+        self.announce_lists(ListKind::ANNOUNCED);
+        self.announce();
+    }
+
     /// Publishes its status, if that has changed.
     pub(crate) fn announce(&self) {
         let mut announced = self.announced.lock();

@@ -26,6 +26,7 @@ pub enum StoreKind {
 /// reach is an error, never a reason to use the file.
 #[derive(Clone)]
 pub struct SecretStore {
+    home: Home,
     file: Stored<Record>,
     requested: Option<String>,
 }
@@ -54,7 +55,17 @@ impl SecretStore {
     /// The store of `home`. Touches nothing.
     pub fn new(home: &Home) -> Self {
         let requested = std::env::var("PATCHBAY_SECRETS").ok().filter(|kind| !kind.is_empty());
-        Self { file: Stored::new(home.join("secrets.json"), 1), requested }
+        Self { home: home.clone(), file: Stored::new(home.join("secrets.json"), 1), requested }
+    }
+
+    /// The home whose secrets these are.
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    /// The file that records which store is in use, and holds the values if that is [`StoreKind::File`].
+    pub fn path(&self) -> &std::path::Path {
+        self.file.path()
     }
 
     /// Has a new home use `kind`, whatever `PATCHBAY_SECRETS` says.

@@ -4,15 +4,15 @@ use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use patchbay_config::{Diagnosis, Endpoint, Home, Launch, Remote};
+use patchbay_config::{Diagnosis, Endpoint, Launch, Remote};
 use patchbay_secrets::{Masker, SecretStore};
 use rmcp::transport::auth::WWWAuthenticateParams;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 use ts_rs::TS;
 
-use super::authority::{Offer, Service};
-use super::record::{Record, Shelf, interrupted};
+use super::authority::Service;
+use super::record::{PREFIX, Record, Shelf, interrupted};
 
 const MAX_SCOPES: usize = 100;
 const MAX_CHALLENGES: usize = 1000;
@@ -20,7 +20,6 @@ const MAX_CHALLENGES: usize = 1000;
 /// The sign-ins of one home. Clones share them.
 #[derive(Clone)]
 pub struct Accounts {
-    home: Home,
     store: SecretStore,
     masker: Masker,
     in_use: Arc<Mutex<HashMap<String, Weak<Shared>>>>,
@@ -64,8 +63,8 @@ pub(crate) struct Account {
 
 impl Accounts {
     /// The sign-ins kept in `store`. `masker` is told every token.
-    pub fn new(home: &Home, store: SecretStore, masker: Masker) -> Self {
-        Self { home: home.clone(), store, masker, in_use: Arc::default(), challenges: Arc::default() }
+    pub fn new(store: SecretStore, masker: Masker) -> Self {
+        Self { store, masker, in_use: Arc::default(), challenges: Arc::default() }
     }
 
     /// The server's sign-in, if it has one.
@@ -75,10 +74,16 @@ impl Accounts {
         Ok(record.map(|record| Standing { issuer: record.issuer.name.clone(), scopes: record.scopes.clone() }))
     }
 
-    /// Finds out how the server would have Patchbay sign in, and registers nothing. `None` if it asks for no sign-in.
-    pub async fn offer(&self, launch: &Launch) -> Result<Option<Offer>, Diagnosis> {
+    /// The token that a connection to the server would send now, for a caller that makes requests of its own.
+    pub async fn token(&self, launch: &Launch) -> Result<Option<String>, Diagnosis> {
         let Endpoint::Remote(remote) = &launch.endpoint else { return Ok(None) };
-        Service::new(&launch.name, remote)?.offer().await
+        let Some(account) = self.open(&launch.name, remote).await? else { return Ok(None) };
+        account.token().await
+    }
+
+    /// Whether the secret of that name is a sign-in, and not one of the user's own.
+    pub fn keeps(secret: &str) -> bool {
+        secret.starts_with(PREFIX)
     }
 
     /// Forgets the server's tokens. Gives whether it had any.
@@ -115,8 +120,8 @@ impl Accounts {
     fn shared(&self, server: &str) -> Arc<Shared> {
         let mut in_use = self.in_use.lock();
         in_use.get(server).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let (home, store, masker) = (self.home.clone(), self.store.clone(), self.masker.clone());
-            let shelf = Shelf { home, store, masker, server: server.to_owned() };
+            let (store, masker) = (self.store.clone(), self.masker.clone());
+            let shelf = Shelf { store, masker, server: server.to_owned() };
             let shared = Arc::new(Shared { shelf, current: Mutex::default(), turn: Default::default() });
             in_use.retain(|_, shared| shared.strong_count() > 0);
             in_use.insert(server.to_owned(), Arc::downgrade(&shared));

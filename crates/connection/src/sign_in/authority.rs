@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use patchbay_config::{Code, Diagnosis, OAuth, Remote};
+use patchbay_config::{Code, Diagnosis, Endpoint, Launch, OAuth, Remote};
 use rmcp::transport::auth::{
     AuthError, AuthorizationManager, AuthorizationMetadata, ClientCredentialsConfig, CredentialStore,
     InMemoryCredentialStore, OAuthAddressPolicy, OAuthClientConfig, StoredCredentials,
@@ -19,8 +19,25 @@ use crate::transport::{challenge_of, http_client};
 pub struct Offer {
     /// The authorization server.
     pub issuer: String,
-    /// Where it falls short of the specification, a sentence each. Signing in may work all the same.
-    pub flaws: Vec<String>,
+    /// Whether that declares PKCE with S256.
+    pub has_pkce: bool,
+    /// Whether a client can sign in there without having been registered by hand.
+    pub takes_any_client: bool,
+}
+
+impl Offer {
+    /// Knocks without a token and follows the answer, registering nothing. `None` if the server lets anyone in, or
+    /// names no authorization server.
+    pub async fn of(launch: &Launch) -> Result<Option<Self>, Diagnosis> {
+        let Endpoint::Remote(remote) = &launch.endpoint else { return Ok(None) };
+        let Some(challenge) = challenge_of(&launch.name, remote).await? else { return Ok(None) };
+        let found = Service::new(&launch.name, remote)?.discover(Some(challenge)).await?;
+        Ok(found.filter(|found| found.is_published).map(|found| Self {
+            issuer: Issuer::of(&found.metadata).name,
+            has_pkce: found.metadata.code_challenge_methods_supported.iter().flatten().any(|method| method == "S256"),
+            takes_any_client: found.metadata.registration_endpoint.is_some() || found.takes_metadata_documents(),
+        }))
+    }
 }
 
 /// A remote server, as something to sign in to.
@@ -140,23 +157,6 @@ impl Service {
                 .hint("if that is as it should be, sign out and then in again")),
             None => Ok(authority),
         }
-    }
-
-    pub(super) async fn offer(&self) -> Result<Option<Offer>, Diagnosis> {
-        let Some(challenge) = challenge_of(&self.server, &self.remote).await? else { return Ok(None) };
-        let Some(found) = self.discover(Some(challenge.clone())).await? else { return Ok(None) };
-        if !found.is_published {
-            return Ok(None);
-        }
-        let has_pkce = found.metadata.code_challenge_methods_supported.iter().flatten().any(|method| method == "S256");
-        let registers = found.metadata.registration_endpoint.is_some() || found.takes_metadata_documents();
-        let flaws = [
-            (challenge.is_empty(), "its 401 has no `WWW-Authenticate` header"),
-            (!has_pkce, "its authorization server does not list S256 in `code_challenge_methods_supported`"),
-            (!registers && self.oauth.client_id.is_none(), "a client must be registered with it by hand"),
-        ];
-        let flaws = flaws.into_iter().filter(|(is_so, _)| *is_so).map(|(_, flaw)| flaw.to_owned()).collect();
-        Ok(Some(Offer { issuer: Issuer::of(&found.metadata).name, flaws }))
     }
 
     /// The entry's scopes or else the server's choice, and all that an earlier sign-in had or lacked.

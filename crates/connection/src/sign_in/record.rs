@@ -4,11 +4,13 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use patchbay_config::{Code, Diagnosis, FileLock, Home};
+use patchbay_config::{Code, Diagnosis, FileLock};
 use patchbay_secrets::{Masker, SecretStore};
 use rmcp::transport::auth::{AuthorizationMetadata, OAuthTokenResponse};
 use serde::{Deserialize, Serialize};
 
+/// Begins the name of each record in the secret store.
+pub(super) const PREFIX: &str = "sign-in:";
 const VERSION: u64 = 1;
 /// A token is renewed this long before its end, so that it does not expire on the way.
 const MARGIN_S: u64 = 30;
@@ -113,7 +115,6 @@ struct Versioned<T> {
 /// The place of one server's record. Whatever passes through it is masked from then on.
 #[derive(Clone)]
 pub(super) struct Shelf {
-    pub(super) home: Home,
     pub(super) store: SecretStore,
     pub(super) masker: Masker,
     pub(super) server: String,
@@ -121,14 +122,14 @@ pub(super) struct Shelf {
 
 impl Shelf {
     fn name(&self) -> String {
-        format!("sign-in:{}", self.server)
+        format!("{PREFIX}{}", self.server)
     }
 
     /// Excludes other processes too: a refresh token that two of them use gets the whole sign-in revoked.
     pub(super) async fn lock(&self) -> Result<FileLock, Diagnosis> {
         let mut file = URL_SAFE_NO_PAD.encode(self.name());
         file.truncate(100);
-        self.blocking(move |shelf| FileLock::acquire(&shelf.home.join("locks").join(file))).await
+        self.blocking(move |shelf| FileLock::acquire(&shelf.store.home().join("locks").join(file))).await
     }
 
     pub(super) async fn load(&self) -> Result<Option<Record>, Diagnosis> {
@@ -181,8 +182,8 @@ mod tests {
     const FIXTURE: &str = include_str!("../../tests/fixtures/sign-in-v1.json");
 
     fn shelf() -> Shelf {
-        let home = Home::at("unused");
-        Shelf { store: SecretStore::new(&home), home, masker: Masker::default(), server: "issues".into() }
+        let home = patchbay_config::Home::at("unused");
+        Shelf { store: SecretStore::new(&home), masker: Masker::default(), server: "issues".into() }
     }
 
     #[test]

@@ -299,7 +299,7 @@ impl Supervisor {
     }
 
     fn report(&self, cause: Diagnosis) -> Diagnosis {
-        let cause = self.server.shared.mask_diagnosis(cause);
+        let cause = self.server.with_fix(self.server.shared.mask_diagnosis(cause));
         tracing::warn!(server = &*self.server.name, code = %cause.code, "{}", cause.message);
         self.server.write_log(LogSource::Patchbay, &cause.message);
         cause

@@ -38,6 +38,7 @@ pub(super) async fn open(
         remembered: server.catalog().map(|catalog| catalog.greeting.best_revision),
         observer: Arc::new(InstanceObserver { server: server.clone(), instance: Arc::downgrade(&instance) }),
         give_up: give_up.clone(),
+        accounts: server.shared.accounts.clone(),
         ..Options::default()
     };
     let connection = Connection::open(&launch, &options).await?;

@@ -1,0 +1,58 @@
+//! Fixes that need the entry as it was written. A connection has only seen it with its secrets filled in.
+
+use patchbay_config::{Code, Diagnosis, InputVar, MCPServerConfigV2, TransportConfig, secret_name};
+use patchbay_connection::{lacks_docker_stdin, missing_variable};
+use serde_json::json;
+
+/// Adds to a failure the change of the entry that should mend it, if there is one.
+pub(crate) fn with_fix(config: &MCPServerConfigV2, cause: Diagnosis) -> Diagnosis {
+    let TransportConfig::Stdio(stdio) = &config.transport else { return cause };
+    match cause.code {
+        Code::MissingKey => match missing_variable(&cause.evidence).map(str::to_owned) {
+            Some(name) if stdio.env.get(&name).is_none_or(String::is_empty) => ask_for(config, name, cause),
+            _ => cause,
+        },
+        Code::DockerWithoutStdin => match lacks_docker_stdin(&stdio.command, &stdio.args) {
+            Some(index) => add_argument(config, index, "-i", cause),
+            None => cause,
+        },
+        Code::WaitingOnPrompt
+            if stdio.command == "npx" && !stdio.args.iter().any(|arg| arg == "-y" || arg == "--yes") =>
+        {
+            add_argument(config, 0, "-y", cause)
+        }
+        _ => cause,
+    }
+}
+
+fn ask_for(config: &MCPServerConfigV2, name: String, cause: Diagnosis) -> Diagnosis {
+    let (label, secret) = (format!("Enter {name}"), secret_name(&config.name, &name));
+    let hint =
+        format!("add \"{name}\": \"${{secret:{secret}}}\" to the entry's `env`, and Patchbay asks for the value");
+    let mut inputs = config.input_vars.clone();
+    match inputs.iter_mut().find(|input| input.name == name) {
+        Some(optional) => optional.required = true,
+        None => inputs.push(InputVar { name, required: true, ..InputVar::default() }),
+    }
+    cause.hint(hint).fix(label, [("input_vars", json!(inputs))])
+}
+
+fn add_argument(config: &MCPServerConfigV2, index: usize, flag: &str, cause: Diagnosis) -> Diagnosis {
+    let (mut fixed, shown) = (config.clone(), config.masked());
+    // A fix goes out in events, so it must not carry a key that was typed into the arguments.
+    let (TransportConfig::Stdio(stdio), true) =
+        (&mut fixed.transport, shown.to_entry()["args"] == config.to_entry()["args"])
+    else {
+        return cause;
+    };
+    stdio.args.insert(index, flag.to_owned());
+    fixed
+        .input_vars
+        .iter_mut()
+        .filter_map(|input| input.arg_index.as_mut())
+        .filter(|at| **at >= index)
+        .for_each(|at| *at += 1);
+    // `command` too, since the entry may have had its arguments there.
+    let entry = fixed.to_entry();
+    cause.fix(format!("Add {flag}"), ["command", "args", "input_vars"].map(|key| (key, entry[key].clone())))
+}
