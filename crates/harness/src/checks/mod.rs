@@ -51,6 +51,7 @@ checks! {
     SESSIONS = "http.sessions", "knows its own sessions from others";
     ORIGIN = "http.origin", "refuses a foreign Origin";
     CHALLENGE = "http.challenge", "says how to sign in";
+    SIGN_IN = "http.sign-in", "can be signed in to, and checks its tokens";
     EXIT = "lifecycle.exit", "ends when its stdin closes";
     STATUS = "lifecycle.status", "ends with status 0";
     CHILDREN = "lifecycle.children", "leaves no process behind";

@@ -2,6 +2,7 @@
 
 mod challenge;
 mod probe;
+mod sign_in;
 
 use patchbay_config::{Diagnosis, MCPTransportType};
 use patchbay_connection::wire::headers::SESSION;
@@ -10,20 +11,23 @@ use reqwest::StatusCode;
 use reqwest::header::{HeaderValue, ORIGIN as ORIGIN_HEADER};
 
 use self::probe::{Answer, Probe};
-use super::{CHALLENGE, Check, ORIGIN, SESSIONS};
+use super::{CHALLENGE, Check, ORIGIN, SESSIONS, SIGN_IN};
 use crate::report::TestResult;
 use crate::run::Run;
 
-const NEEDS_SIGN_IN: &str = "it wants a token, and this check sends only the headers of the target";
+const NEEDS_SIGN_IN: &str = "it did not take the token";
 const FOREIGN_ORIGIN: &str = "http://foreign.invalid";
 
 pub(crate) async fn check(run: &mut Run<'_>) {
-    let probe = Probe::of(run);
+    let probe = Probe::of(run).await;
     // A server that turned the test away can still show how it does that.
     let admitted = probe.as_ref().map_err(Clone::clone).and_then(|probe| run.session.clone().map(|_| probe));
     apply(run, &SESSIONS, admitted.clone(), sessions).await;
     apply(run, &ORIGIN, admitted, origin).await;
     apply(run, &CHALLENGE, probe.as_ref().map_err(Clone::clone), challenge::check).await;
+    let is_misled = run.report.results.last().is_some_and(TestResult::has_failed);
+    let probe = probe.and_then(|probe| if is_misled { Err("its 401 leads nowhere".to_owned()) } else { Ok(probe) });
+    apply(run, &SIGN_IN, probe.as_ref().map_err(Clone::clone), sign_in::check).await;
 }
 
 async fn apply(

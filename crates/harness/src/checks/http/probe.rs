@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use patchbay_config::{Code, Diagnosis, MCPTransportType};
+use patchbay_config::{Code, Diagnosis, Launch, MCPTransportType};
 use patchbay_connection::http_client;
 use patchbay_connection::wire::{Message, Notification, Object, Raw, Request, Revision, headers};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue, ORIGIN, WWW_AUTHENTICATE};
@@ -17,6 +17,7 @@ use crate::run::Run;
 const MAX_BODY: usize = 64 << 10;
 
 pub(super) struct Probe {
+    pub(super) launch: Launch,
     pub(super) url: Url,
     pub(super) transport: MCPTransportType,
     /// The revision of the main conversation.
@@ -38,20 +39,27 @@ pub(super) struct Answer {
 
 impl Probe {
     /// The probe for a run's server, or why there can be none.
-    pub(super) fn of(run: &Run<'_>) -> Result<Self, String> {
+    pub(super) async fn of(run: &Run<'_>) -> Result<Self, String> {
         let routes = run.target.remote().map(|remote| remote.routes.as_slice()).unwrap_or_default();
         let used = routes.iter().rfind(|route| Some(route.transport) == run.report.transport).or(routes.first());
         let route = used.filter(|route| route.transport != MCPTransportType::Websocket).ok_or("it is not on HTTP")?;
         if run.plan.skip_init {
             return Err("it takes a handshake, and `--skip-init` allows none".to_owned());
         }
+        let launch = run.target.launch().cloned().ok_or("it is not on HTTP")?;
+        let mut credentials = run.target.remote().map(|remote| remote.headers.clone()).unwrap_or_default();
+        if let Some(accounts) = &run.plan.accounts {
+            let token = accounts.token(&launch).await.map_err(|cause| cause.message)?;
+            credentials.extend(token.map(|token| ("Authorization".to_owned(), format!("Bearer {token}"))));
+        }
         Ok(Self {
+            launch,
             url: route.url.clone(),
             transport: route.transport,
             revision: run.session.as_ref().map_or(Revision::NEWEST_LEGACY, |session| session.greeting().revision),
             was_admitted: run.report.transport.is_some(),
             client: http_client(&route.url).map_err(|cause| cause.message)?,
-            credentials: run.target.remote().map(|remote| remote.headers.clone()).unwrap_or_default(),
+            credentials,
             limit: run.plan.step_limit(),
         })
     }
