@@ -1,1 +1,29 @@
-//! The hub: manager, gateway and control API behind one lock, and its client.
+//! The hub: the manager with its gateway and its control API, of which a lock allows one for each home.
+//!
+//! A shell holds an [`Api`] and sends it [`requests`]. Whether the hub behind it is in the same process or in
+//! another makes no difference to any feature.
+
+mod api;
+mod background;
+mod bridge;
+mod client;
+mod events;
+mod handle;
+mod host;
+mod http;
+mod hub;
+mod lock;
+mod logging;
+
+pub use api::{Request, replies::*, requests};
+pub use background::serve_in_background;
+pub use bridge::connect;
+pub use events::HubEvent;
+pub use handle::Api;
+pub use host::Host;
+pub use hub::{HubKind, HubOptions};
+pub use logging::log_to_file;
+pub use patchbay_gateway::{Bridge, Rights, SessionInfo, TokenInfo};
+
+/// Grows when a request or a reply changes in a way that another release would not understand.
+const API_VERSION: u32 = 1;

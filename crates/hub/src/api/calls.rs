@@ -1,0 +1,174 @@
+//! The user's own calls, and the questions that servers put to the user.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use patchbay_config::{Code, Diagnosis};
+use patchbay_connection::Audience;
+use patchbay_connection::wire::{JsonText, LogLevel, Notification, Object, Outcome, Raw, meta};
+use patchbay_manager::{Client, Origin, Question};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+use ts_rs::TS;
+
+use super::Request;
+use crate::events::HubEvent;
+use crate::hub::Hub;
+
+/// What a server answered.
+#[derive(Serialize, Deserialize, TS)]
+pub struct Answer {
+    /// The MCP result.
+    pub result: Option<JsonText>,
+    /// Or the JSON-RPC error.
+    pub error: Option<JsonText>,
+    /// How long it took, with the server's start if it needed one.
+    pub duration_ms: f64,
+}
+
+/// Sends a request to a server, starting it if need be.
+#[derive(Serialize, Deserialize, TS)]
+pub struct Call {
+    /// The server's name.
+    pub server: String,
+    /// `tools/call`, `resources/read` and so on.
+    pub method: String,
+    /// A JSON object.
+    pub params: JsonText,
+    /// An id of the sender's choosing, for its progress events and to cancel it by.
+    pub call_id: Option<String>,
+    /// The folder of the terminal that it comes from. `None` is the window.
+    #[ts(optional)]
+    pub terminal: Option<PathBuf>,
+}
+
+impl Request for Call {
+    const METHOD: &str = "call";
+    const CANCELLABLE: bool = true;
+    type Reply = Answer;
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<Answer, Diagnosis> {
+        let params =
+            self.params.0.object().ok_or_else(|| Diagnosis::new(Code::Usage, "`params` is not a JSON object"))?;
+        let running = Running::begin(hub, self.call_id.clone());
+        let began = Instant::now();
+        let outcome = running.cancelled.run_until_cancelled(self.send(params, &running)).await;
+        let outcome = outcome.ok_or_else(|| Diagnosis::new(Code::Cancelled, "the call was cancelled"))??;
+        let text = |object: &Object| JsonText(object.to_raw());
+        let (result, error) = (outcome.as_ref().ok().map(text), outcome.as_ref().err().map(text));
+        Ok(Answer { result, error, duration_ms: began.elapsed().as_secs_f64() * 1000.0 })
+    }
+}
+
+impl Call {
+    async fn send(&self, mut params: Object, running: &Running<'_>) -> Result<Outcome, Diagnosis> {
+        let Hub { manager, subscriptions, .. } = running.hub;
+        let client = Client::user(if self.terminal.is_some() { Origin::CommandLine } else { Origin::Window });
+        self.terminal.iter().filter(|folder| folder.is_absolute()).for_each(|folder| client.settle_in(folder.clone()));
+        let resource = || (self.server.clone(), params.read::<String>("uri").unwrap_or_default());
+        match self.method.as_str() {
+            "resources/subscribe" => {
+                let subscribed = manager.subscribe(&self.server, &resource().1, &client).await?;
+                return Ok(subscribed.map(|new| subscriptions.lock().insert(resource(), new)).map(|_| Object::new()));
+            }
+            "resources/unsubscribe" => {
+                subscriptions.lock().remove(&resource());
+                return Ok(Ok(Object::new()));
+            }
+            _ => params.edit_meta(|meta| meta.set_default(meta::PROGRESS_TOKEN, || Raw::of(&1))),
+        }
+        let can_answer =
+            if manager.is_attended() { json!({"elicitation": {"form": {}, "url": {}}}) } else { json!({}) };
+        let call = patchbay_manager::Call {
+            audience: running,
+            capabilities: &Raw::of(&can_answer),
+            log_level: Some(LogLevel::Debug),
+            ..patchbay_manager::Call::plain(&client)
+        };
+        manager.request(&self.server, &self.method, params, call).await
+    }
+}
+
+/// A call that can be found by its id for as long as this lives.
+struct Running<'a> {
+    hub: &'a Hub,
+    id: Option<String>,
+    cancelled: CancellationToken,
+}
+
+impl<'a> Running<'a> {
+    fn begin(hub: &'a Hub, id: Option<String>) -> Self {
+        let cancelled = CancellationToken::new();
+        hub.calls.lock().extend(id.clone().map(|id| (id, cancelled.clone())));
+        Self { hub, id, cancelled }
+    }
+}
+
+impl Drop for Running<'_> {
+    fn drop(&mut self) {
+        self.id.iter().for_each(|id| drop(self.hub.calls.lock().remove(id)));
+    }
+}
+
+impl Audience for Running<'_> {
+    fn notification(&self, Notification { method, params }: Notification) {
+        if let (Some(call_id), "notifications/progress") = (self.id.clone(), method.as_str()) {
+            let message = params.read::<String>("message");
+            let message = message.map(|text| self.hub.manager.masker().mask(&text).chars().take(1000).collect());
+            let (progress, total) = (params.read("progress").unwrap_or_default(), params.read("total"));
+            self.hub.publish(HubEvent::Progress { call_id, progress, total, message });
+        }
+    }
+}
+
+/// Cancels a call, if it is still running.
+#[derive(Serialize, Deserialize, TS)]
+pub struct CancelCall {
+    /// The id that it was sent with.
+    pub call_id: String,
+}
+
+impl Request for CancelCall {
+    const METHOD: &str = "cancel_call";
+    type Reply = ();
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<(), Diagnosis> {
+        hub.calls.lock().get(&self.call_id).inspect(|call| call.cancel());
+        Ok(())
+    }
+}
+
+/// The questions that wait for the user.
+#[derive(Serialize, Deserialize, TS)]
+pub struct ListQuestions {}
+
+impl Request for ListQuestions {
+    const METHOD: &str = "list_questions";
+    type Reply = Vec<Question>;
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<Vec<Question>, Diagnosis> {
+        Ok(hub.manager.questions())
+    }
+}
+
+/// Answers one.
+#[derive(Serialize, Deserialize, TS)]
+pub struct AnswerQuestion {
+    /// The question's id.
+    pub id: u64,
+    /// The result of `elicitation/create`.
+    pub result: JsonText,
+}
+
+impl Request for AnswerQuestion {
+    const METHOD: &str = "answer_question";
+    type Reply = ();
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<(), Diagnosis> {
+        let result =
+            self.result.0.object().ok_or_else(|| Diagnosis::new(Code::Usage, "`result` is not a JSON object"))?;
+        hub.manager.answer(self.id, result)
+    }
+}

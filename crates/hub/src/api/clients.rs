@@ -1,0 +1,87 @@
+//! The gateway's clients and their tokens.
+
+use std::sync::Arc;
+
+use patchbay_config::Diagnosis;
+use patchbay_gateway::{Rights, SessionInfo, TokenInfo};
+use patchbay_manager::blocking;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::Request;
+use crate::hub::Hub;
+
+/// Who is connected, and who could be.
+#[derive(Serialize, Deserialize, TS)]
+pub struct Clients {
+    /// The open sessions.
+    pub sessions: Vec<SessionInfo>,
+    /// The clients that have a token.
+    pub tokens: Vec<TokenInfo>,
+}
+
+/// The gateway's sessions and tokens.
+#[derive(Serialize, Deserialize, TS)]
+pub struct ListClients {}
+
+impl Request for ListClients {
+    const METHOD: &str = "list_clients";
+    type Reply = Clients;
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<Clients, Diagnosis> {
+        let tokens = hub.gateway.tokens().clone();
+        let tokens = blocking(move || tokens.reload().map(|()| tokens.list())).await?;
+        Ok(Clients { sessions: hub.gateway.sessions(), tokens })
+    }
+}
+
+/// Makes a client's token, which is given only this once. Any that it had stops working.
+#[derive(Serialize, Deserialize, TS)]
+pub struct CreateToken {
+    /// The client's name.
+    pub name: String,
+    /// What it may do.
+    #[serde(flatten)]
+    pub rights: Rights,
+}
+
+impl Request for CreateToken {
+    const METHOD: &str = "create_token";
+    type Reply = String;
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<String, Diagnosis> {
+        let (home, tokens) = (hub.options.home.clone(), hub.gateway.tokens().clone());
+        blocking(move || home.create().and_then(|()| tokens.create(&self.name, self.rights))).await
+    }
+}
+
+/// Ends a client's token and its sessions.
+#[derive(Serialize, Deserialize, TS)]
+pub struct RevokeToken {
+    /// The client's name.
+    pub name: String,
+}
+
+impl Request for RevokeToken {
+    const METHOD: &str = "revoke_token";
+    type Reply = ();
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<(), Diagnosis> {
+        let tokens = hub.gateway.tokens().clone();
+        blocking(move || tokens.revoke(&self.name)).await
+    }
+}
+
+/// Calls `patchbay_ping`.
+#[derive(Serialize, Deserialize, TS)]
+pub struct Ping {}
+
+impl Request for Ping {
+    const METHOD: &str = "ping";
+    type Reply = ();
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<(), Diagnosis> {
+        hub.gateway.ping();
+        Ok(())
+    }
+}

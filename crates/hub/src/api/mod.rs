@@ -1,0 +1,108 @@
+//! The one definition of what a shell can ask of a hub. The UI's TypeScript types are generated from it.
+
+mod calls;
+mod clients;
+mod entries;
+mod hub;
+mod import;
+mod servers;
+#[cfg(test)]
+mod typescript;
+
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use patchbay_config::{Code, Diagnosis};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use ts_rs::TS;
+
+use crate::hub::Hub;
+
+/// Something that a hub can be asked to do.
+pub trait Request: Serialize + DeserializeOwned + TS + Send + 'static {
+    /// Its name, as in `POST /api/METHOD`.
+    const METHOD: &str;
+    /// Whether it ends when its sender stops waiting. Any other is carried out in full once it has begun.
+    const CANCELLABLE: bool = false;
+    /// What it answers.
+    type Reply: Serialize + DeserializeOwned + TS + Send + 'static;
+
+    #[doc(hidden)]
+    fn run(self, hub: &Arc<Hub>) -> impl Future<Output = Result<Self::Reply, Diagnosis>> + Send;
+}
+
+/// Exports each request, and makes it known to [`dispatch`] and to the TypeScript.
+macro_rules! requests {
+    ($($module:ident::{$($request:ident),* $(,)?}),* $(,)?) => {
+        /// Everything that a hub can be asked.
+        pub mod requests {
+            $(pub use super::$module::{$($request),*};)*
+        }
+
+        fn handler(method: &str) -> Option<Handler> {
+            $($(if method == requests::$request::METHOD {
+                return Some(handle::<requests::$request>);
+            })*)*
+            None
+        }
+
+        #[cfg(test)]
+        fn describe_all(file: &mut typescript::File) {
+            $($(file.request::<requests::$request>();)*)*
+        }
+    };
+}
+
+requests! {
+    calls::{Call, CancelCall, ListQuestions, AnswerQuestion},
+    clients::{ListClients, CreateToken, RevokeToken, Ping},
+    entries::{GetEntry, SaveServer, ChangeServer, RemoveServer, AddDemoServer},
+    hub::{HubInfo, ChangeSetting, Invite, Quit},
+    import::{Import},
+    servers::{
+        ListServers, StartServer, StopServer, RestartServer, StartAll, StopAll, StartTemporary, ListToolsFromConfig,
+        GetLists, GetLog, GetMemory,
+    },
+}
+
+/// The types that requests carry and answer with.
+pub(crate) mod replies {
+    pub use super::calls::Answer;
+    pub use super::clients::Clients;
+    pub use super::hub::About;
+    pub use super::import::{Choice, ImportReport, ImportedServer, Reach, Standing};
+    pub use super::servers::Lists;
+}
+
+type Handler = fn(Arc<Hub>, Value) -> BoxFuture<'static, Result<Value, Diagnosis>>;
+
+pub(crate) fn exists(method: &str) -> bool {
+    handler(method).is_some()
+}
+
+pub(crate) async fn dispatch(hub: &Arc<Hub>, method: &str, params: Value) -> Result<Value, Diagnosis> {
+    let handler =
+        handler(method).ok_or_else(|| Diagnosis::new(Code::NotFound, format!("there is no request `{method}`")))?;
+    handler(hub.clone(), params).await
+}
+
+fn handle<R: Request>(hub: Arc<Hub>, params: Value) -> BoxFuture<'static, Result<Value, Diagnosis>> {
+    let misshapen = |error: &dyn std::fmt::Display| Diagnosis::new(Code::Usage, format!("`{}`: {error}", R::METHOD));
+    async move {
+        let request: R = serde_path_to_error::deserialize(params).map_err(|error| misshapen(&error))?;
+        serde_json::to_value(run(&hub, request).await?).map_err(|error| misshapen(&error))
+    }
+    .boxed()
+}
+
+pub(crate) async fn run<R: Request>(hub: &Arc<Hub>, request: R) -> Result<R::Reply, Diagnosis> {
+    if R::CANCELLABLE {
+        return request.run(hub).await;
+    }
+    let hub = hub.clone();
+    let carried_out = tokio::spawn(async move { request.run(&hub).await }).await;
+    carried_out.unwrap_or_else(|error| Err(Diagnosis::new(Code::HubUnavailable, format!("`{}`: {error}", R::METHOD))))
+}

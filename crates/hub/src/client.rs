@@ -1,0 +1,134 @@
+//! A hub in another process, through its control API.
+
+use std::net::Ipv4Addr;
+use std::time::Duration;
+
+use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, HOST};
+use axum::http::{Method, Request, Response};
+use bytes::Bytes;
+use futures_util::stream::{self, BoxStream, StreamExt};
+use http_body_util::{BodyExt, Full};
+use hyper::body::Incoming;
+use hyper_util::rt::TokioIo;
+use patchbay_config::{Code, Diagnosis, Home};
+use patchbay_connection::wire::{Events, MAX_MESSAGE};
+use patchbay_manager::blocking;
+use serde_json::{Value, json};
+use tokio::net::TcpStream;
+use tokio::time::{Instant, sleep};
+
+use crate::events::HubEvent;
+use crate::lock::{self, Address};
+use crate::{API_VERSION, background};
+
+/// How long a hub may hold the lock without an address: it is starting, or waiting for its servers to end.
+const IN_BETWEEN: Duration = Duration::from_secs(15);
+
+#[derive(Clone)]
+pub(crate) struct HubClient(pub(crate) Address);
+
+impl HubClient {
+    /// The running hub, if there is one. An idle background hub of another release is asked to leave.
+    pub(crate) async fn find(home: &Home) -> Result<Option<Self>, Diagnosis> {
+        let deadline = Instant::now() + IN_BETWEEN;
+        while lock::is_held(home) {
+            if let Some(hub) = lock::read_address(home).map(Self) {
+                // This request means the same in every release, and also shows whether the address is current.
+                let is_ours = hub.0.api == API_VERSION;
+                let greeting = hub.send("hello", json!({"make_way": !is_ours}));
+                match tokio::time::timeout_at(deadline, greeting).await {
+                    Ok(Ok(_)) if is_ours => return Ok(Some(hub)),
+                    Ok(Ok(reply)) if reply["leaving"] != true => return Err(other_release(&hub.0, &reply)),
+                    Ok(Err(refusal)) if !is_ours && refusal.code == Code::NotFound => {
+                        return Err(other_release(&hub.0, &Value::Null));
+                    }
+                    _ => {}
+                }
+            }
+            if Instant::now() >= deadline {
+                let which = lock::read_address(home).map(|hub| format!(" (process {})", hub.pid)).unwrap_or_default();
+                return Err(Diagnosis::new(
+                    Code::HubUnavailable,
+                    format!("a hub{which} holds the lock but does not answer"),
+                )
+                .hint("end that process, and try again"));
+            }
+            sleep(Duration::from_millis(10)).await;
+        }
+        Ok(None)
+    }
+
+    /// The running hub, or a new one in the background. Of two that race to start one, both get the winner's.
+    pub(crate) async fn find_or_start(home: &Home) -> Result<Self, Diagnosis> {
+        for _ in 0..3 {
+            if let Some(hub) = Self::find(home).await? {
+                return Ok(hub);
+            }
+            let home = home.clone();
+            match blocking(move || background::spawn(&home)).await {
+                Err(cause) if cause.code != Code::HubRunning => return Err(cause),
+                _ => {}
+            }
+        }
+        Self::find(home).await?.ok_or_else(|| gone("it ends as soon as it has started"))
+    }
+
+    pub(crate) async fn send(&self, method: &str, params: Value) -> Result<Value, Diagnosis> {
+        let response = self.open(Method::POST, &format!("/api/{method}"), params.to_string()).await?;
+        let (head, body) = response.into_parts();
+        let body = body.collect().await.map_err(gone)?.to_bytes();
+        if head.status.is_success() {
+            return serde_json::from_slice(&body).map_err(gone);
+        }
+        Err(serde_json::from_slice(&body).unwrap_or_else(|_| gone(head.status)))
+    }
+
+    /// Its events, until it goes away.
+    pub(crate) async fn watch(&self, attend: bool) -> Result<BoxStream<'static, Vec<HubEvent>>, Diagnosis> {
+        let path = if attend { "/api/events" } else { "/api/events?unattended" };
+        let body = self.open(Method::GET, path, String::new()).await?.into_body().into_data_stream();
+        let batches = stream::unfold((body, Events::new(MAX_MESSAGE)), |(mut body, mut events)| async move {
+            loop {
+                match events.pop() {
+                    Some(event) => {
+                        let batch = serde_json::from_slice(&event.data).unwrap_or_else(|_| vec![HubEvent::Lagged]);
+                        return Some((batch, (body, events)));
+                    }
+                    None => events.push(&body.next().await?.ok()?),
+                }
+            }
+        });
+        Ok(batches.boxed())
+    }
+
+    async fn open(&self, method: Method, path: &str, body: String) -> Result<Response<Incoming>, Diagnosis> {
+        let Address { port, token, .. } = &self.0;
+        let request = Request::builder()
+            .method(method)
+            .uri(path)
+            .header(HOST, format!("127.0.0.1:{port}"))
+            .header(AUTHORIZATION, format!("Bearer {token}"))
+            .header(CONTENT_TYPE, "application/json")
+            .body(Full::<Bytes>::from(body))
+            .map_err(|_| Diagnosis::new(Code::Usage, format!("there is no request `{path}`")))?;
+        let stream = TcpStream::connect((Ipv4Addr::LOCALHOST, *port)).await.map_err(gone)?;
+        let _ = stream.set_nodelay(true);
+        let (mut sender, connection) =
+            hyper::client::conn::http1::handshake(TokioIo::new(stream)).await.map_err(gone)?;
+        tokio::spawn(connection);
+        sender.send_request(request).await.map_err(gone)
+    }
+}
+
+pub(crate) fn gone(cause: impl ToString) -> Diagnosis {
+    Diagnosis::new(Code::HubUnavailable, "the hub does not answer").evidence([cause.to_string()]).hint("try again")
+}
+
+fn other_release(hub: &Address, greeting: &Value) -> Diagnosis {
+    let (theirs, ours) = (greeting["version"].as_str().unwrap_or("unknown"), env!("CARGO_PKG_VERSION"));
+    let message = format!(
+        "the running hub is version {theirs} (api {}) and in use; this is version {ours} (api {API_VERSION})",
+        hub.api
+    );
+    Diagnosis::new(Code::HubVersion, message).hint(format!("quit that Patchbay (process {}), and try again", hub.pid))
+}

@@ -1,0 +1,106 @@
+//! `/api/…`: the [`Api`](crate::Api) over HTTP, for the owner's token only.
+
+use axum::body::Body;
+use axum::http::header::{CONNECTION, UPGRADE};
+use axum::http::{Method, Request, StatusCode};
+use axum::response::{IntoResponse, Response};
+use futures_util::StreamExt;
+use hyper_util::rt::TokioIo;
+use patchbay_config::{Code, Diagnosis};
+use patchbay_connection::wire::{MAX_MESSAGE, event_of, headers};
+use patchbay_gateway::{Bridge, bearer_token, event_stream};
+use serde_json::{Value, json};
+use subtle::ConstantTimeEq;
+use tokio::time::Instant;
+
+use super::{Site, json};
+use crate::api;
+use crate::bridge::{BRIDGE_HEADER, UPGRADE_TO};
+use crate::hub::HubKind;
+
+impl Site {
+    pub(super) async fn control(&self, request: Request<Body>) -> Result<Response, Diagnosis> {
+        let method = request.uri().path().trim_start_matches("/api/").to_owned();
+        if (request.method(), method.as_str()) == (&Method::POST, "enter") {
+            return self.enter(&read_json(request, 1024).await?);
+        }
+        if !bearer_token(request.headers()).is_some_and(|token| is_same(token, &self.owner_token)) {
+            return Err(Diagnosis::new(Code::Unauthorized, "this needs the owner's token").hint("run `patchbay open`"));
+        }
+        if self.hub.quitting.is_cancelled() {
+            return Err(Diagnosis::new(Code::HubUnavailable, "the hub is quitting"));
+        }
+        let _attachment = self.hub.attach();
+        match (request.method().clone(), method.as_str()) {
+            (Method::GET, "events") => {
+                let batches = self.hub.watch(request.uri().query() != Some("unattended"));
+                Ok(event_stream(batches.map(|batch| event_of(&serde_json::to_vec(&batch).unwrap_or_default()))))
+            }
+            (Method::GET, "connect") => self.connect(request),
+            (Method::POST, "hello") => Ok(self.hello(&read_json(request, 1024).await?)),
+            (Method::POST, method) if api::exists(method) => {
+                // A payload is a string here, in which escapes double.
+                Ok(match api::dispatch(&self.hub, method, read_json(request, 2 * MAX_MESSAGE).await?).await {
+                    Ok(reply) => json(StatusCode::OK, &reply),
+                    Err(cause) => json(StatusCode::UNPROCESSABLE_ENTITY, &cause),
+                })
+            }
+            (verb, _) => Err(Diagnosis::new(Code::NotFound, format!("there is no request `{verb} {method}`"))),
+        }
+    }
+
+    /// Trades the code of a one-time link for the owner's token.
+    fn enter(&self, params: &Value) -> Result<Response, Diagnosis> {
+        let mut invitations = self.hub.invitations.lock();
+        invitations.retain(|(_, expiry)| *expiry > Instant::now());
+        let code = params["code"].as_str().unwrap_or_default();
+        let found = invitations.iter().position(|(known, _)| is_same(known, code)).ok_or_else(|| {
+            Diagnosis::new(Code::Unauthorized, "this link has been used, or has expired")
+                .hint("run `patchbay open` again")
+        })?;
+        invitations.swap_remove(found);
+        Ok(json(StatusCode::OK, &json!({"token": self.owner_token})))
+    }
+
+    /// The one request that every release understands.
+    fn hello(&self, params: &Value) -> Response {
+        let hub = &self.hub;
+        let leaving = params["make_way"] == true && hub.options.kind == HubKind::Background && !hub.is_in_use(1);
+        if leaving {
+            hub.quitting.cancel();
+        }
+        json(StatusCode::OK, &json!({"version": env!("CARGO_PKG_VERSION"), "leaving": leaving}))
+    }
+
+    fn connect(&self, request: Request<Body>) -> Result<Response, Diagnosis> {
+        let bridge = request.headers().get(BRIDGE_HEADER).and_then(headers::decode);
+        let bridge = bridge.and_then(|bridge| serde_json::from_str::<Bridge>(&bridge).ok());
+        let bridge = bridge.ok_or_else(|| Diagnosis::new(Code::Usage, "this route is for `patchbay connect`"))?;
+        if let Some(name) = &bridge.server {
+            let unreadable = self.hub.config_problem.lock().clone();
+            self.hub.manager.server(name).map_err(|absent| unreadable.unwrap_or(absent))?;
+        }
+        let (gateway, attachment) = (self.hub.gateway.clone(), self.hub.attach());
+        tokio::spawn(async move {
+            if let Ok(upgraded) = hyper::upgrade::on(request).await {
+                gateway.serve_lines(TokioIo::new(upgraded), bridge).await;
+            }
+            drop(attachment);
+        });
+        Ok((StatusCode::SWITCHING_PROTOCOLS, [(CONNECTION, "upgrade"), (UPGRADE, UPGRADE_TO)]).into_response())
+    }
+}
+
+fn is_same(one: &str, other: &str) -> bool {
+    one.as_bytes().ct_eq(other.as_bytes()).into()
+}
+
+async fn read_json(request: Request<Body>, limit: usize) -> Result<Value, Diagnosis> {
+    let body = axum::body::to_bytes(request.into_body(), limit).await;
+    let body = body.map_err(|_| Diagnosis::new(Code::TooLarge, format!("the request is over {limit} bytes")))?;
+    if body.is_empty() {
+        return Ok(json!({}));
+    }
+    serde_json::from_slice(&body)
+        .map_err(|error| Diagnosis::new(Code::Usage, format!("the request is not JSON: {error}")))
+}

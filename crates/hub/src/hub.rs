@@ -1,0 +1,206 @@
+//! The parts, put together.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use patchbay_config::{Code, Diagnosis, Document, Home, Saved, ServersFile};
+use patchbay_connection::Environment;
+use patchbay_gateway::{Gateway, GatewaySettings, Tokens};
+use patchbay_manager::{MCPServerManager, ManagerOptions, Subscription, blocking};
+use patchbay_secrets::SecretStore;
+use serde::{Deserialize, Serialize};
+use tokio::sync::{broadcast, watch};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+use ts_rs::TS;
+
+use crate::events::HubEvent;
+
+/// Who runs a hub.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum HubKind {
+    /// The desktop app, in its own process.
+    Desktop,
+    /// A detached process that a command started, and that leaves when it is no longer needed.
+    Background,
+    /// `patchbay serve`.
+    Serve,
+    /// One command, for itself alone: it takes no lock and has no port.
+    Command,
+}
+
+/// How a hub is set up.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct HubOptions {
+    /// Where its state is.
+    pub home: Home,
+    /// Who runs it.
+    pub kind: HubKind,
+    /// A file to take the servers from, in place of the saved ones. Nothing is saved then.
+    pub config: Option<PathBuf>,
+    /// Whether `/mcp` may be used without a token.
+    pub allow_anonymous: bool,
+}
+
+impl HubOptions {
+    /// A hub of the saved servers.
+    pub fn new(home: Home, kind: HubKind) -> Self {
+        Self { home, kind, config: None, allow_anonymous: false }
+    }
+}
+
+/// The hub's part of `settings` in `servers.json`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct HubSettings {
+    /// Web pages, besides the hub's own, whose requests are let in.
+    pub(crate) allowed_origins: Vec<String>,
+}
+
+/// What a [`Request`](crate::Request) runs against.
+pub struct Hub {
+    pub(crate) options: HubOptions,
+    pub(crate) manager: MCPServerManager,
+    pub(crate) gateway: Arc<Gateway>,
+    pub(crate) secrets: SecretStore,
+    pub(crate) file: ServersFile,
+    pub(crate) port: OnceLock<u16>,
+    pub(crate) settings: arc_swap::ArcSwap<HubSettings>,
+    pub(crate) config_problem: Mutex<Option<Diagnosis>>,
+    pub(crate) events: broadcast::Sender<HubEvent>,
+    /// The user's calls, by the ids that their callers chose.
+    pub(crate) calls: Mutex<HashMap<String, CancellationToken>>,
+    /// The user's subscriptions, by server and URI.
+    pub(crate) subscriptions: Mutex<HashMap<(String, String), Subscription>>,
+    /// The codes of one-time links, each with its expiry.
+    pub(crate) invitations: Mutex<Vec<(String, Instant)>>,
+    /// How many requests, streams and bridges are open.
+    pub(crate) attached: watch::Sender<usize>,
+    pub(crate) quitting: CancellationToken,
+    reloading: tokio::sync::Mutex<()>,
+}
+
+/// Keeps a background hub from leaving until it is dropped.
+pub(crate) struct Attachment(watch::Sender<usize>);
+
+impl Drop for Attachment {
+    fn drop(&mut self) {
+        self.0.send_modify(|count| *count -= 1);
+    }
+}
+
+impl Hub {
+    /// Reads the servers, and starts none. A hub with a window, or one to come, shows an unreadable file there.
+    pub(crate) async fn open(options: HubOptions) -> Result<Arc<Self>, Diagnosis> {
+        let HubOptions { home, kind, config, allow_anonymous } = &options;
+        let is_unattended = matches!(kind, HubKind::Desktop | HubKind::Background);
+        let secrets = SecretStore::new(home);
+        let mut setup = ManagerOptions::default();
+        setup.secrets = Some(secrets.clone());
+        setup.environment = if is_unattended { Environment::Login } else { Environment::Inherited };
+        if config.is_none() {
+            (setup.home, setup.default_cwd) = (Some(home.clone()), std::env::home_dir());
+        }
+        let manager = MCPServerManager::with_options(setup);
+        let hub = Arc::new(Self {
+            gateway: Gateway::new(manager.clone(), Tokens::of(home), *allow_anonymous),
+            file: config.as_ref().map_or_else(|| ServersFile::of(home), ServersFile::at),
+            manager,
+            secrets,
+            port: OnceLock::new(),
+            settings: arc_swap::ArcSwap::default(),
+            config_problem: Mutex::default(),
+            events: broadcast::Sender::new(1024),
+            calls: Mutex::default(),
+            subscriptions: Mutex::default(),
+            invitations: Mutex::default(),
+            attached: watch::Sender::new(0),
+            quitting: CancellationToken::new(),
+            reloading: tokio::sync::Mutex::default(),
+            options,
+        });
+        match hub.reload().await {
+            Err(problem) if !is_unattended => Err(problem),
+            _ => Ok(hub),
+        }
+    }
+
+    /// Applies what the file says now. A file that cannot be read changes nothing.
+    pub(crate) async fn reload(&self) -> Result<(), Diagnosis> {
+        let _in_order = self.reloading.lock().await;
+        let (file, is_given) = (self.file.clone(), self.options.config.is_some());
+        let read = blocking(move || {
+            // The saved list may be absent or have no servers yet. A file that the user named may not.
+            if is_given {
+                patchbay_config::parse_text(&patchbay_config::read_text(file.path())?)?;
+            }
+            file.read()
+        });
+        let applied = match read.await {
+            Ok(saved) => self.apply(saved).await,
+            Err(problem) => Err(problem),
+        };
+        if let Err(problem) = &applied {
+            tracing::warn!(code = %problem.code, "{}", problem.message);
+        }
+        *self.config_problem.lock() = applied.clone().err();
+        self.publish(HubEvent::ConfigChanged);
+        applied
+    }
+
+    async fn apply(&self, Saved { parsed, rest }: Saved) -> Result<(), Diagnosis> {
+        self.manager.reconcile(parsed).await;
+        if self.options.kind != HubKind::Command {
+            self.manager.start_those_kept_up();
+        }
+        let settings = rest.get("settings").cloned().unwrap_or_else(|| serde_json::json!({}));
+        let (for_gateway, for_hub) = read_settings(&settings)?;
+        self.gateway.configure(for_gateway);
+        self.settings.store(Arc::new(for_hub));
+        Ok(())
+    }
+
+    /// Edits the saved list, and applies the result.
+    pub(crate) async fn edit<R: Send + 'static>(
+        &self,
+        change: impl FnOnce(&mut Document) -> Result<R, Diagnosis> + Send + 'static,
+    ) -> Result<R, Diagnosis> {
+        if let Some(config) = &self.options.config {
+            let message = format!("the hub runs the servers of {}, and saves nothing", config.display());
+            return Err(
+                Diagnosis::new(Code::Usage, message).hint("edit that file, or start the hub without `--config`")
+            );
+        }
+        let (home, file) = (self.options.home.clone(), self.file.clone());
+        let outcome = blocking(move || home.create().and_then(|()| file.edit(change))).await?;
+        let _shown_as_the_config_problem = self.reload().await;
+        Ok(outcome)
+    }
+
+    pub(crate) fn publish(&self, event: HubEvent) {
+        let _nobody_listens = self.events.send(event);
+    }
+
+    pub(crate) fn attach(&self) -> Attachment {
+        self.attached.send_modify(|count| *count += 1);
+        Attachment(self.attached.clone())
+    }
+
+    /// Ends every session and server, and waits for that.
+    pub(crate) async fn shut_down(&self) {
+        self.quitting.cancel();
+        self.gateway.close();
+        self.manager.shutdown().await;
+    }
+}
+
+pub(crate) fn read_settings(settings: &serde_json::Value) -> Result<(GatewaySettings, HubSettings), Diagnosis> {
+    let read = || Ok((serde_path_to_error::deserialize(settings)?, serde_path_to_error::deserialize(settings)?));
+    read().map_err(|error: serde_path_to_error::Error<_>| {
+        Diagnosis::new(Code::Unreadable, format!("`settings`: {error}"))
+    })
+}

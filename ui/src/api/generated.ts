@@ -1,0 +1,402 @@
+// Generated from the Rust types by `UPDATE_TYPES=1 cargo test -p patchbay-hub --lib`.
+
+/** What a server answered. */
+export type Answer = {
+/** The MCP result. */
+result: JsonText | null,
+/** Or the JSON-RPC error. */
+error: JsonText | null,
+/** How long it took, with the server's start if it needed one. */
+duration_ms: number, };
+
+/** What to do with one entry. */
+export type Choice = { "action": "skip" } | { "action": "replace" } | { "action": "rename",
+/** That name. */
+name: string, };
+
+/** Who is connected, and who could be. */
+export type Clients = {
+/** The open sessions. */
+sessions: Array<SessionInfo>,
+/** The clients that have a token. */
+tokens: Array<TokenInfo>, };
+
+/** The kinds of failure. Their names, in snake case, are stable. */
+export type Code = "usage" | "unreadable" | "invalid_entry" | "newer_format" | "changed_meanwhile" | "too_large" | "io" | "name_taken" | "not_found" | "unset_variable" | "needs_input" | "secret_store_unavailable" | "token_expired" | "no_project_folder" | "command_not_found" | "not_executable" | "interpreter_missing" | "no_such_folder" | "exited" | "missing_key" | "package_not_found" | "import_error" | "docker_not_running" | "docker_without_stdin" | "waiting_on_prompt" | "listens_on_http" | "logs_on_stdout" | "dns" | "refused" | "certificate" | "disconnected" | "unauthorized" | "forbidden" | "no_such_endpoint" | "rate_limited" | "http_status" | "html_page" | "wrong_transport" | "redirected" | "session_expired" | "sign_in_failed" | "no_handshake" | "no_common_revision" | "bad_reply" | "server_error" | "timeout" | "cancelled" | "busy" | "stopped" | "disabled" | "held" | "denied" | "hub_unavailable" | "hub_running" | "hub_version" | "port_taken";
+
+/** A failure as a person needs it: what happened, the evidence, and what to do. */
+export type Diagnosis = {
+/** The kind of failure. Scripts may match on it. */
+code: Code,
+/** What happened, in one sentence. */
+message: string,
+/** What was seen: the last lines of stderr, a response body, the folders searched. */
+evidence: Array<string>,
+/** What to do about it. */
+hint: string | null,
+/** A change to the server's entry that should mend it. */
+fix: Fix | null, };
+
+/** An AI client, and so the format of its config file. */
+export type Dialect = "claude-desktop" | "claude-code" | "cursor" | "vscode" | "windsurf" | "cline" | "roo" | "zed" | "gemini" | "codex" | "opencode" | "goose" | "continue" | "kiro" | "lm-studio" | "copilot-cli";
+
+/** Something for a person to see. Known secrets are masked. */
+export type Event = { "type": "server", server: ServerStatus, } | { "type": "server_removed", name: string, } | { "type": "refused", name: string, problem: Diagnosis, } | { "type": "lists_changed", server: string, } | { "type": "log", server: string, line: LogLine, } | { "type": "notification", server: string, method: string, params: JsonText, ts: number, } | { "type": "question", question: Question, } | { "type": "question_closed", id: number, };
+
+/** A change to a server's entry, offered with a [`Diagnosis`]. */
+export type Fix = {
+/** The words for its button. */
+label: string,
+/** The keys to set. `null` removes one. */
+set: Record<string, unknown>, };
+
+/** Something that happened in a hub. */
+export type HubEvent = { "type": "hub", connected: boolean, } | { "type": "progress", call_id: string, progress: number, total: number | null, message: string | null, } | { "type": "tool_completed", event: ToolCompleted, } | { "type": "pinged" } | { "type": "config_changed" } | { "type": "clients_changed" } | { "type": "lagged" } | { "type": "quit" } | Event;
+
+/** What a hub says of itself. */
+export type HubInfo = {
+/** Its release. */
+version: string,
+/** Its port on 127.0.0.1. */
+port: number,
+/** Its process. */
+pid: number,
+/** Who runs it. */
+kind: HubKind,
+/** The file that its servers come from. */
+config_path: string,
+/** Why that file's latest text is not in effect. */
+config_problem: Diagnosis | null,
+/** Where a server with no `cwd` runs. */
+default_cwd: string,
+/** The `patchbay` program. */
+command: string,
+/** The variables that `patchbay connect` needs to find this hub. */
+connect_env: { [key in string]: string },
+/** Whether `patchbay_ping` is offered. */
+ping_tool: boolean, };
+
+/** Who runs a hub. */
+export type HubKind = "desktop" | "background" | "serve" | "command";
+
+/** What an import found, and did. */
+export type ImportReport = {
+/** The usable entries, in order. */
+servers: Array<ImportedServer>,
+/** The others. */
+rejected: Array<Rejected>,
+/** What did not carry over as it was. */
+warnings: Array<Warning>, };
+
+/** One usable entry. Its secrets are masked unless they were asked for. */
+export type ImportedServer = {
+/** Its name, which is empty if it was pasted without one. */
+name: string,
+/** How it is reached. */
+transport: MCPTransportType,
+/** Whether it is switched on. */
+enabled: boolean,
+/** Its exact command line, or its URL. */
+target: string,
+/** The folder that its relative paths will mean. */
+cwd: string | null,
+/** Those paths. */
+relative_paths: Array<string>,
+/** How it relates to what is saved. */
+standing: Standing,
+/** The saved entry under that name, masked. */
+existing: JsonText | null,
+/** The entry. */
+entry: JsonText,
+/** The names under which its secrets go to the secret store. */
+secrets: Array<string>,
+/** Whether it was written. */
+saved: boolean, } & ({ command: string, args: Array<string>, env: { [key in string]: string }, } | { url: string, headers: { [key in string]: string }, });
+
+/** A payload's exact JSON text, carried as a string so that no reader on the way rounds its numbers. */
+export type JsonText = string;
+
+/** What a server offers. All is empty if it has never been listed. */
+export type Lists = {
+/** Its tools, those that are switched off too. */
+tools: Array<JsonText>,
+/** Its resources. */
+resources: Array<JsonText>,
+/** Its resource templates. */
+templates: Array<JsonText>,
+/** Its prompts. */
+prompts: Array<JsonText>,
+/** Its capabilities; until it has reported them, those in its entry. */
+capabilities: JsonText,
+/** What it wants a model to know. */
+instructions: string | null,
+/** The tools that clients do not get. */
+disabled_tools: Array<string>, };
+
+/** One line of a server's log. */
+export type LogLine = {
+/** Counts up from 1 for each server. */
+seq: number,
+/** Unix time in milliseconds. */
+ts: number,
+/** Where it came from. */
+source: LogSource,
+/** The text, with known secrets masked. It may hold escape sequences. */
+text: string, };
+
+/** Where a line of the log came from. */
+export type LogSource = "stderr" | "stdout" | "log" | "patchbay";
+
+/** The name of a transport. */
+export type MCPTransportType = "stdio" | "http" | "sse" | "websocket";
+
+/** A server's request for a form to be filled in or a page to be visited, put to the user. */
+export type Question = {
+/** What to answer it by. */
+id: number,
+/** Who asks. */
+server: string,
+/** The client whose call caused it, if that is known. */
+client: string | null,
+/** The parameters of `elicitation/create`. */
+params: JsonText, };
+
+/** An entry that could not be used. */
+export type Rejected = {
+/** The entry's name. */
+name: string,
+/** What is wrong with it. */
+reason: string, };
+
+/** Who shares one instance of a server. */
+export type Scope = "shared" | "project" | "session";
+
+/** A server at a glance. Times are Unix time in milliseconds. */
+export type ServerStatus = {
+/** Its name. */
+name: string,
+/** What it is doing. */
+state: State,
+/** Its process, if it has one. */
+pid: number | null,
+/** How many tools it had when it was last listed. */
+tools: number,
+/** How many resources and templates. */
+resources: number,
+/** How many prompts. */
+prompts: number,
+/** How it is reached. `None` if its entry was rejected. */
+transport: MCPTransportType | null,
+/** Its command line or URL, with secrets masked. */
+target: string,
+/** Whether it is unsaved, and hidden from clients. */
+temporary: boolean,
+/** Who shares a copy of it. */
+scope: Scope,
+/** How many copies run. */
+instances: number,
+/** When it entered its state. */
+since_ms: number,
+/** When it will be tried again. */
+retry_at_ms: number | null,
+/** Why it does not run. */
+problem: Diagnosis | null,
+/** What is odd about its entry or its lists. */
+warnings: Array<string>,
+/** When it was last listed. */
+listed_at_ms: number | null,
+/** The revision that it last spoke. */
+protocol_version: string | null,
+/** What it calls itself. */
+server_info: { name: string, version: string } | null, };
+
+/** A connected client. */
+export type SessionInfo = {
+/** Tells sessions apart. It is not the session's secret id. */
+id: number,
+/** The name that its token was made for. */
+client: string,
+/** What the program calls itself. */
+program: string | null,
+/** The revision in use. */
+protocol_version: string,
+/** The one server that it is connected to, if not to all. */
+server: string | null,
+/** Its project folder, if that is known. */
+folder: string | null,
+/** When it connected, as Unix time in milliseconds. */
+since_ms: number, };
+
+/** How an imported entry relates to the saved one of its name. */
+export type Standing = "new" | "same" | "clash";
+
+/** What a server is doing. Of several copies, the one that sorts first speaks for all. */
+export type State = "running" | "starting" | "stopping" | "backing_off" | "needs_input" | "needs_sign_in" | "failed" | "idle" | "stopped" | "disabled";
+
+/** A client that has a token. */
+export type TokenInfo = {
+/** The client's name. */
+name: string,
+/** When the token was made, as Unix time in milliseconds. */
+created_ms: number,
+/** Whether it hears of every finished tool call. */
+events: boolean,
+/** Whether it gets `search_tools` and `call_tool` in place of the servers' tools. */
+search: boolean,
+/** The profile that limits what it sees. */
+profile: string | null, };
+
+/** A tool call has finished, well or not. */
+export type ToolCompleted = { "type": "ToolCompleted",
+/** The tool, under the server's own name for it. */
+tool: string,
+/** The server. */
+server: string,
+/** Unix time in milliseconds. */
+ts: number,
+/** Unique to the call. */
+correlationId: string,
+/** Who called: `window`, `cli` or `client:NAME`. */
+origin: string, };
+
+/** Something in a config that has no effect, or not the one that its author may expect. */
+export type Warning = {
+/** The server that it is about, unless it is about the whole file. */
+server: string | null,
+/** What to tell the user. */
+message: string, };
+
+export type Requests = {
+/** Sends a request to a server, starting it if need be. */
+call: { params: {
+/** The server's name. */
+server: string,
+/** `tools/call`, `resources/read` and so on. */
+method: string,
+/** A JSON object. */
+params: JsonText,
+/** An id of the sender's choosing, for its progress events and to cancel it by. */
+call_id: string | null,
+/** The folder of the terminal that it comes from. `None` is the window. */
+terminal?: string, }, reply: Answer },
+/** Cancels a call, if it is still running. */
+cancel_call: { params: {
+/** The id that it was sent with. */
+call_id: string, }, reply: null },
+/** The questions that wait for the user. */
+list_questions: { params: Record<string, never>, reply: Array<Question> },
+/** Answers one. */
+answer_question: { params: {
+/** The question's id. */
+id: number,
+/** The result of `elicitation/create`. */
+result: JsonText, }, reply: null },
+/** The gateway's sessions and tokens. */
+list_clients: { params: Record<string, never>, reply: Clients },
+/** Makes a client's token, which is given only this once. Any that it had stops working. */
+create_token: { params: {
+/** The client's name. */
+name: string,
+/** Whether it hears of every finished tool call. */
+events: boolean,
+/** Whether it gets `search_tools` and `call_tool` in place of the servers' tools. */
+search: boolean,
+/** The profile that limits what it sees. */
+profile: string | null, }, reply: string },
+/** Ends a client's token and its sessions. */
+revoke_token: { params: {
+/** The client's name. */
+name: string, }, reply: null },
+/** Calls `patchbay_ping`. */
+ping: { params: Record<string, never>, reply: null },
+/** A saved server's entry, with its variables unexpanded. */
+get_entry: { params: {
+/** The server's name. */
+name: string, }, reply: JsonText },
+/** Adds a server or replaces its entry. Values that are plainly secret go to the secret store. */
+save_server: { params: {
+/** The server's name. */
+name: string,
+/** The entry, as JSON that may have comments. */
+entry: string,
+/** The name that it was saved under, if it is being edited. */
+replacing: string | null, }, reply: null },
+/** Sets some keys of a saved server's entry. */
+change_server: { params: {
+/** The server's name. */
+name: string,
+/** The keys. `null` removes one. */
+set: Record<string, unknown>, }, reply: null },
+/** Removes a server, saved or temporary. */
+remove_server: { params: {
+/** The server's name. */
+name: string, }, reply: null },
+/** Saves the built-in demo server, unless it is saved already, and gives its name. */
+add_demo_server: { params: Record<string, never>, reply: string },
+/** What the hub says of itself. */
+hub_info: { params: Record<string, never>, reply: HubInfo },
+/** Changes one key of `settings` in the saved list. */
+change_setting: { params: {
+/** The setting. */
+key: string,
+/** Its value. `null` puts back the default. */
+value: unknown, }, reply: null },
+/** Makes a link to the web UI that works once, for two minutes. */
+invite: { params: Record<string, never>, reply: string },
+/** Ends the hub. Answers once its servers have ended. */
+quit: { params: Record<string, never>, reply: null },
+/** Adds the servers in some text. One whose name is taken is left out, unless a choice says otherwise. */
+import: { params: {
+/** A config file's text, or a paste. */
+text: string,
+/** The file that it came from. */
+path: string | null,
+/** The client that it came from. */
+from: Dialect | null,
+/** Whether only to report what would happen. */
+dry_run: boolean,
+/** Whether to leave secrets unmasked in the report. */
+reveal: boolean,
+/** By the entry's name. */
+choices: { [key in string]: Choice }, }, reply: ImportReport },
+/** Every server's status. */
+list_servers: { params: Record<string, never>, reply: Array<ServerStatus> },
+/** Starts a server by hand, so that it stays up. Answers once it runs. */
+start_server: { params: {
+/** The server's name. */
+name: string, }, reply: ServerStatus },
+/** Stops a server until the user starts or calls it. Answers once its processes have ended. */
+stop_server: { params: {
+/** The server's name. */
+name: string, }, reply: null },
+/** Stops a server and starts it by hand. */
+restart_server: { params: {
+/** The server's name. */
+name: string, }, reply: ServerStatus },
+/** Starts every server that is not disabled. A failure shows in that server's status. */
+start_all: { params: Record<string, never>, reply: null },
+/** Stops every server. */
+stop_all: { params: Record<string, never>, reply: null },
+/** Starts a server without saving it. */
+start_temporary: { params: {
+/** One entry, legacy or V2, with its `name`. */
+config: unknown, }, reply: null },
+/** Starts the servers of a config without saving them, and gives the tools of each. One that fails has none. */
+list_tools_from_config: { params: {
+/** An object with `mcpServers` or `servers`. */
+config: unknown, }, reply: { [key in string]: Array<JsonText> } },
+/** A server's lists. */
+get_lists: { params: {
+/** The server's name. */
+name: string,
+/** Whether to start it for this, as a call would. One that the user has stopped gives its last lists. */
+start: boolean, }, reply: Lists },
+/** The last lines of a server's log. */
+get_log: { params: {
+/** The server's name. */
+name: string, }, reply: Array<LogLine> },
+/** The resident bytes of a server's processes, if it has any. */
+get_memory: { params: {
+/** The server's name. */
+name: string, }, reply: number | null },
+};
