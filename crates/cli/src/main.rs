@@ -1,3 +1,138 @@
-//! The Patchbay command line.
+//! The Patchbay command line. Each command turns its arguments into requests of the hub's Api, and prints the replies.
 
-fn main() {}
+mod arguments;
+mod calls;
+mod demo;
+mod entries;
+mod failure;
+mod hub;
+mod import;
+mod lists;
+mod output;
+mod results;
+mod servers;
+mod source;
+mod tokens;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use patchbay_config::Home;
+
+use crate::failure::{Failure, Outcome};
+
+/// Runs, shares and tests your MCP servers.
+#[derive(Parser)]
+#[command(name = "patchbay", version, max_term_width = 120)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Add the servers of a config file
+    Import(import::Import),
+    /// Add one server
+    Add(entries::Add),
+    /// Remove a server
+    Remove { server: String },
+    /// Switch a server on
+    Enable { server: String },
+    /// Switch a server off, and hide it from clients
+    Disable { server: String },
+
+    /// Show every server's state
+    Status,
+    /// Start a server, and keep it up
+    Start { server: String },
+    /// Stop a server until you start or call it
+    Stop { server: String },
+    /// Stop a server and start it again
+    Restart { server: String },
+    /// Print a server's log
+    Logs(servers::Logs),
+
+    /// List tools
+    Tools(lists::List),
+    /// Call a tool
+    Call(calls::Call),
+    /// List resources and their templates
+    Resources(lists::List),
+    /// Read a resource
+    Read(calls::Read),
+    /// List prompts
+    Prompts(lists::List),
+    /// Get a prompt
+    Prompt(calls::Prompt),
+
+    /// Run the hub in the foreground
+    Serve(hub::Serve),
+    /// Be the gateway on stdio, for an AI client to launch
+    Connect(hub::Connect),
+    /// Manage the gateway's tokens
+    #[command(subcommand)]
+    Token(tokens::Token),
+    /// Show the window's views in a browser
+    Open(hub::Open),
+    /// End the hub and its servers
+    Quit,
+
+    /// Be a small MCP server on stdio, to try things with
+    DemoServer,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+fn main() -> ExitCode {
+    let Cli { command, json } = Cli::parse();
+    let outcome = Home::locate().map_err(Failure::from).and_then(|home| match command {
+        // These two set up the process in their own way.
+        Command::Connect(connect) => connect.run(&home),
+        Command::Serve(serve) if serve.background => hub::serve_in_background(home),
+        command => {
+            // One thread relays calls faster than several, and blocking work has its own.
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+            let runtime = runtime.map_err(|error| patchbay_config::Diagnosis::io("start", &error))?;
+            let outcome = runtime.block_on(run(command, home, json));
+            runtime.shutdown_background();
+            outcome
+        }
+    });
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+async fn run(command: Command, home: Home, json: bool) -> Outcome {
+    match command {
+        Command::Import(import) => import.run(home, json).await,
+        Command::Add(add) => add.run(home).await,
+        Command::Remove { server } => entries::remove(home, server).await,
+        Command::Enable { server } => entries::switch(home, server, true).await,
+        Command::Disable { server } => entries::switch(home, server, false).await,
+        Command::Status => servers::status(home, json).await,
+        Command::Start { server } => servers::start(&home, server, json).await,
+        Command::Stop { server } => servers::stop(&home, server).await,
+        Command::Restart { server } => servers::restart(&home, server, json).await,
+        Command::Logs(logs) => logs.run(home, json).await,
+        Command::Tools(list) => list.tools(home, json).await,
+        Command::Call(call) => call.run(home, json).await,
+        Command::Resources(list) => list.resources(home, json).await,
+        Command::Read(read) => read.run(home, json).await,
+        Command::Prompts(list) => list.prompts(home, json).await,
+        Command::Prompt(prompt) => prompt.run(home, json).await,
+        Command::Serve(serve) => serve.run(home).await,
+        Command::Connect(_) => unreachable!("`main` runs it, with no runtime"),
+        Command::Token(token) => token.run(home, json).await,
+        Command::Open(open) => open.run(&home, json).await,
+        Command::Quit => hub::quit(&home).await,
+        Command::DemoServer => Ok(demo::run().await?),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "patchbay", &mut script);
+            output::print(String::from_utf8_lossy(&script).trim_end())
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! A tool's arguments, from `--args` and from `key=value` pairs that are typed by its schema.
+
+use patchbay_connection::wire::{Object, Raw};
+use serde_json::Value;
+
+use crate::failure::{Failure, Outcome};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Arguments one by one
+    #[arg(value_name = "KEY=VALUE")]
+    pairs: Vec<String>,
+    /// Arguments as a JSON object, or - to read one from stdin
+    #[arg(long, value_name = "JSON")]
+    args: Option<String>,
+}
+
+/// Arguments that are well-formed, though not typed yet.
+pub struct Given {
+    object: Object,
+    pairs: Vec<(String, String)>,
+}
+
+impl Arguments {
+    pub fn read(&self) -> Outcome<Given> {
+        let text = match self.args.as_deref() {
+            Some("-") => std::io::read_to_string(std::io::stdin())
+                .map_err(|error| Failure::usage(format!("`--args`: {error}")))?,
+            given => given.unwrap_or("{}").to_owned(),
+        };
+        let json = Raw::parse(text).map_err(|error| Failure::usage(format!("`--args` is not JSON: {error}")))?;
+        let object = json.object().ok_or_else(|| Failure::usage("`--args` is not a JSON object"))?;
+        let split = |pair: &String| {
+            let (key, value) =
+                pair.split_once('=').ok_or_else(|| Failure::usage(format!("`{pair}` is not KEY=VALUE")))?;
+            Ok((key.to_owned(), value.to_owned()))
+        };
+        Ok(Given { object, pairs: self.pairs.iter().map(split).collect::<Outcome<_>>()? })
+    }
+}
+
+impl Given {
+    pub fn needs_schema(&self) -> bool {
+        !self.pairs.is_empty()
+    }
+
+    /// A value whose type the schema does not give is text.
+    pub fn typed_by(mut self, schema: &Value) -> Outcome<Raw> {
+        for (key, text) in self.pairs {
+            let mut types = Vec::new();
+            collect_types(&schema["properties"][&key], schema, &mut types, 0);
+            let json = Raw::parse(text.clone()).ok().filter(|json| types.iter().any(|kind| is_of_type(json, kind)));
+            let value = match json {
+                // Only `null` can be meant as itself where text would do as well.
+                Some(json) if json == Raw::NULL || !types.contains(&"string") => json,
+                _ if types.is_empty() || types.contains(&"string") => Raw::of(&text),
+                _ => {
+                    return Err(Failure::usage(format!("`{key}` must be of type {}, not `{text}`", types.join(" or "))));
+                }
+            };
+            self.object.set(key, value);
+        }
+        Ok(self.object.to_raw())
+    }
+}
+
+fn collect_types<'a>(schema: &'a Value, root: &'a Value, types: &mut Vec<&'a str>, depth: usize) {
+    let listed = |keyword: &str| schema[keyword].as_array().into_iter().flatten();
+    types.extend(schema["type"].as_str().into_iter().chain(listed("type").filter_map(Value::as_str)));
+    if schema.get("type").is_none() {
+        types.extend(listed("enum").chain(schema.get("const")).map(|value| match value {
+            Value::Number(_) => "number",
+            Value::Bool(_) => "boolean",
+            Value::Null => "null",
+            _ => "string",
+        }));
+    }
+    let referred = schema["$ref"].as_str().and_then(|reference| root.pointer(reference.strip_prefix('#')?));
+    // References may go round in a circle.
+    for inner in ["anyOf", "oneOf", "allOf"].into_iter().flat_map(listed).chain(referred).filter(|_| depth < 6) {
+        collect_types(inner, root, types, depth + 1);
+    }
+}
+
+fn is_of_type(json: &Raw, kind: &str) -> bool {
+    match json.as_bytes()[0] {
+        b'{' => kind == "object",
+        b'[' => kind == "array",
+        b't' | b'f' => kind == "boolean",
+        b'n' => kind == "null",
+        b'"' => false,
+        _ => kind == "number" || (kind == "integer" && !json.as_str().contains('.')),
+    }
+}

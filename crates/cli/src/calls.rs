@@ -1,0 +1,123 @@
+//! `call`, `read` and `prompt`.
+
+use futures_util::StreamExt;
+use patchbay_config::{Code, Diagnosis, Home};
+use patchbay_connection::wire::{JsonText, Object, Raw, random_hex};
+use patchbay_hub::{Api, HubEvent, requests};
+use serde_json::Value;
+
+use crate::arguments::Arguments;
+use crate::failure::{Failure, Outcome};
+use crate::output::{self, Waiting};
+use crate::results;
+use crate::source::Source;
+
+#[derive(clap::Args)]
+pub struct Call {
+    server: String,
+    tool: String,
+    #[command(flatten)]
+    arguments: Arguments,
+    #[command(flatten)]
+    source: Source,
+}
+
+impl Call {
+    pub async fn run(self, home: Home, json: bool) -> Outcome {
+        let given = self.arguments.read()?;
+        let call = async |api: &Api| {
+            let schema = if given.needs_schema() { self.schema(api).await? } else { Value::Null };
+            let params = Object::new().with("name", Raw::of(&self.tool)).with("arguments", given.typed_by(&schema)?);
+            send(api, &self.server, "tools/call", params).await
+        };
+        let result = self.source.with(home, call).await?;
+        if json { output::print_json(&result) } else { results::print_tool_result(&result) }?;
+        if result.is_true("isError") { Err(Failure::Shown) } else { Ok(()) }
+    }
+
+    async fn schema(&self, api: &Api) -> Outcome<Value> {
+        let listing = api.send(requests::GetLists { name: self.server.clone(), start: true });
+        let tools = match Waiting::on(&format!("starting {}", self.server), async |_| listing.await).await {
+            // The call itself will start it.
+            Err(cause) if cause.code == Code::Stopped => Vec::new(),
+            lists => lists?.tools,
+        };
+        let mut tools = tools.iter().filter_map(|tool| tool.0.object());
+        let tool = tools.find(|tool| tool.read::<String>("name").as_ref() == Some(&self.tool));
+        Ok(tool.and_then(|tool| tool.read("inputSchema")).unwrap_or_default())
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Read {
+    server: String,
+    uri: String,
+    #[command(flatten)]
+    source: Source,
+}
+
+impl Read {
+    pub async fn run(self, home: Home, json: bool) -> Outcome {
+        let params = Object::new().with("uri", Raw::of(&self.uri));
+        let result =
+            self.source.with(home, async |api| send(api, &self.server, "resources/read", params).await).await?;
+        if json { output::print_json(&result) } else { results::print_resource(&result) }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Prompt {
+    server: String,
+    prompt: String,
+    #[command(flatten)]
+    arguments: Arguments,
+    #[command(flatten)]
+    source: Source,
+}
+
+impl Prompt {
+    pub async fn run(self, home: Home, json: bool) -> Outcome {
+        let arguments = self.arguments.read()?.typed_by(&Value::Null)?;
+        let params = Object::new().with("name", Raw::of(&self.prompt)).with("arguments", arguments);
+        let result = self.source.with(home, async |api| send(api, &self.server, "prompts/get", params).await).await?;
+        if json { output::print_json(&result) } else { results::print_prompt(&result) }
+    }
+}
+
+/// Sends a request, showing its progress, and gives its result.
+async fn send(api: &Api, server: &str, method: &str, params: Object) -> Outcome<Object> {
+    let id = random_hex::<8>();
+    let request = requests::Call {
+        server: server.to_owned(),
+        method: method.to_owned(),
+        params: JsonText(params.to_raw()),
+        call_id: Some(id.clone()),
+        terminal: Some(std::env::current_dir().ok().filter(|folder| folder.to_str().is_some()).unwrap_or_default()),
+    };
+    let answer = Waiting::on(&format!("waiting for {server}"), async |waiting| {
+        tokio::select! {
+            answer = api.send(request) => answer,
+            never = show_progress(api, &id, waiting) => never,
+        }
+    })
+    .await?;
+    answer.result.and_then(|result| result.0.object()).ok_or_else(|| {
+        let error = answer.error.and_then(|error| error.0.object()).unwrap_or_default();
+        let (code, message) = (error.read::<i64>("code").unwrap_or_default(), error.read::<String>("message"));
+        let summary = format!("`{server}` answered with error {code}: {}", message.unwrap_or_default());
+        Diagnosis::new(Code::ServerError, summary).evidence(error.get("data").map(Raw::as_str)).into()
+    })
+}
+
+async fn show_progress<Never>(api: &Api, id: &str, waiting: &Waiting) -> Never {
+    let mut events = api.events_unattended().flat_map(futures_util::stream::iter);
+    while let Some(event) = events.next().await {
+        if let HubEvent::Progress { call_id, progress, total, message } = event
+            && call_id == id
+        {
+            let total = total.map(|total| format!("/{total}")).unwrap_or_default();
+            waiting.show(&format!("{progress}{total} {}", message.unwrap_or_default()));
+        }
+    }
+    std::future::pending().await
+}

@@ -1,0 +1,104 @@
+//! `add`, `remove`, `enable` and `disable`.
+
+use std::path::PathBuf;
+
+use patchbay_config::{Code, Diagnosis, Home};
+use patchbay_hub::{Request, requests};
+use serde_json::{Map, Value};
+
+use crate::failure::{Failure, Outcome};
+use crate::output;
+use crate::source::with_saved;
+
+#[derive(clap::Args)]
+#[command(
+    override_usage = "patchbay add [OPTIONS] <NAME> <URL>\n       patchbay add [OPTIONS] <NAME> -- <COMMAND> [ARGS]..."
+)]
+pub struct Add {
+    /// What to call the server
+    name: String,
+    /// Its URL; or, after `--`, its command and arguments
+    #[arg(required = true, value_name = "URL|COMMAND")]
+    target: Vec<String>,
+    /// A variable for the command
+    #[arg(short, long, value_name = "NAME=VALUE")]
+    env: Vec<String>,
+    /// A header for the URL
+    #[arg(short = 'H', long, value_name = "NAME: VALUE")]
+    header: Vec<String>,
+    /// How to reach it, where the URL does not tell
+    #[arg(short, long, value_parser = ["stdio", "http", "sse", "websocket"])]
+    transport: Option<String>,
+    /// The folder to run the command in [default: your home]
+    #[arg(long, value_name = "FOLDER")]
+    cwd: Option<PathBuf>,
+    /// Who shares a running copy
+    #[arg(long, value_parser = ["shared", "project", "session"])]
+    scope: Option<String>,
+}
+
+impl Add {
+    pub async fn run(self, home: Home) -> Outcome {
+        let entry = Value::from(self.entry()?).to_string();
+        edit(home, requests::SaveServer { name: self.name.clone(), entry, replacing: None }).await?;
+        output::note(format_args!("Added `{0}`. Try it with `patchbay tools {0}`.", self.name));
+        Ok(())
+    }
+
+    fn entry(&self) -> Outcome<Map<String, Value>> {
+        let Some((first, arguments)) = self.target.split_first() else {
+            return Err(Failure::usage("name a URL or a command"));
+        };
+        let is_url = ["http://", "https://", "ws://", "wss://"].iter().any(|scheme| first.starts_with(scheme));
+        let is_remote = self.transport.as_ref().map_or(is_url, |transport| transport != "stdio");
+        if is_remote && (!arguments.is_empty() || self.cwd.is_some()) {
+            return Err(Failure::usage("a URL takes neither arguments nor `--cwd`"));
+        }
+        if !is_remote && !self.header.is_empty() {
+            return Err(Failure::usage("`--header` is for a URL; a command takes `--env`"));
+        }
+        let cwd = self.cwd.as_ref().map(|cwd| std::path::absolute(cwd).unwrap_or_else(|_| cwd.clone()));
+        let fields = [
+            ("transport", self.transport.clone().map(Value::from)),
+            (if is_remote { "url" } else { "command" }, Some(first.as_str().into())),
+            ("args", (!arguments.is_empty()).then(|| arguments.into())),
+            ("env", pairs(&self.env, '=', "`--env` takes NAME=VALUE")?),
+            ("headers", pairs(&self.header, ':', "`--header` takes \"NAME: VALUE\"")?),
+            ("cwd", cwd.map(|cwd| cwd.to_string_lossy().into())),
+            ("scope", self.scope.clone().map(Value::from)),
+        ];
+        Ok(fields.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect())
+    }
+}
+
+/// The complaint does not repeat the pair, which may be a bare key.
+fn pairs(given: &[String], separator: char, complaint: &str) -> Outcome<Option<Value>> {
+    let split = |pair: &String| {
+        let (name, value) = pair.split_once(separator).filter(|(name, _)| !name.trim().is_empty())?;
+        Some((name.trim().to_owned(), Value::from(if separator == ':' { value.trim() } else { value })))
+    };
+    let pairs: Map<_, _> = given.iter().map(split).collect::<Option<_>>().ok_or_else(|| Failure::usage(complaint))?;
+    Ok((!pairs.is_empty()).then(|| pairs.into()))
+}
+
+pub async fn remove(home: Home, name: String) -> Outcome {
+    edit(home, requests::RemoveServer { name: name.clone() }).await?;
+    output::note(format_args!("Removed `{name}`."));
+    Ok(())
+}
+
+pub async fn switch(home: Home, name: String, on: bool) -> Outcome {
+    let set = Map::from_iter([("disabled".to_owned(), if on { Value::Null } else { true.into() })]);
+    edit(home, requests::ChangeServer { name: name.clone(), set }).await?;
+    output::note(format_args!("`{name}` is {}.", if on { "enabled" } else { "disabled" }));
+    Ok(())
+}
+
+/// Sends a request that edits the saved list.
+pub async fn edit<R: Request>(home: Home, request: R) -> Outcome<R::Reply> {
+    let blame = |cause: Diagnosis| match cause.code {
+        Code::InvalidEntry | Code::TooLarge => Failure::Refused(cause),
+        _ => cause.into(),
+    };
+    with_saved(home, async |api| api.send(request).await.map_err(blame)).await
+}

@@ -1,0 +1,106 @@
+//! `serve`, `connect`, `open` and `quit`.
+
+use std::io::IsTerminal;
+
+use patchbay_config::{Diagnosis, Home};
+use patchbay_hub::{Api, Bridge, Host, HubKind, HubOptions, log_to_file, requests};
+use serde_json::json;
+
+use crate::failure::Outcome;
+use crate::output::{self, Waiting};
+use crate::source::{Source, interruption, unless_about_the_hub};
+
+#[derive(clap::Args)]
+pub struct Serve {
+    #[command(flatten)]
+    source: Source,
+    /// Let any program on this computer use /mcp without a token
+    #[arg(long)]
+    allow_anonymous: bool,
+    /// Be the hub that other commands start
+    #[arg(long, hide = true, conflicts_with_all = ["config", "allow_anonymous"])]
+    pub background: bool,
+}
+
+impl Serve {
+    pub async fn run(self, home: Home) -> Outcome {
+        let interruption = interruption();
+        log_to_file(&home, "hub");
+        let mut options = HubOptions::new(home, HubKind::Serve);
+        options.config = self.source.config.map(|path| std::path::absolute(&path).unwrap_or(path));
+        options.allow_anonymous = self.allow_anonymous;
+        let host = Host::start(options).await.map_err(unless_about_the_hub)?;
+        host.warnings.iter().for_each(output::warning);
+        output::note(format_args!("The gateway is at http://127.0.0.1:{}/mcp", host.port()));
+        tokio::select! {
+            () = interruption => {}
+            () = host.told_to_quit() => {}
+        }
+        host.shut_down().await;
+        Ok(())
+    }
+}
+
+pub fn serve_in_background(home: Home) -> Outcome {
+    Ok(patchbay_hub::serve_in_background(home, interruption).map_err(|error| Diagnosis::io("start", &error))?)
+}
+
+#[derive(clap::Args)]
+pub struct Connect {
+    /// The client whose rights to have, and under whose name to appear
+    #[arg(long, value_name = "NAME", default_value = "stdio")]
+    client: String,
+    /// Be this one server, with its names unchanged
+    #[arg(long)]
+    server: Option<String>,
+}
+
+impl Connect {
+    pub fn run(self, home: &Home) -> Outcome {
+        if std::io::stdin().is_terminal() {
+            output::note("This is for an AI client to launch: it speaks MCP on stdin and stdout. Ctrl-D ends it.");
+        }
+        let folder = std::env::current_dir().ok().filter(|folder| folder.to_str().is_some());
+        Ok(patchbay_hub::connect(home, &Bridge { client: self.client, server: self.server, folder })?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Open {
+    /// Only print the link, which works once and for two minutes
+    #[arg(long)]
+    print: bool,
+}
+
+impl Open {
+    pub async fn run(self, home: &Home, json: bool) -> Outcome {
+        let link = Api::running_or_background(home).await?.send(requests::Invite {}).await?;
+        if json { output::print_json(&json!({"url": link})) } else { output::print(&link) }?;
+        let has_desktop = !cfg!(target_os = "linux")
+            || ["DISPLAY", "WAYLAND_DISPLAY", "BROWSER"].iter().any(|name| std::env::var_os(name).is_some());
+        if !self.print && !(has_desktop && open::that_detached(&link).is_ok()) {
+            output::note(
+                "Open that link within two minutes. From another computer, forward its port with `ssh -L` first.",
+            );
+        }
+        Ok(())
+    }
+}
+
+pub async fn quit(home: &Home) -> Outcome {
+    let Some(api) = Api::running(home).await? else {
+        output::note("No hub is running.");
+        return Ok(());
+    };
+    let sessions = api.send(requests::ListClients {}).await.map(|clients| clients.sessions).unwrap_or_default();
+    let clients: std::collections::BTreeSet<String> = sessions.into_iter().map(|session| session.client).collect();
+    if !clients.is_empty() {
+        output::note(format_args!("Disconnecting {}.", Vec::from_iter(clients).join(", ")));
+    }
+    Waiting::on("stopping the servers", async |_| {
+        api.send(requests::Quit {}).await?;
+        // This waits for the lock to be given up, so that a hub can be started right after.
+        Ok(Api::running(home).await.map(drop)?)
+    })
+    .await
+}

@@ -1,0 +1,105 @@
+//! `import`.
+
+use std::collections::HashMap;
+use std::io::Read;
+use std::path::PathBuf;
+
+use patchbay_config::{Diagnosis, Dialect, Home, decode_text, read_text};
+use patchbay_hub::{Choice, ImportReport, Standing, requests};
+
+use crate::entries::edit;
+use crate::failure::{Failure, Outcome};
+use crate::output::{self, BOLD, DIM, GOOD, PLAIN, Table, WARY};
+
+/// More than any config may be, so that the parser is the one to say so.
+const MAX_INPUT: u64 = 33 << 20;
+
+#[derive(clap::Args)]
+pub struct Import {
+    /// The file, or - for stdin
+    file: PathBuf,
+    /// The client whose file it is, where the path does not tell
+    #[arg(long, value_name = "CLIENT")]
+    from: Option<Dialect>,
+    /// Show what would be added, and add nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Show secrets unmasked
+    #[arg(long)]
+    reveal: bool,
+    /// The name for an entry that has none
+    #[arg(long)]
+    name: Option<String>,
+    /// Replace the saved server of this name
+    #[arg(long, value_name = "SERVER")]
+    replace: Vec<String>,
+}
+
+impl Import {
+    pub async fn run(self, home: Home, json: bool) -> Outcome {
+        let path = (self.file.as_os_str() != "-").then(|| std::path::absolute(&self.file).unwrap_or(self.file));
+        let text = path.as_deref().map_or_else(read_stdin, read_text).map_err(Failure::Refused)?;
+        let mut choices: HashMap<_, _> = self.replace.into_iter().map(|name| (name, Choice::Replace)).collect();
+        choices.extend(self.name.map(|name| (String::new(), Choice::Rename { name })));
+        let Self { from, dry_run, reveal, .. } = self;
+        let report = edit(home, requests::Import { text, path, from, dry_run, reveal, choices }).await?;
+        if json { output::print_json(&report) } else { table_of(&report).print() }?;
+        remark_on(&report);
+        let is_left_out =
+            |server: &patchbay_hub::ImportedServer| !dry_run && !server.saved && server.standing != Standing::Same;
+        if report.rejected.is_empty() && !report.servers.iter().any(is_left_out) { Ok(()) } else { Err(Failure::Shown) }
+    }
+}
+
+fn read_stdin() -> Result<String, Diagnosis> {
+    let mut bytes = Vec::new();
+    std::io::stdin().take(MAX_INPUT).read_to_end(&mut bytes).map_err(|error| Diagnosis::io("read stdin", &error))?;
+    decode_text(&bytes)
+}
+
+fn table_of(report: &ImportReport) -> Table {
+    let mut table = Table::new(&[]);
+    for server in &report.servers {
+        let verdict = match (server.standing, server.saved) {
+            (Standing::New, true) => (GOOD, "added"),
+            (_, true) => (GOOD, "replaced"),
+            (Standing::New, false) => (PLAIN, "new"),
+            (Standing::Same, false) => (DIM, "unchanged"),
+            (Standing::Clash, false) => (WARY, "name taken"),
+        };
+        table.row([verdict, (BOLD, &server.name), (PLAIN, &server.target)]);
+    }
+    table
+}
+
+fn remark_on(ImportReport { servers, rejected, warnings }: &ImportReport) {
+    for server in servers {
+        let name = &server.name;
+        if let (Some(cwd), false) = (&server.cwd, server.relative_paths.is_empty()) {
+            output::note(format_args!(
+                "`{name}`: {} will be looked for in {}",
+                server.relative_paths.join(", "),
+                cwd.display()
+            ));
+        }
+        if !server.secrets.is_empty() && (server.saved || server.standing == Standing::New) {
+            output::note(format_args!("`{name}`: kept in the secret store: {}", server.secrets.join(", ")));
+        }
+        if name.is_empty() {
+            output::warning("the entry has no name: give it one with `--name`");
+        } else if let (Some(saved), Standing::Clash, false) = (&server.existing, server.standing, server.saved) {
+            let difference = format!("\n  saved:    {:?}\n  imported: {:?}", saved.0, server.entry.0);
+            output::warning(format_args!(
+                "`{name}` differs from the saved one, which stays unless you add `--replace {name}`{difference}"
+            ));
+        }
+    }
+    for warning in warnings {
+        let about = warning.server.as_ref().map(|name| format!("`{name}`: ")).unwrap_or_default();
+        output::warning(format_args!("{about}{}", warning.message));
+    }
+    rejected.iter().for_each(|entry| output::warning(format_args!("`{}` is rejected: {}", entry.name, entry.reason)));
+    if servers.is_empty() && rejected.is_empty() {
+        output::note("There are no servers in it.");
+    }
+}

@@ -1,0 +1,140 @@
+//! `status`, `start`, `stop`, `restart` and `logs`.
+
+use anstyle::Style;
+use futures_util::StreamExt;
+use patchbay_config::{Code, Diagnosis, Home, ServersFile};
+use patchbay_hub::{Api, HubEvent, HubKind, Request, requests};
+use patchbay_manager::{Event, LogLine, LogSource, ServerStatus, State};
+use serde_json::json;
+
+use crate::failure::{Failure, Outcome};
+use crate::output::{self, BAD, BOLD, DIM, GOOD, PLAIN, Table, WARY, Waiting};
+use crate::source::with_saved;
+
+pub async fn status(home: Home, json: bool) -> Outcome {
+    with_saved(home, async |api| {
+        let (hub, servers) = (api.send(requests::HubInfo {}).await?, api.send(requests::ListServers {}).await?);
+        let is_running = hub.kind != HubKind::Command;
+        if json {
+            let about =
+                is_running.then(|| json!({"kind": hub.kind, "pid": hub.pid, "port": hub.port, "version": hub.version}));
+            output::print_json(&json!({"servers": servers, "hub": about}))?;
+        } else if servers.is_empty() {
+            output::note("There are no servers yet: add some with `patchbay import FILE` or `patchbay add`.");
+        } else {
+            table_of(&servers).print()?;
+        }
+        if is_running && !json {
+            output::note(format_args!("\nThe gateway is at http://127.0.0.1:{}/mcp", hub.port));
+        }
+        hub.config_problem
+            .iter()
+            .for_each(|problem| output::warning(format_args!("the last edit is not in effect: {problem}")));
+        Ok(())
+    })
+    .await
+}
+
+fn table_of(servers: &[ServerStatus]) -> Table {
+    let mut table = Table::new(&["SERVER", "STATE", "TOOLS", "PID", "DETAIL"]);
+    for server in servers {
+        let tools = server.listed_at_ms.map_or("-".to_owned(), |_| server.tools.to_string());
+        let pid = server.pid.map_or("-".to_owned(), |pid| pid.to_string());
+        let detail = server.problem.as_ref().map_or((DIM, server.target.as_str()), |problem| (PLAIN, &problem.message));
+        let state = server.state.to_string();
+        table.row([(BOLD, &server.name), (style_of(server.state), &state), (PLAIN, &tools), (PLAIN, &pid), detail]);
+    }
+    table
+}
+
+fn style_of(state: State) -> Style {
+    match state {
+        State::Running => GOOD,
+        State::Failed => BAD,
+        State::Idle | State::Stopped | State::Disabled => DIM,
+        State::Starting | State::Stopping | State::BackingOff | State::NeedsInput | State::NeedsSignIn => WARY,
+    }
+}
+
+pub async fn start(home: &Home, name: String, json: bool) -> Outcome {
+    started(&ask_hub(home, &format!("starting {name}"), requests::StartServer { name }).await?, json)
+}
+
+pub async fn restart(home: &Home, name: String, json: bool) -> Outcome {
+    started(&ask_hub(home, &format!("restarting {name}"), requests::RestartServer { name }).await?, json)
+}
+
+pub async fn stop(home: &Home, name: String) -> Outcome {
+    ask_hub(home, &format!("stopping {name}"), requests::StopServer { name: name.clone() }).await?;
+    output::note(format_args!("`{name}` is stopped."));
+    Ok(())
+}
+
+fn started(server: &ServerStatus, json: bool) -> Outcome {
+    output::note(format_args!("`{}` is {}, with {}.", server.name, server.state, output::count(server.tools, "tool")));
+    if json { output::print_json(server) } else { Ok(()) }
+}
+
+/// The running hub, or a new one if the saved servers can be read.
+async fn hub(home: &Home) -> Outcome<Api> {
+    if let Some(api) = Api::running(home).await? {
+        return Ok(api);
+    }
+    ServersFile::of(home).read().map_err(Failure::Refused)?;
+    Ok(Api::running_or_background(home).await?)
+}
+
+async fn ask_hub<R: Request>(home: &Home, what: &str, request: R) -> Outcome<R::Reply> {
+    Waiting::on(what, async |_| Ok(hub(home).await?.send(request).await?)).await
+}
+
+#[derive(clap::Args)]
+pub struct Logs {
+    server: String,
+    /// Go on printing new lines
+    #[arg(short, long)]
+    follow: bool,
+}
+
+impl Logs {
+    pub async fn run(self, home: Home, json: bool) -> Outcome {
+        let request = || requests::GetLog { name: self.server.clone() };
+        if !self.follow {
+            let lines = with_saved(home, async |api| Ok(api.send(request()).await?)).await?;
+            if lines.is_empty() {
+                output::note(format_args!(
+                    "`{}` has written nothing. A log is kept for as long as a hub runs.",
+                    self.server
+                ));
+            }
+            return lines.iter().try_for_each(|line| print_line(line, json));
+        }
+        let api = hub(&home).await?;
+        let (mut events, mut printed) = (api.events_unattended().flat_map(futures_util::stream::iter), 0);
+        while let Some(event) = events.next().await {
+            let lines = match event {
+                HubEvent::Hub { connected: true } | HubEvent::Lagged => api.send(request()).await?,
+                HubEvent::Manager(Event::Log { server, line }) if server == self.server => vec![line],
+                _ => continue,
+            };
+            for line in lines {
+                if line.seq > printed {
+                    printed = line.seq;
+                    print_line(&line, json)?;
+                }
+            }
+        }
+        Err(Diagnosis::new(Code::HubUnavailable, "the hub has quit").into())
+    }
+}
+
+fn print_line(line: &LogLine, json: bool) -> Outcome {
+    let label = match line.source {
+        _ if json => return output::print_json(line),
+        LogSource::Stderr => "",
+        LogSource::Stdout => "[stdout] ",
+        LogSource::Log => "[log] ",
+        LogSource::Patchbay => "[patchbay] ",
+    };
+    output::print(format_args!("{DIM}{label}{DIM:#}{}", output::inert(&line.text)))
+}

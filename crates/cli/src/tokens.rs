@@ -1,0 +1,64 @@
+//! `token create`, `token list` and `token revoke`.
+
+use patchbay_config::Home;
+use patchbay_hub::{Api, Rights, requests};
+use serde_json::json;
+
+use crate::failure::Outcome;
+use crate::output::{self, BOLD, PLAIN, Table};
+use crate::source::with_saved;
+
+#[derive(clap::Subcommand)]
+pub enum Token {
+    /// Print a new token for a client. Any that it had stops working
+    Create {
+        /// The client's name
+        name: String,
+        /// Let it hear of every finished tool call
+        #[arg(long)]
+        events: bool,
+    },
+    /// List the clients that have a token
+    List,
+    /// End a client's token and its sessions
+    Revoke {
+        /// The client's name
+        name: String,
+    },
+}
+
+impl Token {
+    pub async fn run(self, home: Home, json: bool) -> Outcome {
+        with_saved(home, async |api| match self {
+            Self::Create { name, events } => create(api, name, Rights { events, ..Rights::default() }, json).await,
+            Self::List => list(api, json).await,
+            Self::Revoke { name } => Ok(api.send(requests::RevokeToken { name }).await?),
+        })
+        .await
+    }
+}
+
+async fn create(api: &Api, name: String, rights: Rights, json: bool) -> Outcome {
+    let had_one = api.send(requests::ListClients {}).await?.tokens.iter().any(|token| token.name == name);
+    let token = api.send(requests::CreateToken { name: name.clone(), rights }).await?;
+    if had_one {
+        output::note(format_args!("The token that `{name}` had no longer works."));
+    }
+    if json { output::print_json(&json!({"name": name, "token": token})) } else { output::print(token) }
+}
+
+async fn list(api: &Api, json: bool) -> Outcome {
+    let clients = api.send(requests::ListClients {}).await?;
+    if json {
+        return output::print_json(&json!({"tokens": clients.tokens}));
+    }
+    let mut table = Table::new(&["CLIENT", "SESSIONS", "PROFILE", "RIGHTS"]);
+    for token in &clients.tokens {
+        let sessions = clients.sessions.iter().filter(|session| session.client == token.name).count().to_string();
+        let Rights { events, search, profile } = &token.rights;
+        let rights: Vec<_> = [events.then_some("events"), search.then_some("search")].into_iter().flatten().collect();
+        let profile = profile.as_deref().unwrap_or("-");
+        table.row([(BOLD, &token.name), (PLAIN, &sessions), (PLAIN, profile), (PLAIN, &rights.join(", "))]);
+    }
+    table.print()
+}
