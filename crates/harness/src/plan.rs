@@ -56,8 +56,8 @@ impl Plan {
         Options { environment, accounts, give_up, observer, ..Options::default() }
     }
 
-    /// A diagnosis that is fit to show.
-    pub(crate) fn present(&self, diagnosis: Diagnosis) -> Diagnosis {
+    /// The diagnosis with its secrets masked and no control characters, as everything that a run gives is.
+    pub fn present(&self, diagnosis: Diagnosis) -> Diagnosis {
         diagnosis.map_text(|text| presentable(text, &self.masker))
     }
 }

@@ -5,12 +5,13 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use patchbay_config::{Code, Diagnosis, FileLock, Home, TextFile};
+use patchbay_config::{Code, Diagnosis, FileLock, Home, MASK, TextFile};
 use patchbay_secrets::Masker;
 
 use super::{RecordedCall, Suite, append_case, definitions};
 
 const MAX_NAME: usize = 100;
+const INSTEAD: &str = "write `${secret:NAME}` or `${VARIABLE}` in its place";
 
 /// One server's suites. Every method may block on files.
 #[derive(Clone, Debug)]
@@ -63,8 +64,9 @@ impl Shelf {
     pub fn save(&self, name: &str, text: &str, before: Option<&str>, masker: &Masker) -> Result<(), Diagnosis> {
         let path = self.path(name)?;
         if masker.mask(text) != text {
-            return Err(Diagnosis::new(Code::Usage, format!("{name} has a secret in it, so it was not saved"))
-                .hint("write `${secret:NAME}` or `${VARIABLE}` in its place"));
+            return Err(
+                Diagnosis::new(Code::Usage, format!("{name} has a secret in it, so it was not saved")).hint(INSTEAD)
+            );
         }
         Suite::parse(name, text)?;
         let _lock = FileLock::acquire(&path)?;
@@ -76,6 +78,11 @@ impl Shelf {
                 let message = format!("{name} was changed elsewhere meanwhile, so it was not saved");
                 Err(Diagnosis::new(Code::ChangedMeanwhile, message).hint("copy your changes, and open it again"))
             }
+            (Some((now, _)), _) if masker.mask(now) != now && text.contains(MASK) => Err(Diagnosis::new(
+                Code::Usage,
+                format!("{name} has a secret where {MASK} is shown, which saving would lose"),
+            )
+            .hint(INSTEAD)),
             _ => file.replace(text),
         }
     }
