@@ -55,7 +55,10 @@ impl Given {
                 Some(json) if json == Raw::NULL || !types.contains(&"string") => json,
                 _ if types.is_empty() || types.contains(&"string") => Raw::of(&text),
                 _ => {
-                    return Err(Failure::usage(format!("`{key}` must be of type {}, not `{text}`", types.join(" or "))));
+                    return Err(Failure::usage(format!(
+                        "`{key}` must be of type {}, not `{text}`",
+                        types.join(" or ")
+                    )));
                 }
             };
             self.object.set(key, value);

@@ -5,6 +5,7 @@ mod calls;
 mod demo;
 mod entries;
 mod failure;
+mod harness;
 mod hub;
 mod import;
 mod lists;
@@ -69,6 +70,11 @@ enum Command {
     /// Get a prompt
     Prompt(calls::Prompt),
 
+    /// Check a server, and run suites of calls against it
+    Test(harness::Test),
+    /// Measure a tool under load
+    Bench(harness::Bench),
+
     /// Run the hub in the foreground
     Serve(hub::Serve),
     /// Be the gateway on stdio, for an AI client to launch
@@ -123,6 +129,8 @@ async fn run(command: Command, home: Home, json: bool) -> Outcome {
         Command::Read(read) => read.run(home, json).await,
         Command::Prompts(list) => list.prompts(home, json).await,
         Command::Prompt(prompt) => prompt.run(home, json).await,
+        Command::Test(test) => test.run(home, json).await,
+        Command::Bench(bench) => bench.run(home, json).await,
         Command::Serve(serve) => serve.run(home).await,
         Command::Connect(_) => unreachable!("`main` runs it, with no runtime"),
         Command::Token(token) => token.run(home, json).await,

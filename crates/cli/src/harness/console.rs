@@ -1,0 +1,147 @@
+//! A test run on the terminal: results on stdout as they come, and what it is doing on stderr.
+
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use patchbay_connection::Direction;
+use patchbay_harness::{Progress, TestReport, TestResult, TestStatus, TestTotals};
+
+use crate::output::{BAD, BOLD, DIM, GOOD, PLAIN, WARY, one_line};
+
+/// A step that is quicker than this is shown without its time.
+const NOTABLE_MS: f64 = 100.0;
+
+pub(super) struct Console {
+    spinner: ProgressBar,
+    shows_results: bool,
+    shows_traffic: bool,
+    /// The suite whose cases are being shown.
+    suite: Mutex<Option<String>>,
+}
+
+impl Console {
+    pub(super) fn new(shows_results: bool, shows_traffic: bool) -> Self {
+        let style = ProgressStyle::with_template("{spinner} {wide_msg}").expect("the template is valid");
+        let spinner = ProgressBar::new_spinner().with_style(style);
+        spinner.enable_steady_tick(Duration::from_millis(100));
+        Self { spinner, shows_results, shows_traffic, suite: Mutex::default() }
+    }
+
+    pub(super) fn heading(&self, server: &str) {
+        self.show(&format!("{BOLD}{}{BOLD:#}\n", one_line(server)));
+    }
+
+    /// The totals of a server.
+    pub(super) fn summary(&self, report: &TestReport) {
+        let cancelled = if report.cancelled { ", and then interrupted" } else { "" };
+        let style = if report.passed() { GOOD } else { BAD }.bold();
+        self.show(&format!("\n{style}{}{cancelled}{style:#} in {}\n", report.totals, time(report.duration_ms)));
+    }
+
+    pub(super) fn grand_total(&self, reports: &[TestReport], totals: TestTotals) {
+        let failed: Vec<_> = reports.iter().filter(|it| !it.passed()).map(|it| it.server.as_str()).collect();
+        let took = time(reports.iter().map(|report| report.duration_ms).sum());
+        self.show(&format!("{BOLD}{} servers: {totals}{BOLD:#} in {took}\n", reports.len()));
+        if !failed.is_empty() {
+            self.show(&format!("{BAD}failing: {}{BAD:#}\n", failed.join(", ")));
+        }
+    }
+
+    pub(super) fn show(&self, text: &str) {
+        if self.shows_results {
+            // A reader that has gone is no reason to leave the exit status or the JUnit file undecided.
+            let _ = self.spinner.suspend(|| write!(anstream::stdout(), "{text}"));
+        }
+    }
+
+    /// Takes the spinner away, before anything else is printed.
+    pub(super) fn finish(&self) {
+        self.spinner.finish_and_clear();
+    }
+
+    fn trace(&self, mark: char, line: &str) {
+        let _ = self.spinner.suspend(|| writeln!(anstream::stderr(), "{DIM}{mark} {line}{DIM:#}"));
+    }
+}
+
+impl Drop for Console {
+    fn drop(&mut self) {
+        self.finish();
+    }
+}
+
+impl Progress for Console {
+    fn began(&self, title: &str) {
+        self.spinner.set_message(title.to_owned());
+    }
+
+    fn ended(&self, result: &TestResult) {
+        let suite = (!result.id.starts_with(&format!("{}.", result.group))).then(|| result.group.clone());
+        let indent = if suite.is_some() { "    " } else { "  " };
+        if let Ok(mut shown) = self.suite.lock()
+            && std::mem::replace(&mut *shown, suite.clone()) != suite
+        {
+            suite.iter().for_each(|name| self.show(&format!("  {BOLD}{name}{BOLD:#}\n")));
+        }
+        self.show(&render(result).lines().map(|line| format!("{indent}{line}\n")).collect::<String>());
+    }
+
+    fn wants_traffic(&self) -> bool {
+        self.shows_traffic
+    }
+
+    fn frame(&self, direction: Direction, frame: &str) {
+        self.trace(if direction == Direction::Sent { '→' } else { '←' }, frame);
+    }
+
+    fn output(&self, line: &str) {
+        self.trace('|', line);
+    }
+}
+
+fn render(result: &TestResult) -> String {
+    let TestResult { id, title, message, .. } = result;
+    let (word, style) = match result.status {
+        TestStatus::Passed => ("pass", GOOD),
+        TestStatus::Warned => ("warn", WARY.bold()),
+        TestStatus::Failed => ("FAIL", BAD.bold()),
+        TestStatus::Skipped => ("skip", DIM),
+    };
+    let is_problem = matches!(result.status, TestStatus::Warned | TestStatus::Failed);
+    let aside = match message {
+        _ if is_problem => format!(" [{id}]"),
+        Some(message) => format!(": {message}"),
+        None => String::new(),
+    };
+    let took = if result.duration_ms < NOTABLE_MS { String::new() } else { format!(" ({})", time(result.duration_ms)) };
+    let mut text = format!("{style}{word}{style:#}  {title}{DIM}{aside}{took}{DIM:#}\n");
+    for line in message.iter().filter(|_| is_problem).chain(&result.details) {
+        let _ = writeln!(text, "      {line}");
+    }
+    for (label, evidence) in result.evidence() {
+        for (index, line) in evidence.lines().enumerate() {
+            let style = match line.chars().next().filter(|_| label == "difference") {
+                Some('-') => BAD,
+                Some('+') => GOOD,
+                _ => PLAIN,
+            };
+            let _ =
+                writeln!(text, "      {DIM}{:<10}{DIM:#}  {style}{line}{style:#}", if index == 0 { label } else { "" });
+        }
+    }
+    text
+}
+
+/// A duration to three figures, in the unit that suits it.
+pub(super) fn time(milliseconds: f64) -> String {
+    let (amount, unit) = match milliseconds {
+        ..0.9995 => (milliseconds * 1000.0, "µs"),
+        ..999.5 => (milliseconds, "ms"),
+        _ => (milliseconds / 1000.0, "s"),
+    };
+    let decimals = usize::from(amount < 99.95) + usize::from(amount < 9.995);
+    format!("{amount:.decimals$} {unit}")
+}

@@ -1,0 +1,132 @@
+//! The arguments that say which server to test, and how to reach it.
+
+use std::time::Duration;
+
+use clap::{ArgGroup, Args};
+use patchbay_config::{Code, Diagnosis, Home, ServersFile};
+
+use patchbay_connection::wire::Revision;
+use patchbay_harness::{Plan, Target};
+use patchbay_manager::{MCPServerManager, ManagerOptions};
+use patchbay_secrets::SecretStore;
+
+#[derive(Args)]
+#[command(next_help_heading = "Target", group = ArgGroup::new("target"))]
+pub(super) struct TargetArguments {
+    /// The server's address: Streamable HTTP, HTTP+SSE or WebSocket
+    #[arg(group = "target", conflicts_with = "stdio")]
+    url: Option<String>,
+    /// Reach it at URL (the default)
+    #[arg(long, conflicts_with_all = ["stdio", "command", "stdin_fd", "process_id"])]
+    http: bool,
+    /// Reach it over stdio, by --command, --stdin-fd or --process-id
+    #[arg(long)]
+    stdio: bool,
+    /// Start it with this command line
+    #[arg(long, group = "target", value_name = "LINE")]
+    command: Option<String>,
+    /// Write to its stdin on this inherited descriptor
+    #[arg(long, group = "target", value_name = "N", requires = "stdout_fd")]
+    stdin_fd: Option<i32>,
+    /// Read its stdout from this inherited descriptor
+    #[arg(long, value_name = "N", requires = "stdin_fd", conflicts_with_all = ["url", "command", "process_id", "server"])]
+    stdout_fd: Option<i32>,
+    /// Attach to the pipes of a running process (Linux)
+    #[arg(long, group = "target", value_name = "PID")]
+    process_id: Option<u32>,
+    /// Use a fresh copy of a saved server
+    #[arg(long, group = "target", value_name = "NAME", conflicts_with_all = ["http", "stdio"])]
+    pub(super) server: Option<String>,
+    /// Send this header to URL; repeatable
+    #[arg(long, value_name = "NAME: VALUE")]
+    header: Vec<String>,
+    /// Continue a conversation that is already open
+    #[arg(long)]
+    skip_init: bool,
+    /// Speak this revision of MCP
+    #[arg(long, value_name = "REVISION")]
+    protocol: Option<Revision>,
+    /// The limit of each step [default: 30, and 120 for starting]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+}
+
+impl TargetArguments {
+    /// The part of a plan that is about reaching a server.
+    pub(super) fn plan(&self, home: &Home) -> Result<Plan, Diagnosis> {
+        if !self.header.is_empty() && self.url.is_none() {
+            return Err(Diagnosis::new(Code::Usage, "`--header` is for a server that is given by its URL"));
+        }
+        let secrets = Some(SecretStore::new(home));
+        Ok(Plan {
+            timeout: self.timeout,
+            protocol: self.protocol,
+            skip_init: self.skip_init,
+            secrets,
+            ..Plan::default()
+        })
+    }
+
+    /// The target, when it is not a saved server.
+    pub(super) fn unsaved(&self) -> Result<Target, Diagnosis> {
+        match (&self.url, &self.command, self.stdin_fd.zip(self.stdout_fd), self.process_id) {
+            (Some(url), ..) => {
+                Target::url(url, &self.header.iter().map(|it| header(it)).collect::<Result<Vec<_>, _>>()?)
+            }
+            (_, Some(line), ..) => Target::command(line),
+            (_, _, Some((stdin, stdout)), _) => Target::descriptors(stdin, stdout),
+            (.., Some(pid)) => Target::process(pid),
+            _ => Err(Diagnosis::new(Code::Usage, "no server was named").hint(match self.stdio {
+                true => "add `--command \"LINE\"`, `--stdin-fd N --stdout-fd N` or `--process-id PID`",
+                false => "give a URL, `--stdio --command \"LINE\"` or `--server NAME`",
+            })),
+        }
+    }
+}
+
+/// The saved servers, as the hub would launch them. None is started.
+pub(super) struct Saved {
+    pub(super) home: Home,
+    manager: MCPServerManager,
+}
+
+impl Saved {
+    /// Reads them, and gives `plan` their sign-ins and what is known of their secrets.
+    pub(super) async fn read(home: Home, plan: &mut Plan) -> Result<Self, Diagnosis> {
+        let mut options = ManagerOptions::default();
+        (options.secrets, options.default_cwd) = (plan.secrets.clone(), std::env::home_dir());
+        let manager = MCPServerManager::with_options(options);
+        manager.reconcile(ServersFile::of(&home).read()?.parsed).await;
+        plan.masker = manager.masker().clone();
+        plan.accounts = manager.accounts().cloned();
+        Ok(Self { home, manager })
+    }
+
+    /// The names of those that are not disabled.
+    pub(super) fn enabled(&self) -> Vec<String> {
+        let servers = self.manager.servers().into_iter();
+        let enabled = servers.filter(|server| !server.config().is_ok_and(|config| config.settings.disabled));
+        enabled.map(|server| server.name().to_string()).collect()
+    }
+
+    pub(super) async fn target(&self, name: &str) -> Result<Target, Diagnosis> {
+        let config = self.manager.server(name)?.config()?;
+        if config.settings.disabled {
+            return Err(Diagnosis::new(Code::Disabled, format!("`{name}` is disabled"))
+                .hint(format!("switch it on with `patchbay enable {name}`")));
+        }
+        self.manager.resolve(config).await.map(Target::from)
+    }
+}
+
+/// The error does not quote the header, which may be a key.
+fn header(text: &str) -> Result<(String, String), Diagnosis> {
+    let (name, value) =
+        text.split_once(':').ok_or_else(|| Diagnosis::new(Code::Usage, "a `--header` has the form `Name: value`"))?;
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
+}
+
+pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("it must be a number of seconds above 0")
+}

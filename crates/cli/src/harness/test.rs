@@ -1,0 +1,191 @@
+//! `patchbay test`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::Args;
+use patchbay_config::{Code, Diagnosis, Home, TextFile};
+use patchbay_harness::{Plan, Progress, Selection, Shelf, Suite, TestReport, TestTotals};
+use serde_json::{Map, Value, json};
+
+use super::console::Console;
+use super::target::{Saved, TargetArguments};
+use super::{cancel_on_interrupt, json_object, verdict};
+use crate::failure::{Failure, Outcome};
+use crate::output::{inert, print, print_bytes, print_json};
+
+#[derive(Args)]
+pub(crate) struct Test {
+    /// Run this suite, in YAML or JSON; repeatable
+    #[arg(long, value_name = "SUITE")]
+    config: Vec<PathBuf>,
+    /// Draft a suite from the server's tools: into SUITE, with a saved server, or else on stdout
+    #[arg(long, conflicts_with_all = ["all", "update", "junit", "skip", "tools_test", "test_tool", "resources_test", "test_resource"])]
+    init: bool,
+    /// Record the tool definitions beside the suite, so that a later change fails
+    #[arg(long)]
+    update: bool,
+    /// Run only tool discovery and the suite's tools
+    #[arg(long)]
+    tools_test: bool,
+    /// Run only this tool's cases, or with no suite call it once; repeatable
+    #[arg(long, value_name = "NAME")]
+    test_tool: Vec<String>,
+    /// The arguments for --test-tool, when there is no suite
+    #[arg(long, value_name = "JSON", requires = "test_tool", value_parser = json_object)]
+    args: Option<Map<String, Value>>,
+    /// Run only resource discovery and the suite's resources
+    #[arg(long)]
+    resources_test: bool,
+    /// Run only this resource's cases, or with no suite read it once; repeatable
+    #[arg(long, value_name = "URI")]
+    test_resource: Vec<String>,
+    /// Leave out built-in checks, by id or group
+    #[arg(long, value_name = "CHECK", value_delimiter = ',')]
+    skip: Vec<String>,
+    /// Also write a JUnit report
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Show every frame and log line, on stderr
+    #[arg(long, short)]
+    verbose: bool,
+    #[command(flatten)]
+    target: TargetArguments,
+    /// Test every saved server that is not disabled
+    #[arg(long, group = "target", conflicts_with_all = ["http", "stdio"])]
+    all: bool,
+}
+
+impl Test {
+    pub(crate) async fn run(self, home: Home, json: bool) -> Outcome {
+        let console = Arc::new(Console::new(!json, self.verbose));
+        let only = Selection {
+            all_tools: self.tools_test,
+            tools: self.test_tool.clone(),
+            arguments: self.args.clone(),
+            all_resources: self.resources_test,
+            resources: self.test_resource.clone(),
+        };
+        let (skip, progress) = (self.skip.clone(), Some(console.clone() as Arc<dyn Progress>));
+        let mut plan = Plan { only, skip, progress, update: self.update, ..self.target.plan(&home)? };
+        cancel_on_interrupt(&plan);
+        let saved =
+            if self.all || self.target.server.is_some() { Some(Saved::read(home, &mut plan).await?) } else { None };
+        if self.init {
+            return self.draft(saved, &plan, &console, json).await;
+        }
+        // Whatever is the server's fault is in a report, so an error here is the user's.
+        let reports = self.reports(saved.as_ref(), &mut plan, &console).await.map_err(Failure::Refused)?;
+        console.finish();
+        let totals: TestTotals = reports.iter().flat_map(|report| &report.results).collect();
+        let ok = reports.iter().all(TestReport::passed) && !plan.cancel.is_cancelled();
+        if reports.len() > 1 {
+            console.grand_total(&reports, totals);
+        }
+        let printed = if json { print_json(&json!({"ok": ok, "totals": totals, "servers": reports})) } else { Ok(()) };
+        if let Some(path) = &self.junit {
+            // Not replaced atomically: it may be a device, and CI reads it as another user.
+            let (xml, folder) =
+                (patchbay_harness::junit(&reports)?, path.parent().map_or(Ok(()), std::fs::create_dir_all));
+            let written = folder.and_then(|()| std::fs::write(path, xml));
+            written
+                .map_err(|error| Failure::Refused(Diagnosis::io(format_args!("write {}", path.display()), &error)))?;
+        }
+        verdict(ok, &plan).and(printed)
+    }
+
+    async fn reports(
+        &self,
+        saved: Option<&Saved>,
+        plan: &mut Plan,
+        console: &Console,
+    ) -> Result<Vec<TestReport>, Diagnosis> {
+        plan.suites = self
+            .config
+            .iter()
+            .map(|path| Suite::read(path).map_err(|it| plan.present(it)))
+            .collect::<Result<_, _>>()?;
+
+        Ok(match (saved, &self.target.server) {
+            (Some(saved), Some(name)) => vec![test_saved(saved, name, plan, console).await?],
+            (Some(saved), None) => test_all(saved, plan, console).await?,
+            (None, _) => {
+                let target = self.target.unsaved()?;
+                console.heading(target.name());
+                vec![patchbay_harness::test(target, plan).await.inspect(|report| console.summary(report))?]
+            }
+        })
+    }
+
+    async fn draft(&self, saved: Option<Saved>, plan: &Plan, console: &Console, json: bool) -> Outcome {
+        let saved = saved.as_ref().zip(self.target.server.as_deref());
+        let path = match (self.config.as_slice(), saved) {
+            ([], None) => None,
+            ([], Some((saved, name))) => Some(Shelf::of(&saved.home, name).path(Shelf::MAIN)?),
+            ([path], _) => Some(path.clone()),
+            _ => return Err(Failure::usage("`--init` drafts one suite, so give `--config` once")),
+        };
+        let file = path.as_deref().map(TextFile::read).transpose()?;
+        let name = path.as_ref().map_or(if json { "-.json" } else { "-" }.into(), |path| path.to_string_lossy());
+        if file.as_ref().is_some_and(|file| file.text().is_some()) {
+            return Err(Diagnosis::new(Code::Usage, format!("there already is {name}, and it was left as it is"))
+                .hint("name another file with `--config`")
+                .into());
+        }
+        let target = match saved {
+            Some((saved, name)) => saved.target(name).await?,
+            None => self.target.unsaved().map_err(Failure::Refused)?,
+        };
+        console.began("listing its tools");
+        let text = patchbay_harness::draft(target, &name, plan).await?;
+        console.finish();
+        let Some(file) = file else { return print_bytes(text.as_bytes()) };
+        file.replace(&text)?;
+        if json { print_json(&json!({"suite": name})) } else { print(format_args!("drafted {}", inert(&name))) }
+    }
+}
+
+/// Tests a saved server with the plan's suites, or else with its own.
+async fn test_saved(saved: &Saved, name: &str, plan: &Plan, console: &Console) -> Result<TestReport, Diagnosis> {
+    let target = match saved.target(name).await {
+        Err(cause) if matches!(cause.code, Code::NotFound | Code::Disabled) => return Err(cause),
+        target => target,
+    };
+    console.heading(name);
+    let mut plan = plan.clone();
+
+    if plan.suites.is_empty() {
+        plan.suites = Shelf::of(&saved.home, name).suites().map_err(|cause| plan.present(cause))?;
+    }
+    let report = match target {
+        Ok(target) => patchbay_harness::test(target, &plan).await?,
+        Err(cause) => untried(name, cause, &plan, console),
+    };
+    console.summary(&report);
+    Ok(report)
+}
+
+/// One server's trouble, even a suite that cannot be read, does not keep the others from being tested.
+async fn test_all(saved: &Saved, plan: &Plan, console: &Console) -> Result<Vec<TestReport>, Diagnosis> {
+    let mut reports = Vec::new();
+    let mut why_none = Diagnosis::new(Code::NotFound, "there is no saved server to test");
+    for name in saved.enabled().iter().take_while(|_| !plan.cancel.is_cancelled()) {
+        match test_saved(saved, name, plan, console).await {
+            Ok(report) => reports.push(report),
+            // The options are not for this server, but may be for another.
+            Err(cause) if matches!(cause.code, Code::NotFound | Code::Usage) => {
+                console.show(&format!("  left out: {}\n", inert(&cause.message)));
+                why_none = cause;
+            }
+            Err(cause) => reports.push(untried(name, cause, plan, console)),
+        }
+        console.show("\n");
+    }
+    if reports.is_empty() { Err(why_none) } else { Ok(reports) }
+}
+
+fn untried(name: &str, cause: Diagnosis, plan: &Plan, console: &Console) -> TestReport {
+    let report = TestReport::untried(name, cause, &plan.masker);
+    report.results.iter().for_each(|result| console.ended(result));
+    report
+}
