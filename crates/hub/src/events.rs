@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use futures_util::stream::{self, BoxStream, StreamExt};
+use patchbay_harness::TestResult;
 use patchbay_manager::{Attendance, Event, ToolCompleted};
 use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast::Receiver;
@@ -28,6 +29,8 @@ pub enum HubEvent {
     Hub { connected: bool },
     /// A call that was given this id has made progress.
     Progress { call_id: String, progress: f64, total: Option<f64>, message: Option<String> },
+    /// A test run has begun a step, or has the result of one.
+    TestProgress { run_id: String, step: Option<String>, result: Option<Box<TestResult>> },
     /// A tool call has finished.
     ToolCompleted { event: ToolCompleted },
     /// `patchbay_ping` has been called, which asks the app to show its dashboard.

@@ -51,7 +51,7 @@ label: string,
 set: Record<string, unknown>, };
 
 /** Something that happened in a hub. */
-export type HubEvent = { "type": "hub", connected: boolean, } | { "type": "progress", call_id: string, progress: number, total: number | null, message: string | null, } | { "type": "tool_completed", event: ToolCompleted, } | { "type": "pinged" } | { "type": "config_changed" } | { "type": "clients_changed" } | { "type": "lagged" } | { "type": "quit" } | Event;
+export type HubEvent = { "type": "hub", connected: boolean, } | { "type": "progress", call_id: string, progress: number, total: number | null, message: string | null, } | { "type": "test_progress", run_id: string, step: string | null, result: TestResult | null, } | { "type": "tool_completed", event: ToolCompleted, } | { "type": "pinged" } | { "type": "config_changed" } | { "type": "clients_changed" } | { "type": "lagged" } | { "type": "quit" } | Event;
 
 /** What a hub says of itself. */
 export type HubInfo = {
@@ -233,6 +233,60 @@ export type Standing = "new" | "same" | "clash";
 /** What a server is doing. Of several copies, the one that sorts first speaks for all. */
 export type State = "running" | "starting" | "stopping" | "backing_off" | "needs_input" | "needs_sign_in" | "failed" | "idle" | "stopped" | "disabled";
 
+/** The results of one server. */
+export type TestReport = {
+/** The target's name. */
+server: string,
+/** The transport used, if the server was reached. */
+transport: MCPTransportType | null,
+/** The revision used, if the server was reached. */
+protocol: string | null,
+/** What the server made of each revision that it was offered. */
+revisions: { [key in string]: string },
+/** Every check and case, in the order that they ran. */
+results: Array<TestResult>,
+/** Their count by status. */
+totals: TestTotals,
+/** Whether the run was ended early. */
+cancelled: boolean,
+/** How long it all took. */
+duration_ms: number, };
+
+/** One built-in check, or one case of a suite. */
+export type TestResult = {
+/** A check's stable name, such as `tools.names`, or a case's place in its suite, such as `tools[0]`. */
+id: string,
+/** The group of a check, or the name of a case's suite. */
+group: string,
+/** What is tested. */
+title: string,
+/** How it came out. */
+status: TestStatus,
+/** What is wrong, why it was skipped, or what was found. */
+message: string | null,
+/** The kind of failure, if the server could not be reached or did not answer. */
+code: Code | null,
+/** Further findings, a line each. */
+details: Array<string>,
+/** What was sent. */
+request: string | null,
+/** What came back. */
+reply: string | null,
+/** What should have. */
+expected: string | null,
+/** From the expected (`-`) to the actual (`+`), as a unified diff. */
+difference: string | null,
+/** The last lines of the server's stderr. */
+stderr: Array<string>,
+/** How long it took. */
+duration_ms: number, };
+
+/** How a check or case came out. */
+export type TestStatus = "passed" | "warned" | "failed" | "skipped";
+
+/** How many results came out each way. */
+export type TestTotals = { passed: number, warned: number, failed: number, skipped: number, };
+
 /** A client that has a token. */
 export type TokenInfo = {
 /** The client's name. */
@@ -399,4 +453,42 @@ name: string, }, reply: Array<LogLine> },
 get_memory: { params: {
 /** The server's name. */
 name: string, }, reply: number | null },
+/** The file names of a server's suites. */
+list_suites: { params: {
+/** The server's name. */
+server: string, }, reply: Array<string> },
+/** The text of a suite, with known secrets masked. */
+get_suite: { params: {
+/** The server's name. */
+server: string,
+/** The suite's file name. */
+name: string, }, reply: string },
+/** Saves a suite, if it is valid and has no known secret in it. */
+save_suite: { params: {
+/** The server's name. */
+server: string,
+/** The suite's file name. */
+name: string,
+/** YAML, or JSON if the name says so. */
+text: string,
+/** The text that the edit began from, which the file must still have. `None` is a new suite. */
+before: string | null, }, reply: null },
+/** Deletes a suite. */
+remove_suite: { params: {
+/** The server's name. */
+server: string,
+/** The suite's file name. */
+name: string, }, reply: null },
+/** The YAML of a suite with a case for each of a server's tools. Nothing is saved, and no tool is called. */
+draft_suite: { params: {
+/** The server's name. */
+server: string, }, reply: string },
+/** Runs the built-in checks and a server's suites on a fresh copy of it. The shared one is left alone. */
+run_tests: { params: {
+/** The server's name. */
+server: string,
+/** An id of the sender's choosing, for its `test_progress` events and for `cancel_call`. */
+run_id: string,
+/** Whether to record the tool definitions beside each suite, in place of comparing them. */
+update: boolean, }, reply: TestReport },
 };

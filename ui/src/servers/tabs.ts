@@ -1,10 +1,19 @@
-import { FileText, type LucideIcon, MessageSquareText, ScrollText, SlidersHorizontal, Wrench } from "lucide-react";
+import {
+  FileText,
+  FlaskConical,
+  type LucideIcon,
+  MessageSquareText,
+  ScrollText,
+  SlidersHorizontal,
+  Wrench,
+} from "lucide-react";
 import type { ComponentType } from "react";
 import type { ServerStatus } from "../api/generated";
 import { LogsTab } from "../logs/LogsTab";
 import { PromptsTab } from "../prompts/PromptsTab";
 import { ResourcesTab } from "../resources/ResourcesTab";
 import { SettingsTab } from "../settings/SettingsTab";
+import { TestsTab } from "../tests/TestsTab";
 import { ToolsTab } from "../tools/ToolsTab";
 
 /** `item` is the last segment of `#/servers/NAME/TAB/ITEM`. */
@@ -24,5 +33,6 @@ export const TABS: [Tab, ...Tab[]] = [
   { id: "resources", label: "Resources", icon: FileText, count: (server) => server.resources, View: ResourcesTab },
   { id: "prompts", label: "Prompts", icon: MessageSquareText, count: (server) => server.prompts, View: PromptsTab },
   { id: "logs", label: "Logs", icon: ScrollText, View: LogsTab },
+  { id: "tests", label: "Tests", icon: FlaskConical, View: TestsTab },
   { id: "settings", label: "Settings", icon: SlidersHorizontal, View: SettingsTab },
 ];

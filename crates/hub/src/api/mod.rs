@@ -6,6 +6,7 @@ mod entries;
 mod hub;
 mod import;
 mod servers;
+mod tests;
 #[cfg(test)]
 mod typescript;
 
@@ -66,6 +67,7 @@ requests! {
         ListServers, StartServer, StopServer, RestartServer, StartAll, StopAll, StartTemporary, ListToolsFromConfig,
         GetLists, GetLog, GetMemory,
     },
+    tests::{ListSuites, GetSuite, SaveSuite, RemoveSuite, DraftSuite, RunTests},
 }
 
 /// The types that requests carry and answer with.

@@ -1,0 +1,56 @@
+import { Camera, CircleStop, Play } from "lucide-react";
+import { useOffer } from "../actions/action";
+import { ActionButton } from "../actions/ActionButton";
+import { useHub } from "../api/hooks";
+import type { TabProps } from "../servers/tabs";
+import { Results } from "./Results";
+import { runTests, useRun } from "./runs";
+import { SuitePane } from "./SuitePane";
+import "./tests.css";
+import { useSuites } from "./useSuites";
+
+/** A server's suites beside the results of its latest test. */
+export function TestsTab({ server, item }: TabProps) {
+  const hub = useHub();
+  const suites = useSuites(server.name, item);
+  const run = useRun(server.name);
+  const running = run?.state === "running";
+  // What runs is what is saved, so an edit is saved first.
+  const start = (update: boolean) => async () => (await suites.save()) && runTests(hub, server.name, update);
+
+  const test = {
+    label: `Test ${server.name}`,
+    short: suites.draft ? "Save and run" : "Run",
+    icon: Play,
+    shortcut: "mod+enter",
+    applies: !running,
+    run: start(false),
+  };
+  const record = {
+    label: "Record the tool definitions, so that a change to them fails",
+    short: "Record tools",
+    icon: Camera,
+    applies: !running && suites.name !== undefined,
+    run: start(true),
+  };
+  const cancel = {
+    label: "Cancel the test",
+    short: "Cancel",
+    icon: CircleStop,
+    shortcut: "mod+.",
+    applies: running,
+    run: () => run && hub.send("cancel_call", { call_id: run.id }),
+  };
+  useOffer([test, record, cancel]);
+
+  return (
+    <div className="tests">
+      <SuitePane server={server.name} suites={suites} />
+      <Results run={run}>
+        <ActionButton action={record} tone="quiet" />
+        <span className="grow" />
+        <ActionButton action={running ? cancel : test} tone={running ? "plain" : "primary"} show="shortcut" />
+      </Results>
+    </div>
+  );
+}
