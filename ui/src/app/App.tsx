@@ -24,11 +24,7 @@ export function App() {
   const outage = useStore(hub.outage);
   useFeedRecorder();
   useHubEvents((events) => {
-    const pinged = events.some(
-      (event) =>
-        event.type === "tool_completed" && event.event.server === "patchbay" && event.event.tool === "patchbay_ping",
-    );
-    if (pinged && hub.backend.desktop) navigate("dashboard");
+    if (hub.backend.desktop && events.some(({ type }) => type === "pinged")) navigate("dashboard");
   });
   if (loaded) return <Workspace outage={outage} />;
   return outage && <Unreachable outage={outage} />;

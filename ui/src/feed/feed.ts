@@ -62,6 +62,8 @@ function lineOf(event: HubEvent): FeedLine | undefined {
       return { ts: event.ts, server: event.server, ...describeNotification(event.method, event.params) };
     case "tool_completed":
       return { ts: event.event.ts, server: event.event.server, kind: "call", text: `${event.event.tool} finished` };
+    case "refused":
+      return { ts: Date.now(), server: event.name, kind: "refused", text: event.problem.message, tone: "bad" };
     case "server_removed":
       return { ts: Date.now(), server: event.name, kind: "state", text: "Removed" };
     case "lagged":

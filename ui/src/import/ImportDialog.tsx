@@ -2,7 +2,7 @@ import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { FolderOpen, ScanSearch } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import type { Choice, ImportedServer, ImportReport } from "../api/generated";
-import { useHub, useSend } from "../api/hooks";
+import { useHub, useSend, useServers } from "../api/hooks";
 import { navigate } from "../app/route";
 import { Button } from "../controls/Button";
 import { Dialog, openDialog } from "../controls/Dialog";
@@ -14,6 +14,7 @@ import { JsonEditor } from "../json/JsonEditor";
 import { startNew } from "../servers/actions";
 import { counted, formatBytes } from "../text/quantities";
 import { ImportPreview } from "./ImportPreview";
+import { planImport } from "./plan";
 import { readSource, type Source } from "./source";
 import "./import.css";
 
@@ -39,7 +40,12 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
   const reading = useMutation({ mutationFn: readSource, onSuccess: setSource });
   const { report, error, current } = usePreview(source);
   const problem = reading.error ?? importing.error ?? error;
-  const chosen = report?.servers.filter((server) => willImport(server, choices.get(server.name))) ?? [];
+  const { count, taken } = planImport(
+    report?.servers ?? [],
+    choices,
+    useServers().map(({ name }) => name),
+  );
+  const ready = current && count > 0 && taken.length === 0 && !importing.isPending;
 
   const edit = (text: string) => {
     setSource({ text, path: text ? source.path : null });
@@ -49,14 +55,11 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
   const open = (files: FileList | null) => files?.[0] && reading.mutate(files[0]);
   const onSuccess = ({ servers }: ImportReport) => {
     const saved = servers.filter((server) => server.saved);
-    const savedAs = ({ name }: ImportedServer) => {
-      const choice = choices.get(name);
-      return choice?.action === "rename" ? choice.name : name;
-    };
+    const nameOf = ({ name }: ImportedServer) => name;
     onClose();
     reportDone(`Imported ${counted(saved.length, "server")}`);
-    navigate(...(saved.length === 1 ? ["servers", ...saved.map(savedAs)] : ["dashboard"]));
-    if (start) startNew(hub, saved.filter(({ enabled }) => enabled).map(savedAs));
+    navigate(...(saved.length === 1 ? ["servers", ...saved.map(nameOf)] : ["dashboard"]));
+    if (start) startNew(hub, saved.filter(({ enabled }) => enabled).map(nameOf));
   };
   const submit = () => {
     const request = { ...source, from: null, dry_run: false, reveal: false, choices: Object.fromEntries(choices) };
@@ -74,8 +77,8 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
         Start them now
       </Checkbox>
       <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" tone="primary" disabled={!current || chosen.length === 0 || importing.isPending}>
-        {chosen.length > 0 ? `Import ${counted(chosen.length, "server")}` : "Import"}
+      <Button type="submit" tone="primary" disabled={!ready}>
+        {count > 0 ? `Import ${counted(count, "server")}` : "Import"}
       </Button>
     </>
   );
@@ -105,6 +108,7 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
             <ImportPreview
               report={report}
               choices={choices}
+              taken={taken}
               onChoose={(name, choice) => {
                 const next = new Map(choices);
                 if (choice) next.set(name, choice);
@@ -116,7 +120,7 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
           {!report && !problem && (
             <Empty
               icon={ScanSearch}
-              title="Paste a config, or drop its file"
+              title="Paste a config, a command or an address, or drop a file"
               note="Each exact command is shown here first. Nothing is saved or run until you import."
             />
           )}
@@ -124,11 +128,6 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
       </div>
     </Dialog>
   );
-}
-
-function willImport({ standing }: ImportedServer, choice?: Choice): boolean {
-  if (standing === "same") return false;
-  return choice ? choice.action !== "skip" : standing === "new";
 }
 
 /** `current` is false while the report is of an earlier text: what is imported must be what was shown. */

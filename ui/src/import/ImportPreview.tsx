@@ -1,3 +1,4 @@
+import { LockKeyhole } from "lucide-react";
 import type { Choice, ImportedServer, ImportReport } from "../api/generated";
 import { Checkbox, Segmented, TextInput } from "../controls/inputs";
 import { Badge } from "../controls/layout";
@@ -10,6 +11,8 @@ import { visible } from "../text/untrusted";
 type Props = {
   report: ImportReport;
   choices: ReadonlyMap<string, Choice>;
+  /** The servers whose new name is not free. */
+  taken: string[];
   /** No choice is the usual one: a new server is added, and a clash is skipped. */
   onChoose: (name: string, choice?: Choice) => void;
 };
@@ -21,7 +24,7 @@ const ON_CLASH = [
 ] as const;
 
 /** What an import would do, server by server. */
-export function ImportPreview({ report: { servers, rejected, warnings }, choices, onChoose }: Props) {
+export function ImportPreview({ report: { servers, rejected, warnings }, choices, taken, onChoose }: Props) {
   const warningsOf = (name: string) => warnings.filter(({ server }) => server === name).map(({ message }) => message);
   return (
     <>
@@ -50,6 +53,7 @@ export function ImportPreview({ report: { servers, rejected, warnings }, choices
           key={server.name}
           server={server}
           warnings={warningsOf(server.name)}
+          taken={taken.includes(server.name)}
           choice={choices.get(server.name)}
           onChoose={(choice) => onChoose(server.name, choice)}
         />
@@ -58,19 +62,19 @@ export function ImportPreview({ report: { servers, rejected, warnings }, choices
   );
 }
 
-type CandidateProps = { server: ImportedServer; choice?: Choice; onChoose: (choice?: Choice) => void };
+type CandidateProps = { server: ImportedServer; taken: boolean; choice?: Choice; onChoose: (choice?: Choice) => void };
 
 function Candidate({ warnings, ...props }: CandidateProps & { warnings: string[] }) {
   const { server, choice, onChoose } = props;
   const name = <strong className="clip">{visible(server.name)}</strong>;
-  const values = [
-    ...Object.entries(server.env ?? {}).map(([key, value]) => `${key}=${value}`),
-    ...Object.entries(server.headers ?? {}).map(([key, value]) => `${key}: ${value}`),
-  ];
+  const [pairs, joint] = "env" in server ? [server.env, "="] : [server.headers, ": "];
+  const values = Object.entries(pairs).map((pair) => pair.join(joint));
   return (
     <div className="import-server">
       <div className="row">
-        {server.standing === "new" ? (
+        {server.name === "" ? (
+          <NewName {...props} label="Name this server" />
+        ) : server.standing === "new" ? (
           <Checkbox value={choice?.action !== "skip"} onChange={(on) => onChoose(on ? undefined : { action: "skip" })}>
             {name}
           </Checkbox>
@@ -89,6 +93,14 @@ function Candidate({ warnings, ...props }: CandidateProps & { warnings: string[]
           <code>{visible(server.relative_paths.join(", "))}</code> will be looked for in <code>{server.cwd}</code>
         </p>
       )}
+      {server.secrets.length > 0 && server.standing !== "same" && (
+        <p className="row soft">
+          <LockKeyhole />
+          <span>
+            Kept in the secret store, not in the file: <code>{server.secrets.join(", ")}</code>
+          </span>
+        </p>
+      )}
       {warnings.map((warning, index) => (
         <p key={index} className="warn">
           <Sentence text={warning} />
@@ -99,7 +111,8 @@ function Candidate({ warnings, ...props }: CandidateProps & { warnings: string[]
   );
 }
 
-function Clash({ server, choice, onChoose }: CandidateProps) {
+function Clash(props: CandidateProps) {
+  const { server, choice, onChoose } = props;
   const choose = (action: Choice["action"]) =>
     onChoose(action === "rename" ? { action, name: `${server.name}-2` } : { action });
   return (
@@ -119,14 +132,23 @@ function Clash({ server, choice, onChoose }: CandidateProps) {
           value={choice?.action ?? "skip"}
           onChange={choose}
         />
-        {choice?.action === "rename" && (
-          <TextInput
-            aria-label={`New name for ${server.name}`}
-            value={choice.name}
-            onChange={(name) => onChoose({ action: "rename", name })}
-          />
-        )}
+        {choice?.action === "rename" && <NewName {...props} label={`New name for ${server.name}`} />}
       </div>
+    </>
+  );
+}
+
+function NewName({ label, choice, taken, onChoose }: CandidateProps & { label: string }) {
+  return (
+    <>
+      <TextInput
+        aria-label={label}
+        aria-invalid={taken}
+        placeholder={label}
+        value={choice?.action === "rename" ? choice.name : ""}
+        onChange={(name) => onChoose({ action: "rename", name })}
+      />
+      {taken && <Badge tone="bad">not free</Badge>}
     </>
   );
 }

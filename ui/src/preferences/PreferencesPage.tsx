@@ -13,6 +13,7 @@ import { usePreference } from "./preferences";
 const HOSTS: Record<HubInfo["kind"], string> = {
   desktop: "the desktop app",
   background: "a background process",
+  command: "a command",
   serve: "patchbay serve",
 };
 
