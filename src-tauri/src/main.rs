@@ -1,3 +1,104 @@
-//! The desktop app.
+//! The desktop app: a window and a tray on the hub's Api. It translates, and decides nothing about servers.
 
-fn main() {}
+#![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
+
+mod commands;
+mod events;
+mod hub;
+mod preferences;
+mod quit;
+mod server_commands;
+mod tray;
+mod window;
+
+use std::error::Error;
+use std::process::ExitCode;
+
+use patchbay_config::Home;
+use tauri::{Manager, RunEvent};
+
+use crate::hub::Hub;
+use crate::preferences::Preferences;
+
+/// Starts the app in the tray with no webview, as at login.
+const HIDDEN: &str = "--hidden";
+
+const USAGE: &str = "Usage: patchbay-desktop [--hidden]
+
+  --hidden  Start in the tray, with no window
+
+The command line is a program of its own: see `patchbay --help`.";
+
+fn main() -> ExitCode {
+    let given = |flag: &str| std::env::args_os().skip(1).any(|arg| arg == flag);
+    if given("--help") || given("-h") {
+        println!("{USAGE}");
+    } else if given("--version") || given("-V") {
+        println!("patchbay-desktop {}", env!("CARGO_PKG_VERSION"));
+    } else if let Err(error) = run(given(HIDDEN)) {
+        eprintln!("error: {error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
+
+fn run(hidden: bool) -> Result<(), Box<dyn Error>> {
+    window::check_display()?;
+    let home = Home::locate()?;
+    home.create()?;
+    patchbay_hub::log_to_file(&home, "desktop");
+
+    let app = tauri::Builder::default()
+        .plugin(tauri_plugin_single_instance::init(|app, args, _| {
+            if !args.iter().any(|arg| arg == HIDDEN) {
+                window::open(app);
+            }
+        }))
+        .plugin(tauri_plugin_autostart::Builder::new().arg(HIDDEN).build())
+        .plugin(tauri_plugin_notification::init())
+        .plugin(tauri_plugin_store::Builder::new().build())
+        .manage(Hub::new(home.clone()))
+        .manage(commands::Subscription::default())
+        .invoke_handler(tauri::generate_handler![
+            commands::api,
+            commands::events,
+            commands::open_url,
+            commands::preferences,
+            commands::quit,
+            commands::set_preference,
+            commands::set_starts_at_login,
+            commands::starts_at_login,
+            server_commands::is_server_alive,
+            server_commands::list_tools,
+            server_commands::list_tools_from_config,
+            server_commands::start_server,
+            server_commands::start_server_v2,
+            server_commands::stop_server,
+        ])
+        .on_window_event(window::on_event)
+        .setup(move |app| {
+            let app = app.handle();
+            app.manage(Preferences::open(app, &home));
+            tray::create(app);
+            tauri::async_runtime::spawn(events::follow(app.clone()));
+            tauri::async_runtime::spawn(quit::on_signal(app.clone()));
+            if !hidden {
+                window::open(app);
+            }
+            Ok(())
+        })
+        .build(tauri::generate_context!())?;
+
+    app.run(|app, event| match event {
+        RunEvent::ExitRequested { code: None, api, .. } => {
+            api.prevent_exit();
+            tauri::async_runtime::spawn(quit::unless_in_tray(app.clone()));
+        }
+        // Logging out, and ⌘Q on macOS, arrive here without passing through `quit`.
+        RunEvent::Exit => tauri::async_runtime::block_on(app.state::<Hub>().leave()),
+        #[cfg(target_os = "macos")]
+        RunEvent::Reopen { .. } => window::open(app),
+        _ => {}
+    });
+    Ok(())
+}

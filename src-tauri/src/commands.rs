@@ -1,0 +1,82 @@
+//! The commands behind the window's `Backend` (ui/src/api/tauri.ts).
+
+use std::pin::pin;
+
+use futures_util::StreamExt;
+use patchbay_config::{Code, Diagnosis};
+use patchbay_hub::HubEvent;
+use serde_json::{Map, Value};
+use tauri::ipc::Channel;
+use tauri::{AppHandle, State, Url};
+use tauri_plugin_autostart::ManagerExt;
+use tokio::sync::watch;
+
+use crate::hub::Hub;
+use crate::preferences::Preferences;
+
+/// The page's subscription to events. A channel does not notice that its page has gone, so it must be ended.
+#[derive(Default)]
+pub struct Subscription(watch::Sender<()>);
+
+impl Subscription {
+    pub fn end(&self) {
+        self.0.send_replace(());
+    }
+}
+
+#[tauri::command]
+pub async fn api(hub: State<'_, Hub>, method: String, params: Value) -> Result<Value, Diagnosis> {
+    hub.api().await?.send_json(&method, params).await
+}
+
+#[tauri::command]
+pub async fn events(
+    hub: State<'_, Hub>,
+    subscription: State<'_, Subscription>,
+    channel: Channel<Vec<HubEvent>>,
+) -> Result<(), Diagnosis> {
+    subscription.end();
+    let mut ended = subscription.0.subscribe();
+    let api = hub.api().await?.clone();
+    tauri::async_runtime::spawn(async move {
+        let mut batches = pin!(api.events().take_until(ended.changed()));
+        while batches.next().await.is_some_and(|batch| channel.send(batch).is_ok()) {}
+    });
+    Ok(())
+}
+
+#[tauri::command]
+pub async fn open_url(url: Url) -> Result<(), Diagnosis> {
+    if !matches!(url.scheme(), "http" | "https") {
+        return Err(Diagnosis::new(Code::Usage, "only http and https addresses are opened"));
+    }
+    tauri_plugin_opener::open_url(&url, None::<&str>).map_err(|error| {
+        Diagnosis::new(Code::Io, format!("could not open a browser: {error}")).hint(format!("open {url} yourself"))
+    })
+}
+
+#[tauri::command]
+pub fn preferences(preferences: State<'_, Preferences>) -> Map<String, Value> {
+    preferences.all()
+}
+
+#[tauri::command]
+pub fn set_preference(preferences: State<'_, Preferences>, key: &str, value: Value) {
+    preferences.set(key, value);
+}
+
+#[tauri::command]
+pub async fn starts_at_login(app: AppHandle) -> bool {
+    app.autolaunch().is_enabled().unwrap_or(false)
+}
+
+#[tauri::command]
+pub async fn set_starts_at_login(app: AppHandle, enabled: bool) -> Result<(), Diagnosis> {
+    let changed = if enabled { app.autolaunch().enable() } else { app.autolaunch().disable() };
+    changed.map_err(|error| Diagnosis::new(Code::Io, format!("could not change what starts at login: {error}")))
+}
+
+#[tauri::command]
+pub async fn quit(app: AppHandle) {
+    crate::quit::now(app).await;
+}

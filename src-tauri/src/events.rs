@@ -1,0 +1,36 @@
+//! What the app does about the hub's events, with or without a window.
+
+use futures_util::StreamExt;
+use patchbay_hub::HubEvent;
+use patchbay_manager::Event;
+use tauri::{AppHandle, Manager};
+
+use crate::hub::Hub;
+use crate::{quit, tray, window};
+
+pub async fn follow(app: AppHandle) {
+    let hub = app.state::<Hub>();
+    let api = match hub.api().await {
+        Ok(api) => api,
+        Err(problem) => return tracing::error!("no hub: {problem}"),
+    };
+    let mut batches = api.events();
+    let tray = tray::keep_current(app.clone(), api.clone());
+    while let Some(batch) = batches.next().await {
+        for event in batch {
+            match event {
+                HubEvent::Manager(Event::Server { .. } | Event::ServerRemoved { .. })
+                | HubEvent::ClientsChanged
+                | HubEvent::Hub { .. }
+                | HubEvent::Lagged => tray.notify_one(),
+                HubEvent::Manager(Event::Question { question }) => {
+                    window::ask_for_attention(&app, &question.server, "has a question");
+                }
+                // A page that is open gets the same event, and turns to its dashboard.
+                HubEvent::Pinged => window::open(&app),
+                HubEvent::Quit => return quit::now(app.clone()).await,
+                _ => {}
+            }
+        }
+    }
+}

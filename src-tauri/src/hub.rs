@@ -1,0 +1,34 @@
+//! The app's hold on the hub.
+
+use patchbay_config::{Diagnosis, Home};
+use patchbay_hub::Api;
+use tokio::sync::OnceCell;
+
+/// Reaches the hub on first use, so that the window opens at once and can show why if that fails.
+pub struct Hub {
+    home: Home,
+    api: OnceCell<Api>,
+    left: OnceCell<()>,
+}
+
+impl Hub {
+    pub fn new(home: Home) -> Self {
+        Self { home, api: OnceCell::new(), left: OnceCell::new() }
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    /// Hosts the hub, or attaches to the one that runs.
+    pub async fn api(&self) -> Result<&Api, Diagnosis> {
+        self.api.get_or_try_init(|| Api::host_or_attach(self.home.clone())).await
+    }
+
+    /// Ends a hosted or background hub, or detaches from `patchbay serve`, however often it is asked.
+    pub async fn leave(&self) {
+        if let Some(api) = self.api.get() {
+            self.left.get_or_init(|| api.leave()).await;
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! The ways in which the app ends.
+
+use tauri::{AppHandle, Manager};
+
+use crate::hub::Hub;
+use crate::{tray, window};
+
+/// Lets go of the hub, which stops a hosted one's servers, and exits.
+pub async fn now(app: AppHandle) {
+    // Stopping can take seconds, which should not look like a hang.
+    window::hide(&app);
+    app.state::<Hub>().leave().await;
+    app.exit(0);
+}
+
+/// With no window and no tray icon, nothing would show that the app runs, or let the user end it.
+pub async fn unless_in_tray(app: AppHandle) {
+    if !tray::is_shown(&app).await {
+        now(app).await;
+    }
+}
+
+pub async fn on_signal(app: AppHandle) {
+    match signalled().await {
+        Ok(()) => now(app).await,
+        Err(error) => tracing::warn!("cannot listen for signals: {error}"),
+    }
+}
+
+#[cfg(unix)]
+async fn signalled() -> std::io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut terminate = signal(SignalKind::terminate())?;
+    tokio::select! {
+        _ = terminate.recv() => Ok(()),
+        interrupted = tokio::signal::ctrl_c() => interrupted,
+    }
+}
+
+#[cfg(not(unix))]
+async fn signalled() -> std::io::Result<()> {
+    tokio::signal::ctrl_c().await
+}

@@ -1,0 +1,119 @@
+//! What the tray's menu holds.
+
+use std::collections::BTreeSet;
+
+use patchbay_config::Diagnosis;
+use patchbay_hub::{Api, HubKind, requests};
+use patchbay_manager::State;
+use serde::{Deserialize, Serialize};
+use tauri::menu::{Menu, MenuBuilder, MenuId, MenuItem, Submenu};
+use tauri::{AppHandle, Wry};
+
+/// What an item does. Its JSON is the item's id.
+#[derive(Serialize, Deserialize)]
+pub enum Item {
+    Open,
+    Ping,
+    StartAll,
+    StopAll,
+    Start(String),
+    Stop(String),
+    Restart(String),
+    Quit,
+}
+
+impl Item {
+    pub fn with_id(id: &MenuId) -> Option<Self> {
+        serde_json::from_str(id.as_ref()).ok()
+    }
+
+    fn build(&self, app: &AppHandle, label: &str, enabled: bool) -> tauri::Result<MenuItem<Wry>> {
+        MenuItem::with_id(app, serde_json::to_string(self)?, literal(label), enabled, None::<&str>)
+    }
+}
+
+/// All that the menu shows. The default is that of a hub that cannot be reached.
+#[derive(Clone, Default, PartialEq)]
+pub struct Contents {
+    connected: bool,
+    servers: Vec<(String, State)>,
+    /// The clients that quitting would cut off.
+    clients: BTreeSet<String>,
+}
+
+impl Contents {
+    pub async fn read(api: &Api) -> Result<Self, Diagnosis> {
+        let servers = api.send(requests::ListServers {}).await?;
+        let outlives_app = api.send(requests::HubInfo {}).await?.kind == HubKind::Serve;
+        let sessions = if outlives_app { Vec::new() } else { api.send(requests::ListClients {}).await?.sessions };
+        Ok(Self {
+            connected: true,
+            servers: servers.into_iter().map(|server| (server.name, server.state)).collect(),
+            clients: sessions.into_iter().map(|session| session.client).collect(),
+        })
+    }
+
+    pub fn build(&self, app: &AppHandle) -> tauri::Result<Menu<Wry>> {
+        let mut menu = MenuBuilder::new(app)
+            .item(&Item::Open.build(app, "Open Patchbay", true)?)
+            .item(&Item::Ping.build(app, "Ping and open", self.connected)?)
+            .separator();
+        if self.servers.is_empty() {
+            let why = if self.connected { "No servers yet" } else { "Waiting for the hub…" };
+            menu = menu.item(&MenuItem::new(app, why, false, None::<&str>)?);
+        }
+        for (name, state) in &self.servers {
+            let start = Item::Start(name.clone()).build(app, "Start", can_start(*state))?;
+            let stop = Item::Stop(name.clone()).build(app, "Stop", can_stop(*state))?;
+            let restart = Item::Restart(name.clone()).build(app, "Restart", can_stop(*state))?;
+            let (mark, word) = look(*state);
+            let label = literal(&format!("{mark} {name}: {word}"));
+            menu = menu.item(&Submenu::with_items(app, label, true, &[&start, &stop, &restart])?);
+        }
+        let any = |can: fn(State) -> bool| self.servers.iter().any(|(_, state)| can(*state));
+        menu.separator()
+            .item(&Item::StartAll.build(app, "Start all", any(can_start))?)
+            .item(&Item::StopAll.build(app, "Stop all", any(can_stop))?)
+            .separator()
+            .item(&Item::Quit.build(app, &self.quit_label(), true)?)
+            .build()
+    }
+
+    fn quit_label(&self) -> String {
+        const NAMED: usize = 4;
+        let named = self.clients.iter().take(NAMED).map(String::as_str).collect::<Vec<_>>().join(", ");
+        match self.clients.len() {
+            0 => "Quit".to_owned(),
+            1..=NAMED => format!("Quit and disconnect {named}"),
+            count => format!("Quit and disconnect {named} and {} more", count - NAMED),
+        }
+    }
+}
+
+fn can_stop(state: State) -> bool {
+    matches!(state, State::Starting | State::Running | State::BackingOff)
+}
+
+fn can_start(state: State) -> bool {
+    !can_stop(state) && !matches!(state, State::Disabled | State::Stopping)
+}
+
+fn look(state: State) -> (char, &'static str) {
+    match state {
+        State::Running => ('●', "running"),
+        State::Idle => ('○', "idle"),
+        State::Starting => ('◐', "starting"),
+        State::Stopping => ('◐', "stopping"),
+        State::Stopped => ('■', "stopped"),
+        State::Disabled => ('–', "disabled"),
+        State::BackingOff => ('◌', "retrying"),
+        State::Failed => ('✕', "failed"),
+        State::NeedsInput => ('▲', "needs input"),
+        State::NeedsSignIn => ('▲', "needs sign-in"),
+    }
+}
+
+/// In a label `&` marks a mnemonic, and a tab begins the accelerator.
+fn literal(text: &str) -> String {
+    text.replace('&', "&&").replace(char::is_control, " ")
+}

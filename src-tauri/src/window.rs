@@ -1,0 +1,97 @@
+//! The one window. Closing destroys it, which frees the webview's memory; opening makes a new one.
+
+use patchbay_config::{Code, Diagnosis};
+use serde_json::json;
+use tauri::window::Color;
+use tauri::{AppHandle, LogicalSize, Manager, Theme, Url, WebviewUrl, WebviewWindowBuilder, Window, WindowEvent};
+use tauri_plugin_notification::NotificationExt;
+
+use crate::commands::Subscription;
+use crate::hub::Hub;
+use crate::preferences::Preferences;
+
+const LABEL: &str = "main";
+const SIZE_KEY: &str = "windowSize";
+const FIRST_SIZE: LogicalSize<f64> = LogicalSize::new(1200.0, 760.0);
+const SMALLEST: LogicalSize<f64> = LogicalSize::new(900.0, 600.0);
+/// `--canvas` of the dark theme, so that the window does not flash white before the page is drawn.
+const DARK_CANVAS: Color = Color(0x0e, 0x0f, 0x12, 0xff);
+
+/// GTK panics where there is no display, so say it first.
+pub fn check_display() -> Result<(), Diagnosis> {
+    let has_display = ["DISPLAY", "WAYLAND_DISPLAY", "GDK_BACKEND"].iter().any(|name| std::env::var_os(name).is_some());
+    if has_display || !cfg!(target_os = "linux") {
+        return Ok(());
+    }
+    let problem = Diagnosis::new(Code::Usage, "there is no display to open the window on");
+    Err(problem.hint("`patchbay open` shows the same window in a browser"))
+}
+
+/// Raises the window, making it first if there is none.
+pub fn open(app: &AppHandle) {
+    let app = app.clone();
+    // On Windows, making a webview inside an event handler deadlocks.
+    tauri::async_runtime::spawn_blocking(move || {
+        let opened = match app.get_webview_window(LABEL) {
+            Some(window) => window.unminimize().and_then(|()| window.show()).and_then(|()| window.set_focus()),
+            None => create(&app),
+        };
+        if let Err(error) = opened {
+            tracing::error!("could not open the window: {error}");
+        }
+    });
+}
+
+/// Brings the user to something that waits for them. A desktop may refuse to raise a window, hence the notification.
+pub fn ask_for_attention(app: &AppHandle, server: &str, what: &str) {
+    if app.get_webview_window(LABEL).is_some_and(|window| window.is_focused().unwrap_or(false)) {
+        return;
+    }
+    open(app);
+    // Only the title is plain text on every system, so the name goes there.
+    let notification = app.notification().builder().title(format!("{server} {what}")).body("Answer it in Patchbay.");
+    if let Err(error) = notification.show() {
+        tracing::warn!("could not show a notification: {error}");
+    }
+}
+
+pub fn hide(app: &AppHandle) {
+    if let Some(window) = app.get_webview_window(LABEL) {
+        window.hide().ok();
+    }
+}
+
+pub fn on_event(window: &Window, event: &WindowEvent) {
+    match event {
+        WindowEvent::Resized(size) if size.width > 0 && !window.is_maximized().unwrap_or(true) => {
+            let size = size.to_logical::<f64>(window.scale_factor().unwrap_or(1.0));
+            window.state::<Preferences>().set(SIZE_KEY, json!(size));
+        }
+        WindowEvent::Destroyed => window.state::<Subscription>().end(),
+        _ => {}
+    }
+}
+
+fn create(app: &AppHandle) -> tauri::Result<()> {
+    let saved = app.try_state::<Preferences>().and_then(|preferences| preferences.get(SIZE_KEY));
+    let size = saved.and_then(|size| serde_json::from_value(size).ok()).unwrap_or(FIRST_SIZE);
+    let window = WebviewWindowBuilder::new(app, LABEL, WebviewUrl::default())
+        .title("Patchbay")
+        .inner_size(size.width.max(SMALLEST.width), size.height.max(SMALLEST.height))
+        .min_inner_size(SMALLEST.width, SMALLEST.height)
+        .prevent_overflow()
+        .center()
+        .data_directory(app.state::<Hub>().home().join("webview"))
+        // Tauri's own handler would keep dropped files from the page.
+        .disable_drag_drop_handler()
+        .on_navigation(is_own_page)
+        .build()?;
+    if window.theme()? == Theme::Dark {
+        window.set_background_color(Some(DARK_CANVAS))?;
+    }
+    Ok(())
+}
+
+fn is_own_page(url: &Url) -> bool {
+    if cfg!(windows) { url.host_str() == Some("tauri.localhost") } else { url.scheme() == "tauri" }
+}
