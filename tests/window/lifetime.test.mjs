@@ -1,0 +1,171 @@
+// When the app, its window and its hub come and go.
+
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { isRunning, scratchHome, TESTS, until, untilGone } from "../rig/index.mjs";
+import { startDesktop } from "./desktop.mjs";
+
+/** A home with the saved server `alpha`, on a desktop. */
+async function setUp(t, options) {
+  const home = scratchHome(t);
+  home.save({ alpha: home.scripted("alpha") });
+  return { home, desktop: await startDesktop(home, options) };
+}
+
+async function startAlpha(home) {
+  const hub = await home.hub();
+  return { hub, pid: (await hub.api("start_server", { name: "alpha" })).pid };
+}
+
+test("closing the window leaves the servers running, and the tray opens it again", async (t) => {
+  const { home, desktop } = await setUp(t);
+  const window = await desktop.drive();
+  const { hub, pid } = await startAlpha(home);
+  await window.sees("main header", "1 of 1 running");
+
+  await desktop.closeWindow();
+  assert.equal(await hub.text("alpha", "echo", { text: "still here" }), "still here");
+  await desktop.tray.click("Open Patchbay");
+  await window.follow();
+  await window.sees("main header", "1 of 1 running");
+  assert.equal((await hub.server("alpha")).pid, pid);
+
+  await desktop.tray.click("Stop all");
+  await window.sees("main header", "0 of 1 running");
+  await desktop.tray.click("Start all");
+  await window.sees("main header", "1 of 1 running");
+});
+
+test("where no tray can be shown, closing the window quits", async (t) => {
+  const { home, desktop } = await setUp(t, { tray: false });
+  const app = desktop.launch();
+  const { pid } = await startAlpha(home);
+  await desktop.closeWindow();
+  assert.equal((await app.finished()).status, 0);
+  await untilGone(pid);
+});
+
+test("with no session bus the window still opens, and SIGTERM quits cleanly", async (t) => {
+  const { home, desktop } = await setUp(t, { tray: false });
+  desktop.env.DBUS_SESSION_BUS_ADDRESS = `unix:path=${join(home.path, "no-bus")}`;
+  const app = desktop.launch();
+  const { pid } = await startAlpha(home);
+  await desktop.untilWindows(1);
+  await app.kill("SIGTERM");
+  assert.equal((await app.finished()).status, 0);
+  assert.equal(isRunning(pid), false);
+});
+
+test("--hidden opens no window, and a second launch opens the first one's", async (t) => {
+  const { desktop } = await setUp(t);
+  const first = desktop.launch("--hidden");
+  await desktop.tray.item("○ alpha: idle");
+  assert.equal(await desktop.windowCount(), 0);
+  assert.equal((await desktop.launch().finished()).status, 0);
+  await desktop.untilWindows(1);
+  assert.equal(first.hasExited, false);
+});
+
+test("Quit names the clients that it cuts off, and ends the servers", async (t) => {
+  const { home, desktop } = await setUp(t);
+  const app = desktop.launch("--hidden");
+  const { hub, pid } = await startAlpha(home);
+  await hub.client({ name: "cursor" });
+  await desktop.tray.click("Quit and disconnect cursor");
+  assert.equal((await app.finished()).status, 0);
+  assert.equal(isRunning(pid), false);
+});
+
+test("Quit only detaches from patchbay serve", async (t) => {
+  const { home, desktop } = await setUp(t);
+  await home.serve();
+  const app = desktop.launch("--hidden");
+  const { hub, pid } = await startAlpha(home);
+  await desktop.tray.item("● alpha: running");
+  await desktop.tray.click("Quit");
+  assert.equal((await app.finished()).status, 0);
+  assert.equal((await hub.server("alpha")).pid, pid);
+});
+
+test("patchbay quit ends the app that hosts the hub", async (t) => {
+  const { home, desktop } = await setUp(t);
+  const app = desktop.launch("--hidden");
+  await desktop.tray.item("○ alpha: idle");
+  await home.ok("quit");
+  assert.equal((await app.finished()).status, 0);
+});
+
+test("a ping opens the dashboard, from a model and from the tray", async (t) => {
+  const { home, desktop } = await setUp(t);
+  const window = await desktop.drive();
+  const client = await (await home.hub()).client();
+  await window.click("Clients");
+  await window.sees("h1", "Clients");
+  await client.call("patchbay_ping");
+  await window.sees("h1", "Dashboard");
+
+  await desktop.closeWindow();
+  await desktop.tray.click("Ping and open");
+  await window.follow();
+  await window.sees("h1", "Dashboard");
+});
+
+test("a question that its client cannot answer opens the window", async (t) => {
+  const { home, desktop } = await setUp(t);
+  const window = await desktop.drive();
+  const { hub } = await startAlpha(home);
+  const client = await hub.client({ capabilities: {} });
+  await desktop.closeWindow();
+
+  const requestedSchema = { type: "object", properties: { colour: { type: "string" } } };
+  const params = { message: "Which colour?", requestedSchema };
+  const answer = client.json("alpha__ask", { method: "elicitation/create", params });
+  await window.follow();
+  await window.type("colour", "teal");
+  await window.click("Send");
+  assert.deepEqual((await answer).result, { action: "accept", content: { colour: "teal" } });
+  await until("a system notification", () => desktop.tray.notifications.includes("alpha has a question"));
+});
+
+test("when the hub that it attached to dies, the app hosts one and goes on", async (t) => {
+  const { home, desktop } = await setUp(t);
+  const served = await home.serve();
+  const window = await desktop.drive();
+  await window.click("Preferences");
+  await window.sees("main", "runs in patchbay serve");
+
+  await served.program.kill();
+  await window.sees("main", "runs in the desktop app");
+  await window.click("alpha");
+  await window.click("Start");
+  await window.sees("main header", "Running");
+  await desktop.tray.item("● alpha: running");
+});
+
+test("preferences of version 1 are read, and start at login is a setting", async (t) => {
+  const { home, desktop } = await setUp(t);
+  home.write("state/window.json", readFileSync(join(TESTS, "window/fixtures/window-1.json"), "utf8"));
+  const window = await desktop.drive();
+  await window.sees("[aria-label='Sidebar width'][aria-valuenow='250']", "");
+  assert.equal(await window.driver.executeScript("return innerWidth"), 1000);
+
+  const entry = join(home.path, ".config/autostart/Patchbay.desktop");
+  await window.click("Preferences");
+  await window.type("Start at login", " ");
+  await until("the autostart entry", () => existsSync(entry) && readFileSync(entry, "utf8").includes("--hidden"));
+  await window.sees("input:checked", "");
+  await window.type("Start at login", " ");
+  await until("the autostart entry to go", () => !existsSync(entry));
+});
+
+test("preferences of a later release are left alone", async (t) => {
+  const { home, desktop } = await setUp(t, { tray: false });
+  const later = '{"version": 2, "windowSize": "large"}';
+  const file = home.write("state/window.json", later);
+  const app = desktop.launch();
+  await desktop.closeWindow();
+  assert.equal((await app.finished()).status, 0);
+  assert.equal(readFileSync(file, "utf8"), later);
+});
