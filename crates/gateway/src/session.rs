@@ -125,6 +125,7 @@ impl Session {
             hello: OnceLock::new(),
             mailbox: Arc::default(),
             asked: Arc::default(),
+            early: Mutex::default(),
             ended: ended.clone(),
         });
         let client = client.unwrap_or_else(|| Client::new(Origin::Client(identity.name.clone()), peer.clone()));
@@ -238,6 +239,8 @@ pub(crate) struct Peer {
     /// For what belongs to no request.
     pub(crate) mailbox: Arc<Mailbox>,
     asked: Arc<Mutex<HashMap<Raw, oneshot::Sender<Outcome>>>>,
+    /// Questions of a server that was started during the client's handshake, to be listed.
+    early: Mutex<Vec<Question>>,
     ended: CancellationToken,
 }
 
@@ -269,6 +272,12 @@ impl Peer {
         });
     }
 
+    /// Takes up the questions that came before the client had finished its handshake.
+    pub(crate) fn take_up_early_questions(&self) {
+        let early = std::mem::take(&mut *self.early.lock());
+        early.into_iter().for_each(|question| self.question(question));
+    }
+
     /// Takes the client's response to a question.
     pub(crate) fn answered(&self, id: &Raw, outcome: Outcome) {
         if let Some(asker) = self.asked.lock().remove(id) {
@@ -279,8 +288,12 @@ impl Peer {
 
 impl Audience for Peer {
     fn question(&self, question: Question) {
-        let capabilities = self.hello.get().and_then(|hello| hello.capabilities.object());
-        if self.is_legacy() && capabilities.is_some_and(|capabilities| capabilities.object("roots").is_some()) {
+        let mut early = self.early.lock();
+        let Some(hello) = self.hello.get() else {
+            early.retain(|question| !question.answer.is_closed());
+            return early.push(question);
+        };
+        if self.is_legacy() && hello.capabilities.object().is_some_and(|declared| declared.object("roots").is_some()) {
             self.ask(question, &self.mailbox, CancellationToken::new());
         }
     }

@@ -61,13 +61,14 @@ impl Relay {
         {
             Box::pin(settle_in_first_root(call)).await;
         }
-        manager.request(server, method, params, call).await.unwrap_or_else(|cause| match cause.code {
+        let outcome = manager.request(server, method, params, call).await.unwrap_or_else(|cause| match cause.code {
             // To a client, what is switched off does not exist.
             Code::Disabled => Err(invalid_params(cause.message)),
             Code::NotFound | Code::Usage => Err(as_error(&cause)),
             _ if method == "tools/call" => Ok(as_tool_error(&cause)),
             _ => Err(as_error(&cause)),
-        })
+        });
+        outcome.map_err(|error| if method == "resources/read" { self.in_clients_era(server, error) } else { error })
     }
 
     async fn forward_modern(&self, method: String, params: Object) -> Outcome {

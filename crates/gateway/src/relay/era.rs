@@ -4,7 +4,7 @@ use patchbay_connection::ListKind;
 use patchbay_connection::wire::{LogLevel, Object, Outcome, Raw, Request, Revision, code, error, meta};
 use serde_json::json;
 
-use super::invalid_params;
+use super::{Relay, invalid_params};
 use crate::gateway::Gateway;
 use crate::session::{Hello, Session};
 
@@ -65,12 +65,24 @@ impl Terms {
     }
 }
 
+impl Relay {
+    /// Gives a missing resource the older era's code. The newer era tells it from other wrong parameters by `uri`.
+    pub(super) fn in_clients_era(&self, server: &str, error: Object) -> Object {
+        let catalog = self.gateway.manager.server(server).ok().and_then(|server| server.catalog());
+        let crosses_eras = !self.terms.is_modern && catalog.is_some_and(|it| it.greeting.revision.is_modern());
+        let is_missing = error.read("code") == Some(code::INVALID_PARAMS)
+            && error.object("data").is_some_and(|data| data.get("uri").is_some());
+        if crosses_eras && is_missing { error.with("code", Raw::of(&code::RESOURCE_NOT_FOUND)) } else { error }
+    }
+}
+
 impl Gateway {
     /// Notes who a client of the newer era is, from its first request that is more than a probe.
     pub(crate) fn meet(&self, session: &Session, request: &Request, terms: &Terms) {
         if session.peer.hello.get().is_none() && request.method != "server/discover" {
             let info = request.params.object("_meta").and_then(|meta| meta.object(meta::CLIENT_INFO));
             self.greet(session, Revision::NEWEST, terms.capabilities.clone(), info);
+            session.peer.take_up_early_questions();
         }
     }
 

@@ -93,7 +93,8 @@ impl Gateway {
                 request.into_iter().for_each(CancellationToken::cancel);
             }
             ("notifications/roots/list_changed", _) => session.client.roots_changed(),
-            ("notifications/initialized" | "notifications/progress", _) | (_, Route::Merged) => {}
+            ("notifications/initialized", _) => session.peer.take_up_early_questions(),
+            ("notifications/progress", _) | (_, Route::Merged) => {}
             (method, _) if method.starts_with(OWN_METHODS) => {}
             (_, Route::One(server)) => {
                 let (manager, server, client) = (self.manager.clone(), server.clone(), session.client.clone());
