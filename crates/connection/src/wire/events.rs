@@ -93,7 +93,8 @@ impl Events {
         let value = line.get(colon + 1..).unwrap_or_default();
         let value = line.slice_ref(value.strip_prefix(b" ").unwrap_or(value));
         let text = || std::str::from_utf8(&value).ok();
-        match &line[..colon] {
+        // A stream may open with a byte order mark.
+        match line[..colon].strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line[..colon]) {
             b"event" => self.name = value,
             b"id" => self.id = text().map(str::to_owned),
             b"retry" => self.retry = text().and_then(|ms| ms.parse().ok()).map(Duration::from_millis).or(self.retry),
