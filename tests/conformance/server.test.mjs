@@ -8,7 +8,8 @@ import { freePort, MODERN, python, scratchHome, TESTS } from "../rig/index.mjs";
 
 const HERE = join(TESTS, "conformance");
 const NODE_22 = join(HERE, "node_modules/node/bin/node");
-const SUITE = join(HERE, "node_modules/@modelcontextprotocol/conformance/dist/index.js");
+const PACKAGE = join(HERE, "node_modules/@modelcontextprotocol/conformance");
+const SUITE = join(PACKAGE, "dist/index.js");
 const SCORED = { "2025-11-25": 30, [MODERN]: 37 };
 const RUN_PATIENCE_MS = 300_000;
 
@@ -21,11 +22,10 @@ async function startUpstream(home) {
   return `http://127.0.0.1:${port}/mcp`;
 }
 
-/** The scenarios that count, each as `[mark, name]`. The report lists the others again at its end. */
-function scoredScenarios(report) {
-  const [summary, unscored = ""] = report.split("=== SUMMARY ===")[1].split("Not scored for");
-  const scenarios = [...summary.matchAll(/^([✓✗]) (\S+): \d+ passed/gm)].map((match) => match.slice(1));
-  return scenarios.filter(([, name]) => !new RegExp(`[✓✗] ${name} \\(`).test(unscored));
+/** The names of the server scenarios that count for a revision. The suite runs others too. */
+function scoredScenarios(revision) {
+  const requirements = readFileSync(join(PACKAGE, `requirements/${revision}.yaml`), "utf8");
+  return /^server:\n(( .*)?\n)*/m.exec(requirements)[0].match(/(?<=^ +- )\S+/gm);
 }
 
 for (const [revision, count] of Object.entries(SCORED)) {
@@ -40,19 +40,21 @@ for (const [revision, count] of Object.entries(SCORED)) {
       const hub = await home.serve({ everything: entry }, { args: ["--allow-anonymous"] });
       assert.equal((await hub.api("start_server", { name: "everything" })).protocol_version, upstream);
 
-      const args = [SUITE, "server", "--url", hub.url("/mcp/everything"), "--requirements", revision, "--verbose"];
+      const args = [SUITE, "server", "--url", hub.url("/mcp/everything"), "--requirements", revision];
       const run = home.run(NODE_22, baseline ? [...args, "--expected-failures", baseline] : args);
       const { status, stdout, stderr } = await run.finished(RUN_PATIENCE_MS);
 
-      const scenarios = scoredScenarios(stdout);
-      const failed = scenarios.filter(([mark]) => mark === "✗").map(([, name]) => name);
-      t.diagnostic(`${scenarios.length - failed.length} of ${scenarios.length} scored scenarios passed`);
-      assert.equal(scenarios.length, count);
-      assert.equal(status, 0, stdout.slice(stdout.indexOf("=== SUMMARY ===")) + stderr);
+      const report = stdout.slice(stdout.indexOf("=== SUMMARY ===")) + stderr;
+      const scored = scoredScenarios(revision);
+      const failed = scored.filter((name) => !new RegExp(`^✓ ${name}: [1-9]\\d* passed, 0 failed`, "m").test(report));
+      t.diagnostic(`${scored.length - failed.length} of ${scored.length} scored scenarios passed`);
+      assert.equal(scored.length, count);
+      assert.equal(status, 0, report);
       const excused = baseline ? readFileSync(baseline, "utf8") : "";
       assert.deepEqual(
-        failed.filter((name) => !excused.includes(`- ${name}`)),
+        failed.filter((name) => !excused.includes(`- ${name}:`)),
         [],
+        report,
       );
     });
   }

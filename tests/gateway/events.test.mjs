@@ -104,17 +104,14 @@ for (const path of ["/mcp", "/mcp/alpha"]) {
   });
 }
 
-test("a server that is named like the built-in one cannot pass for it", async (t) => {
+test("a server and tool that are named like the built-in ones do not open the dashboard", async (t) => {
   const { hub } = await serving(t, { patchbay: ["--extra-tools=patchbay_ping"] });
-  const { heard } = await listeners(hub);
-  await hub.call("patchbay", "patchbay_ping").catch(() => {});
+  const window = await hub.events();
+  await hub.call("patchbay", "patchbay_ping");
   await hub.call("patchbay", "echo");
 
-  const [events] = await heard("echo");
-  assert.deepEqual(
-    events.filter(({ server, tool }) => server === "patchbay" && tool === "patchbay_ping"),
-    [],
-  );
+  await window.next(({ event }) => event?.tool === "echo");
+  assert.ok(!window.seen.some(({ type }) => type === "pinged"));
 });
 
 test("patchbay_ping gives the state of the servers that its caller may see, and starts none", async (t) => {
@@ -145,6 +142,7 @@ test("patchbay_ping's completion reaches the window, whether a model or the tray
     await ping();
     const { event } = await window.next(({ type }) => type === "tool_completed");
     assert.deepEqual([event.server, event.tool], ["patchbay", "patchbay_ping"]);
+    await window.next(({ type }) => type === "pinged");
   }
 });
 

@@ -68,7 +68,9 @@ test("a modern server that starts more slowly than the probe waits connects, in 
 
 test("a server of an unknown revision is refused, and the revision is named", async (t) => {
   const { hub } = await serving(t, { alpha: ["--revision=1999-12-31"] });
-  await assert.rejects(revisionOf(hub), { code: "no_common_revision", message: /1999-12-31/ });
+  const { code, evidence } = await revisionOf(hub).then(assert.fail, (error) => error);
+  assert.equal(code, "no_common_revision");
+  assert.match(evidence.join("\n"), /1999-12-31/);
 });
 
 test("a server's era is remembered by the next hub", async (t) => {

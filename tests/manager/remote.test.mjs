@@ -91,9 +91,15 @@ test("an SSE endpoint on another origin is never given credentials", async (t) =
 
 test("a URL of no stated type is tried as Streamable HTTP, then as SSE", async (t) => {
   const home = scratchHome(t);
-  const alpha = await home.scriptedRemote("alpha", "sse");
-  await expectEcho(await home.serve({ alpha: { url: alpha.url } }));
+  const alpha = await home.scriptedRemote("alpha", "sse", "--also-at=/stream");
+  await expectEcho(await home.serve({ alpha: { url: `${alpha.listener.origin}/stream` } }));
   assert.equal(alpha.journal("http")[0].verb, "POST");
+});
+
+test("a URL of no stated type that ends in /sse may be Streamable HTTP all the same", async (t) => {
+  const home = scratchHome(t);
+  const alpha = await home.scriptedRemote("alpha", "http", "--also-at=/sse");
+  await expectEcho(await home.serve({ alpha: { url: `${alpha.listener.origin}/sse` } }));
 });
 
 test("a server that offers no GET stream works", async (t) => {

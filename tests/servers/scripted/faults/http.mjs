@@ -11,6 +11,13 @@ export const http = {
     http: ({ request, response, value }) => request.headers.authorization !== value && refuse(response, 401),
   },
 
+  /** Serves at this path too. */
+  "also-at": {
+    http({ server, request, value }) {
+      if (request.url === value) request.url = server.transport === "sse" ? "/sse" : "/mcp";
+    },
+  },
+
   /** Sends every request for /moved on to this URL. */
   redirect: {
     http: ({ request, response, value }) => request.url === "/moved" && refuse(response, 307, { location: value }),
