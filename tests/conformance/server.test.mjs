@@ -1,7 +1,7 @@
 // The official conformance suite's server scenarios, through /mcp/SERVER, for each era of client and of server.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { freePort, MODERN, python, scratchHome, TESTS } from "../rig/index.mjs";
@@ -28,6 +28,13 @@ function scoredScenarios(revision) {
   return /^server:\n(( .*)?\n)*/m.exec(requirements)[0].match(/(?<=^ +- )\S+/gm);
 }
 
+/** The reasons, which the suite's summary leaves out. */
+function failedChecks(results) {
+  const checks = readdirSync(results).flatMap((run) => JSON.parse(readFileSync(join(results, run, "checks.json"))));
+  const failed = checks.filter(({ status }) => status === "FAILURE");
+  return failed.map(({ id, errorMessage }) => `\n${id}: ${errorMessage}`).join("");
+}
+
 for (const [revision, count] of Object.entries(SCORED)) {
   for (const upstream of Object.keys(SCORED)) {
     const baseline =
@@ -40,11 +47,12 @@ for (const [revision, count] of Object.entries(SCORED)) {
       const hub = await home.serve({ everything: entry }, { args: ["--allow-anonymous"] });
       assert.equal((await hub.api("start_server", { name: "everything" })).protocol_version, upstream);
 
-      const args = [SUITE, "server", "--url", hub.url("/mcp/everything"), "--requirements", revision];
+      const results = home.folder("results");
+      const args = [SUITE, "server", "--url", hub.url("/mcp/everything"), "--requirements", revision, "-o", results];
       const run = home.run(NODE_22, baseline ? [...args, "--expected-failures", baseline] : args);
       const { status, stdout, stderr } = await run.finished(RUN_PATIENCE_MS);
 
-      const report = stdout.slice(stdout.indexOf("=== SUMMARY ===")) + stderr;
+      const report = stdout.slice(stdout.indexOf("=== SUMMARY ===")) + stderr + failedChecks(results);
       const scored = scoredScenarios(revision);
       const failed = scored.filter((name) => !new RegExp(`^✓ ${name}: [1-9]\\d* passed, 0 failed`, "m").test(report));
       t.diagnostic(`${scored.length - failed.length} of ${scored.length} scored scenarios passed`);

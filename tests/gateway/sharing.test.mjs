@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { pathToFileURL } from "node:url";
 import { complaintOf, isRunning, real, scratchHome, serving, until, untilGone } from "../rig/index.mjs";
 import { gatewayTo } from "./setting.mjs";
 
@@ -133,6 +134,15 @@ test("scope project gives each folder a process that runs there: connect's folde
 test("scope project explains itself to a client whose folder is not known", async (t) => {
   const { hub } = await gatewayTo(t, { alpha: [{ scope: "project" }] });
   assert.match(complaintOf(await (await hub.client()).call("alpha__whoami")), /folder/);
+});
+
+test("a copy that is started during its client's handshake gets that client's roots", async (t) => {
+  const { home, hub, alpha } = await serving(t, { alpha: ["--asks-roots", { scope: "session" }] });
+  const folder = home.folder("mine");
+  await hub.client({ roots: [folder] });
+
+  const { message } = await until("the answer", () => alpha.journal("message").find(({ message }) => message.result));
+  assert.deepEqual(message.result.roots, [{ uri: pathToFileURL(folder).href }]);
 });
 
 test("a client's change of roots reaches its own instance", async (t) => {

@@ -64,6 +64,16 @@ test("a port that was asked for and is taken is an error that names it", async (
   }
 });
 
+test("when the default port is taken, a free one is used, with a warning", async (t) => {
+  const squatter = createServer().listen(34011, "127.0.0.1");
+  t.after(() => squatter.close());
+  await once(squatter, "listening").catch(({ code }) => assert.equal(code, "EADDRINUSE"));
+
+  const { hub } = await serving(t, {}, { env: { PATCHBAY_PORT: undefined } });
+  assert.notEqual(hub.port, 34011);
+  await hub.program.printed(/34011/, "stderr");
+});
+
 test("serve --config serves that file, and leaves the saved servers alone", async (t) => {
   const home = scratchHome(t);
   home.save({ saved: home.scripted("saved") });
@@ -135,14 +145,53 @@ test("quit ends the hub and its servers", async (t) => {
   assert.equal((await statusOf(home, "alpha")).pid, null);
 });
 
-test("a background hub leaves by itself once nothing is attached or running", async (t) => {
+test("a background hub leaves by itself once nothing is attached or running, unless an HTTP client used it", async (t) => {
+  async function idleHub(use) {
+    const home = scratchHome(t);
+    home.save({ alpha: home.scripted("alpha") });
+    await home.ok("start", "alpha");
+    const hub = await home.hub();
+    await use(hub);
+    await home.ok("stop", "alpha");
+    return hub.pid;
+  }
+  const visited = await idleHub(async (hub) => (await hub.client()).close());
+  const watched = await idleHub((hub) => hub.events());
+
+  await untilGone(await idleHub(() => {}));
+  assert.deepEqual([visited, watched].map(isRunning), [true, true]);
+});
+
+test("a background hub holds no descriptor of its starter, and outlives its starter's process group", async (t) => {
+  const home = scratchHome(t);
+  home.save({ alpha: home.scripted("alpha") });
+  const options = { detached: true, stdio: ["pipe", "pipe", "pipe", "pipe"] };
+  const starter = home.spawn(["connect"], options);
+  starter.child.stdin.write('{"jsonrpc":"2.0","id":1,"method":"ping"}\n');
+  await starter.printed(/"id":1/);
+  const hub = await home.hub();
+  await hub.api("start_server", { name: "alpha" });
+
+  process.kill(-starter.pid, "SIGKILL");
+  await starter.finished();
+  assert.equal((await hub.server("alpha")).state, "running");
+});
+
+test("a hub of another api version is named with both versions while it is in use, and replaced once idle", async (t) => {
   const home = scratchHome(t);
   home.save({ alpha: home.scripted("alpha") });
   await home.ok("start", "alpha");
-  const { pid } = home.portFile;
+  const [hub, portFile] = [await home.hub(), home.portFile];
+  home.write("state/port.json", { ...portFile, api: 999 });
 
-  await home.ok("stop", "alpha");
-  await untilGone(pid);
+  const { status, stderr } = await home.cli("start", "alpha");
+  assert.equal(status, 1);
+  for (const version of [999, portFile.api]) assert.match(stderr, new RegExp(`\\b${version}\\b`));
+
+  await hub.api("stop_server", { name: "alpha" });
+  await home.ok("start", "alpha");
+  await untilGone(hub.pid);
+  assert.equal(home.portFile.api, portFile.api);
 });
 
 test("status, tools and call leave no hub behind", async (t) => {

@@ -27,7 +27,7 @@ test("a flood on stderr is drained, and the log keeps a bounded part of it", asy
   assert.ok(JSON.stringify(await hub.api("get_log", { name: "alpha" })).length < 4 << 20);
 });
 
-for (const transport of ["stdio", "http", "sse"]) {
+for (const transport of ["stdio", "http", "sse", "websocket"]) {
   const traits = [`--transport=${transport}`];
 
   test(`a reply on ${transport} that does not parse fails its call, and the next call works`, async (t) => {

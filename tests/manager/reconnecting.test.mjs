@@ -21,6 +21,7 @@ for (const [kind, traits, subscribing] of [
   ["a legacy HTTP server", ["--transport=http"], "resources/subscribe"],
   ["a modern HTTP server", ["--transport=http", "--era=modern"], "subscriptions/listen"],
   ["an SSE server", ["--transport=sse"], "resources/subscribe"],
+  ["a WebSocket server", ["--transport=websocket"], "resources/subscribe"],
 ]) {
   test(`${kind} that goes down is shown so, and is back by itself with its subscriptions`, async (t) => {
     const { hub, alpha } = await serving(t, { alpha: traits });
@@ -68,6 +69,30 @@ test("a dropped stream is resumed where it broke off", async (t) => {
   const { hub, alpha } = await serving(t, { alpha: ["--transport=http"] });
   assert.equal(await hub.text("alpha", "drop", { text: "resumed" }), "resumed");
   assert.equal(alpha.calls("drop").length, 1);
+});
+
+test("a dropped stream of notifications is resumed from its last event", async (t) => {
+  const { hub, alpha } = await serving(t, { alpha: ["--transport=http"] });
+  const events = await hub.events();
+  await hub.call("alpha", "grow", { list: "prompts" });
+  await events.next(({ method }) => method === "notifications/prompts/list_changed");
+
+  await hub.call("alpha", "hang_up");
+  await hub.call("alpha", "grow", { list: "resources" });
+  await events.next(({ method }) => method === "notifications/resources/list_changed");
+  assert.equal(alpha.journal("http").findLast(({ verb }) => verb === "GET").headers["last-event-id"], "0/1");
+  assert.equal(alpha.received("initialize").length, 1);
+});
+
+test("a hub that slept through a server's restart reconnects when it wakes", async (t) => {
+  const { hub, alpha } = await serving(t, { alpha: ["--transport=http"] });
+  await hub.api("start_server", { name: "alpha" });
+
+  hub.program.child.kill("SIGSTOP");
+  await alpha.listener.restart();
+  hub.program.child.kill("SIGCONT");
+  await alpha.untilReceived("initialize", 2);
+  assert.equal(await hub.text("alpha", "echo", { text: "awake" }), "awake");
 });
 
 test("a dropped stream of 2026-07-28, which cannot be resumed, fails its call", async (t) => {

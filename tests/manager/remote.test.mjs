@@ -38,7 +38,7 @@ for (const [kind, keys, authorization] of [
   ["a token from custom_env", { auth_token: "${KEY}", custom_env: { KEY: "sesame-1234" } }, "Bearer sesame-1234"],
 ]) {
   test(`${kind} is sent with every request`, async (t) => {
-    const transports = ["http", "sse"];
+    const transports = ["http", "sse", "websocket"];
     const traitsOf = (transport) => [transport, [`--transport=${transport}`, keys]];
     const { hub, ...servers } = await serving(t, Object.fromEntries(transports.map(traitsOf)));
 

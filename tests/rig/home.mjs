@@ -35,7 +35,7 @@ export async function serving(t, traitsByName, options) {
   const home = scratchHome(t);
   const servers = {};
   for (const [name, traits] of Object.entries(traitsByName)) {
-    const transport = /--transport=(http|sse)/.exec(traits.join(" "))?.[1];
+    const transport = /--transport=(http|sse|websocket)/.exec(traits.join(" "))?.[1];
     servers[name] = transport ? await home.scriptedRemote(name, transport, ...traits) : home.scripted(name, ...traits);
   }
   return { home, hub: await home.serve(servers, options), ...servers };
@@ -157,7 +157,7 @@ class Home {
     return new Scripted(join(this.path, "scripted", name), name, traits);
   }
 
-  /** A scripted server that listens, on the transport `http` or `sse`. Its process is `listener`. */
+  /** A scripted server that listens, on the transport `http`, `sse` or `websocket`. Its process is `listener`. */
   async scriptedRemote(name, transport, ...traits) {
     const server = this.scripted(name, `--transport=${transport}`, ...traits);
     server.listener = await new Listener(this, server.entry, transport).start();

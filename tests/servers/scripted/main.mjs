@@ -1,7 +1,7 @@
-// An MCP server that does as it is told and writes down what it hears. It has no dependencies, so it starts fast.
+// An MCP server that does as it is told and writes down what it hears. It uses no SDK, so it starts fast.
 //
 //   --folder=DIR       holds its journal and its gates, and `flags`: more flags, one a line, read at each start
-//   --transport=NAME   stdio (the default), http or sse; the last two print their port on stdout
+//   --transport=NAME   stdio (the default), http, sse or websocket; the last three print their port on stdout
 //   --port=N           the default is a free one
 //   --era=NAME         legacy (the default), modern or both
 //   --revision=DATE    the legacy revision that it answers with; the default is the one that it is offered

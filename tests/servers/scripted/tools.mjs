@@ -169,6 +169,13 @@ const tools = {
       return text;
     },
   },
+  hang_up: {
+    about: "Drops each HTTP session's stream of notifications.",
+    run(_, __, server) {
+      for (const { streams } of server.sessions.values()) streams[0].drop();
+      return "dropped";
+    },
+  },
   forget: {
     about: "Forgets every HTTP session, and leaves its streams open.",
     run(_, __, server) {

@@ -1,4 +1,4 @@
-// What the two HTTP transports share: the listener, and streams of server-sent events.
+// What the transports over HTTP share: the listener, and streams of server-sent events.
 
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
@@ -12,7 +12,7 @@ export function listen(server, route) {
     server.note("http", { verb, path, headers, socket: request.socket.remotePort });
     if (!(await server.faultAt("http", { request, response, body }))) route(request, response, body);
   });
-  listener.listen(server.port, "127.0.0.1", () => console.log(listener.address().port));
+  return listener.listen(server.port, "127.0.0.1", () => console.log(listener.address().port));
 }
 
 export function respond(response, status, message) {

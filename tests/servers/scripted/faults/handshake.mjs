@@ -28,6 +28,13 @@ export const handshake = {
     },
   },
 
+  /** Asks for roots once, before it lists its tools, and never again. */
+  "asks-roots": {
+    request({ exchange: { method, peer } }) {
+      if (method === "tools/list" && peer.questions.size === 0) peer.ask("roots/list");
+    },
+  },
+
   /** Declares tools alone, and one capability that no revision knows. */
   "tools-only": {
     start({ server }) {

@@ -50,5 +50,7 @@ export const processes = {
   },
 
   /** Serves only once somebody has read 8 MiB from its stderr. */
-  "stderr-flood": { start: () => write(process.stderr, `${"z".repeat(4 << 20)}\n${"chatter\n".repeat(1 << 19)}`) },
+  "stderr-flood": {
+    start: () => write(process.stderr, `${"z".repeat(4 << 20)}\n${`${"z".repeat(255)}\n`.repeat(1 << 14)}`),
+  },
 };
