@@ -1,0 +1,3 @@
+//! What the end-to-end tests of the gateway cannot reach.
+
+mod stored;
