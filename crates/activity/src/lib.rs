@@ -1,1 +1,80 @@
-//! The record of calls.
+//! The record of tool calls, in SQLite.
+//!
+//! The thread that carries a call only copies what will be kept into a bounded queue. One writer thread, started by
+//! the first call, masks secrets and inserts in batches. Whatever cannot be written becomes a [`Gap`], and no failure
+//! here ever reaches a call.
+
+mod database;
+mod entry;
+mod queue;
+mod reading;
+mod retention;
+mod statistics;
+mod writer;
+
+use std::sync::Arc;
+
+use patchbay_config::{Diagnosis, Home};
+use patchbay_manager::{EndedCall, Recorder};
+use patchbay_secrets::Masker;
+use rusqlite::Connection;
+
+pub use crate::entry::{CallOutcome, CallRecord, Entry, Gap};
+pub use crate::reading::{Facets, Filter, Page, Query};
+pub use crate::retention::Retention;
+pub use crate::statistics::{Figures, Statistics};
+
+use crate::database::{Database, Fault};
+use crate::queue::{Chore, Queue};
+
+/// The most that is kept of a call's arguments, and of its result, in bytes.
+pub const MAX_BODY: usize = 64_000;
+
+/// The record of one home. Clones share it. Every method but [`Recorder::record`] and [`Activity::retain`] may block.
+#[derive(Clone)]
+pub struct Activity(Arc<Queue>);
+
+impl Activity {
+    /// Touches nothing yet. `on_change` runs on the writer's thread after each batch.
+    pub fn new(home: &Home, masker: Masker, on_change: impl Fn() + Send + Sync + 'static) -> Self {
+        Self(Arc::new(Queue::new(Database::of(home), masker, Box::new(on_change))))
+    }
+
+    /// Sets how much is kept.
+    pub fn retain(&self, retention: Retention) {
+        self.0.retain(retention);
+    }
+
+    /// Deletes the calls of one server, or all, and leaves none of their text in the file.
+    pub fn clear(&self, server: Option<String>) -> Result<(), Diagnosis> {
+        self.0.ask(Chore::Clear(server))
+    }
+
+    /// Writes what is queued, and closes the file until the next call.
+    pub fn close(&self) {
+        if self.0.has_started() {
+            let _logged_by_the_writer = self.0.ask(Chore::Close);
+        }
+    }
+
+    /// Runs a query on everything that has been recorded so far.
+    fn read<T: Default>(&self, query: impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T, Diagnosis> {
+        // What is in the file may be readable even though nothing can be added.
+        let _ = self.0.ask(Chore::Flush);
+        let database = &self.0.shared.database;
+        let attempt = || database.open_existing()?.map_or(Ok(T::default()), |connection| Ok(query(&connection)?));
+        attempt().or_else(|fault: Fault| {
+            if !fault.is_damage() {
+                return Err(database.diagnose("read", fault));
+            }
+            self.0.ask(Chore::StartAfresh)?;
+            attempt().map_err(|fault| database.diagnose("read", fault))
+        })
+    }
+}
+
+impl Recorder for Activity {
+    fn record(&self, call: EndedCall<'_>) {
+        self.0.push(&call);
+    }
+}

@@ -1,6 +1,7 @@
 //! `patchbay_ping`, the one tool that is Patchbay's own.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use patchbay_connection::wire::{Object, Raw};
 use patchbay_manager::{Origin, Server, ToolCompleted};
@@ -26,6 +27,7 @@ impl Gateway {
     }
 
     pub(crate) fn report(&self, servers: &[Arc<Server>], origin: &Origin) -> Object {
+        let began = Instant::now();
         let describe = |server: &Arc<Server>| {
             let status = server.status();
             let tools = server.catalog().map(|all| all.tools.iter().filter(|tool| server.offers(tool.name())).count());
@@ -34,6 +36,10 @@ impl Gateway {
         let report = json!({"servers": servers.iter().map(describe).collect::<Vec<_>>()});
         self.manager
             .publish_completion(|| ToolCompleted { built_in: true, ..ToolCompleted::now("patchbay", NAME, origin) });
-        Object::of(&json!({"content": [{"type": "text", "text": report.to_string()}], "structuredContent": report}))
+        let result = Object::of(
+            &json!({"content": [{"type": "text", "text": report.to_string()}], "structuredContent": report}),
+        );
+        self.manager.record_built_in(origin, NAME, &Raw::EMPTY_OBJECT, &Ok(result.clone()), began);
+        result
     }
 }

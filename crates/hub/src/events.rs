@@ -39,6 +39,8 @@ pub enum HubEvent {
     ConfigChanged,
     /// A client or a token has come or gone.
     ClientsChanged,
+    /// The record of calls has changed.
+    Activity,
     /// Some events were not read in time, and are lost.
     Lagged,
     /// The hub has been told to quit.

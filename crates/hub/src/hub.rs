@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
+use patchbay_activity::{Activity, Retention};
 use patchbay_config::{Code, Diagnosis, Document, Home, Saved, ServersFile};
 use patchbay_connection::Environment;
 use patchbay_gateway::{Gateway, GatewaySettings, Tokens};
@@ -59,6 +60,8 @@ impl HubOptions {
 pub(crate) struct HubSettings {
     /// Web pages, besides the hub's own, whose requests are let in.
     pub(crate) allowed_origins: Vec<String>,
+    /// How much of the record of calls is kept.
+    pub(crate) activity: Retention,
 }
 
 /// What a [`Request`](crate::Request) runs against.
@@ -67,6 +70,8 @@ pub struct Hub {
     pub(crate) manager: MCPServerManager,
     pub(crate) gateway: Arc<Gateway>,
     pub(crate) secrets: SecretStore,
+    /// `None` for the servers of a `--config` file, of which nothing is saved.
+    pub(crate) activity: Option<Activity>,
     pub(crate) file: ServersFile,
     pub(crate) port: OnceLock<u16>,
     pub(crate) settings: arc_swap::ArcSwap<HubSettings>,
@@ -106,6 +111,13 @@ impl Hub {
             (setup.home, setup.default_cwd) = (Some(home.clone()), std::env::home_dir());
         }
         let manager = MCPServerManager::with_options(setup);
+        let events = broadcast::Sender::new(1024);
+        let activity = config.is_none().then(|| {
+            let events = events.clone();
+            let activity = Activity::new(home, manager.masker().clone(), move || drop(events.send(HubEvent::Activity)));
+            manager.record_with(Arc::new(activity.clone()));
+            activity
+        });
         let hub = Arc::new(Self {
             gateway: Gateway::new(manager.clone(), Tokens::of(home), *allow_anonymous),
             file: config.as_ref().map_or_else(|| ServersFile::of(home), ServersFile::at),
@@ -114,7 +126,8 @@ impl Hub {
             port: OnceLock::new(),
             settings: arc_swap::ArcSwap::default(),
             config_problem: Mutex::default(),
-            events: broadcast::Sender::new(1024),
+            events,
+            activity,
             calls: Mutex::default(),
             subscriptions: Mutex::default(),
             invitations: Mutex::default(),
@@ -160,6 +173,7 @@ impl Hub {
         let settings = rest.get("settings").cloned().unwrap_or_else(|| serde_json::json!({}));
         let (for_gateway, for_hub) = read_settings(&settings)?;
         self.gateway.configure(for_gateway);
+        self.activity.iter().for_each(|activity| activity.retain(for_hub.activity));
         self.settings.store(Arc::new(for_hub));
         Ok(())
     }
@@ -195,6 +209,11 @@ impl Hub {
         self.quitting.cancel();
         self.gateway.close();
         self.manager.shutdown().await;
+        if let Some(activity) = self.activity.clone() {
+            // The calls that have just lost their servers are recorded when their own tasks next run.
+            tokio::task::yield_now().await;
+            blocking(move || activity.close()).await;
+        }
     }
 }
 

@@ -1,16 +1,18 @@
 //! The one path that every call takes.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use patchbay_config::{Code, Diagnosis};
 use patchbay_connection::wire::{LogLevel, Notification, Object, Outcome, Raw};
-use patchbay_connection::{Audience, Caller, Nobody, Question, Unanswered};
+use patchbay_connection::{Audience, Caller, ListKind, Nobody, Question, Unanswered};
 
 use crate::client::{Client, Origin};
 use crate::events::ToolCompleted;
 use crate::instance::{Instance, Lease};
 use crate::manager::MCPServerManager;
 use crate::questions::answer_roots;
+use crate::record::OpenCall;
 use crate::server::Server;
 
 /// Who makes a request, and how to reach them while it runs.
@@ -60,25 +62,47 @@ impl MCPServerManager {
         params: Object,
         call: Call<'_>,
     ) -> Result<Outcome, Diagnosis> {
-        let server = self.server_for(server, call.client)?;
         if method != "tools/call" {
-            return self.relay(&server, method, params, call).await;
+            return self.relay(&self.server_for(server, call.client)?, method, params, call, None).await;
         }
-        let mut params = params;
+        let (server, mut params) = (self.server(server)?, params);
         let tool: String = params.read("name").ok_or_else(|| Diagnosis::new(Code::Usage, "the call names no tool"))?;
-        // Of two `name` keys, the server must read the one that is checked here.
+        // Of two keys of one name, the server must read the one that is checked, shown and recorded here.
         params.set("name", Raw::of(&tool));
-        if !call.client.origin.is_user() && !server.offers(&tool) {
-            return Err(Diagnosis::new(
-                Code::Disabled,
-                format!("the tool `{tool}` of `{}` is switched off", server.name),
-            ));
+        if let Some(arguments) = params.get("arguments").cloned() {
+            params.set("arguments", arguments);
         }
-        let outcome = self.relay(&server, method, params, call).await;
-        if !matches!(&outcome, Ok(Ok(result)) if result.is_input_required()) {
-            self.publish_completion(|| ToolCompleted::now(&server.name, &tool, &call.client.origin));
+        let mut open = OpenCall::new(server, call.client, tool, &params);
+        let is_resumed = open.resumes(call.client, &params);
+        if let Err(refusal) = self.apply_rules(&mut open, is_resumed).await {
+            open.end(Some(Err(&refusal)));
+            return Err(refusal);
+        }
+        let outcome = self.relay(&open.server, method, params, call, Some(&open.tool)).await;
+        match &outcome {
+            Ok(Ok(asking)) if asking.is_input_required() => open.suspend(call.client, asking),
+            _ => {
+                open.end(Some(outcome.as_ref()));
+                self.publish_completion(|| ToolCompleted::now(&open.server.name, &open.tool, &open.origin));
+            }
         }
         outcome
+    }
+
+    /// Applies the user's rules to a client's call, before any server is started for it.
+    async fn apply_rules(&self, call: &mut OpenCall, is_resumed: bool) -> Result<(), Diagnosis> {
+        if call.origin.is_user() {
+            return Ok(());
+        }
+        call.check_offered()?;
+        let asks = call.server.definition.load().settings.asks(&call.tool);
+        if asks && !is_resumed {
+            call.server.check_not_held(&call.tool)?;
+            Box::pin(self.ask_approval(call)).await?;
+            call.began = Instant::now();
+            call.check_offered()?;
+        }
+        Ok(())
     }
 
     /// Passes a client's notification to the copy that serves it, if that runs.
@@ -133,12 +157,18 @@ impl MCPServerManager {
         method: &str,
         params: Object,
         call: Call<'_>,
+        tool: Option<&str>,
     ) -> Result<Outcome, Diagnosis> {
         let lease = self.claim(server, call.client).await?;
         let patience = server.definition.load().settings.call_timeout();
         let mut may_resend = true;
         loop {
             let connection = server.connect(&lease, call.client.origin.is_user()).await?;
+            // Only now is it known what the server lists: this call may be the one that has started it.
+            if let Some(tool) = tool.filter(|_| !call.client.origin.is_user() && server.holds_changes()) {
+                Box::pin(server.freshen(ListKind::Tools)).await;
+                server.check_not_held(tool)?;
+            }
             let is_modern = connection.greeting().revision.is_modern();
             let audience = CallAudience { server, instance: &lease.instance, call, is_modern };
             let Call { client, capabilities, log_level, retries_itself, .. } = call;
@@ -153,6 +183,20 @@ impl MCPServerManager {
                 Err(unanswered) => return Err(server.shared.mask_diagnosis(unanswered.into())),
             }
         }
+    }
+}
+
+impl OpenCall {
+    fn check_offered(&self) -> Result<(), Diagnosis> {
+        let Self { server, tool, .. } = self;
+        if !server.is_public() {
+            return Err(crate::manager::not_found(&server.name));
+        }
+        if server.is_switched_off(tool) {
+            let message = format!("the tool `{tool}` of `{}` is switched off", server.name);
+            return Err(Diagnosis::new(Code::Disabled, message));
+        }
+        Ok(())
     }
 }
 

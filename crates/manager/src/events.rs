@@ -10,6 +10,7 @@ use patchbay_connection::wire::{JsonText, Notification, random_hex};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::approvals::Approval;
 use crate::client::Origin;
 use crate::log::LogLine;
 use crate::questions::Question;
@@ -37,6 +38,10 @@ pub enum Event {
     Question { question: Question },
     /// That question was answered or withdrawn.
     QuestionClosed { id: u64 },
+    /// A client's call waits for the user.
+    Approval { approval: Approval },
+    /// That call waits no longer.
+    ApprovalClosed { id: u64 },
 }
 
 /// Something to pass on to AI clients, as it came.

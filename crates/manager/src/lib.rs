@@ -3,18 +3,22 @@
 //! A server is a definition with its catalog and log. Each running copy of it is an instance, driven by one
 //! supervisor task. Every call, whoever makes it, goes through [`MCPServerManager::request`].
 
+mod approvals;
 mod cache;
 mod calls;
 mod catalog;
+mod changes;
 mod client;
 mod doctor;
 mod events;
+mod frames;
 mod instance;
 mod log;
 mod manager;
 mod memory;
 mod questions;
 mod reconcile;
+mod record;
 mod remedy;
 mod report;
 mod secrets;
@@ -25,15 +29,19 @@ mod subscription;
 mod supervisor;
 mod temporary;
 
+pub use approvals::Approval;
 pub use calls::Call;
 pub use catalog::Catalog;
+pub use changes::{ChangeKind, DiffLine, DiffSign, ToolChange};
 pub use client::{Client, Origin};
 pub use doctor::{Checkup, Stage, StageOutcome, Step};
 pub use events::{Event, Notice, ToolCompleted, now_ms};
+pub use frames::Frame;
 pub use log::{LogLine, LogSource};
 pub use manager::{MCPServerManager, ManagerOptions};
 pub use patchbay_connection::MCPTool;
 pub use questions::{Attendance, Question};
+pub use record::{EndedCall, Recorder};
 pub use server::Server;
 pub use status::{ServerStatus, State};
 pub use subscription::Subscription;

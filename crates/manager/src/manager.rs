@@ -16,13 +16,16 @@ use tokio::sync::broadcast;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::approvals::Approvals;
 use crate::blocking;
 use crate::cache::Cache;
 use crate::catalog::Catalog;
+use crate::changes::AcceptedFiles;
 use crate::client::Client;
 use crate::events::{Event, Notice, ToolCompleted};
 use crate::instance::Key;
 use crate::questions::Questions;
+use crate::record::Recording;
 use crate::server::Server;
 use crate::sign_in::SignIns;
 
@@ -64,6 +67,9 @@ pub(crate) struct Shared {
     pub(crate) sign_ins: SignIns,
     pub(crate) lent_secrets: parking_lot::Mutex<BTreeMap<String, String>>,
     pub(crate) questions: Questions,
+    pub(crate) approvals: Approvals,
+    pub(crate) accepted: Option<AcceptedFiles>,
+    pub(crate) recording: Recording,
     pub(crate) events: broadcast::Sender<Event>,
     pub(crate) notices: broadcast::Sender<Notice>,
     pub(crate) completions: broadcast::Sender<ToolCompleted>,
@@ -99,9 +105,12 @@ impl MCPServerManager {
             lent_secrets: parking_lot::Mutex::default(),
             cache: options.home.as_ref().map(Cache::of),
             choices: options.home.as_ref().map(|home| Stored::new(home.join("stopped.json"), 1)),
+            accepted: options.home.as_ref().map(AcceptedFiles::of),
             options,
             masker,
             questions: Questions::default(),
+            approvals: Approvals::default(),
+            recording: Recording::default(),
             events: broadcast::Sender::new(BACKLOG),
             notices: broadcast::Sender::new(BACKLOG),
             completions: broadcast::Sender::new(BACKLOG),
@@ -202,6 +211,7 @@ impl MCPServerManager {
         shared.shutdown.cancel();
         shared.tasks.close();
         shared.tasks.wait().await;
+        shared.recording.close();
     }
 
     /// What happens from now on, for a person.

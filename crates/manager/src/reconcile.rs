@@ -73,6 +73,8 @@ impl MCPServerManager {
             saved(name).is_some_and(|server| server.definition.load().fingerprint == definition.fingerprint)
         };
         let (catalogs, stopped) = self.recall(&wanted, is_known).await;
+        let new = wanted.keys().filter(|name| saved(name).is_none()).cloned().collect();
+        let mut accepted = self.read_accepted(wanted.keys().cloned().collect(), new).await;
 
         let mut after = IndexMap::new();
         let mut changes = Vec::new();
@@ -87,10 +89,12 @@ impl MCPServerManager {
                 None => {
                     let server = Server::new(&name, definition, false, self.shared());
                     server.stopped.store(stopped.contains(&name), Ordering::Release);
+                    accepted.remove(&name).into_iter().for_each(|tools| server.recall_accepted(tools));
                     (server, Change::Relaunch)
                 }
             };
             if !is_known {
+                catalog.iter().for_each(|catalog| server.review_tools(&catalog.tools));
                 server.catalog.store(catalog);
             }
             changes.extend((change != Change::None).then(|| (server.clone(), change)));

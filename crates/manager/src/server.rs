@@ -13,8 +13,10 @@ use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
 use crate::catalog::Catalog;
+use crate::changes::Review;
 use crate::client::Client;
 use crate::events::{Event, Notice, now_ms};
+use crate::frames::Tap;
 use crate::instance::{Claim, Command, Instance, Key, Lease, View};
 use crate::log::{Log, LogLine, LogSource};
 use crate::manager::Shared;
@@ -56,6 +58,8 @@ pub struct Server {
     pub(crate) definition: ArcSwap<Definition>,
     pub(crate) catalog: ArcSwapOption<Catalog>,
     pub(crate) staleness: Staleness,
+    pub(crate) review: Review,
+    pub(crate) tap: Tap,
     pub(crate) stopped: AtomicBool,
     /// The most detailed level that any client has asked for.
     pub(crate) log_level: Mutex<Option<LogLevel>>,
@@ -76,6 +80,8 @@ impl Server {
             definition: ArcSwap::from_pointee(definition),
             catalog: ArcSwapOption::empty(),
             staleness: Staleness::default(),
+            review: Review::default(),
+            tap: Tap::default(),
             stopped: AtomicBool::new(false),
             log_level: Mutex::default(),
             instances: Mutex::default(),
@@ -108,7 +114,12 @@ impl Server {
 
     /// Whether AI clients may list and call that tool.
     pub fn offers(&self, tool: &str) -> bool {
-        self.definition.load().settings.offers(tool)
+        !self.is_switched_off(tool) && !self.holds(tool)
+    }
+
+    /// Whether its entry hides that tool from AI clients.
+    pub fn is_switched_off(&self, tool: &str) -> bool {
+        !self.definition.load().settings.offers(tool)
     }
 
     /// Who shares a copy of it.
@@ -148,11 +159,14 @@ impl Server {
             Some(ServerInfo { name: text("name")?, version: text("version").unwrap_or_default() })
         });
         let of_lists = catalog.into_iter().flat_map(|catalog| catalog.warnings.values().flatten());
+        let (changed_tools, held_tools) = self.count_changes();
         ServerStatus {
             name: self.name.to_string(),
             state: view.state,
             pid: view.pid,
             tools: count(|catalog| catalog.tools.len()),
+            changed_tools,
+            held_tools,
             resources: count(|catalog| catalog.resources.len() + catalog.templates.len()),
             prompts: count(|catalog| catalog.prompts.len()),
             transport: config.map(MCPServerConfigV2::transport_type),

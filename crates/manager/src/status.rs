@@ -60,6 +60,10 @@ pub struct ServerStatus {
     pub pid: Option<u32>,
     /// How many tools it had when it was last listed.
     pub tools: usize,
+    /// How many differ from the definitions that the user has accepted.
+    pub changed_tools: usize,
+    /// How many of those are withheld from clients.
+    pub held_tools: usize,
     /// How many resources and templates.
     pub resources: usize,
     /// How many prompts.

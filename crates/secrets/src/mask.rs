@@ -53,6 +53,27 @@ impl Masker {
         let masked = replace(text, &spans);
         if is_json(&masked) || !is_json(text) { masked.into() } else { mask_tokens(text, &spans).into() }
     }
+
+    /// [`Masker::mask`] for the first `limit` bytes of `text`. A secret that the cut runs through is masked too, if
+    /// `text` goes on for [`Masker::longest`] more bytes or to its true end.
+    pub fn mask_start<'a>(&self, text: &'a str, limit: usize) -> Cow<'a, str> {
+        if text.len() <= limit {
+            return self.mask(text);
+        }
+        let (cut, matcher) = (text.floor_char_boundary(limit), self.0.matcher.load());
+        let text = &text[..text.ceil_char_boundary(cut + self.longest())];
+        let Some(matcher) = matcher.as_ref().filter(|matcher| matcher.is_match(text)) else {
+            return text[..cut].into();
+        };
+        let mut spans = merged(matcher.find_overlapping_iter(text).map(|found| found.range()));
+        spans.retain(|span| span.start < cut);
+        replace(&text[..spans.last().map_or(cut, |last| last.end.max(cut))], &spans).into()
+    }
+
+    /// The length in bytes of the longest form of any known secret.
+    pub fn longest(&self) -> usize {
+        self.0.matcher.load().as_ref().map_or(0, |matcher| matcher.max_pattern_len())
+    }
 }
 
 impl fmt::Debug for Masker {

@@ -1,5 +1,34 @@
 // Generated from the Rust types by `UPDATE_TYPES=1 cargo test -p patchbay-hub --lib`.
 
+/** A call, or a place where calls are missing. */
+export type ActivityEntry = { "type": "call" } & CallRecord | { "type": "gap" } & Gap;
+
+/** Which calls are wanted. A gap matches any filter, since nobody knows what was in it. */
+export type ActivityFilter = {
+/** The client's name. */
+client?: string,
+/** The server's name. */
+server?: string,
+/** The tool's name. */
+tool?: string,
+/** How they ended. */
+outcome?: CallOutcome,
+/** Text in the names, the arguments or the result. The case of ASCII letters does not count. */
+text?: string, };
+
+/** What a [`Query`] found. */
+export type ActivityPage = {
+/** The entries, in the order that was asked for. */
+entries: Array<ActivityEntry>,
+/** Whether more match beyond the last. */
+more: boolean,
+/** The lowest id in the record, matching or not; 0 if it is empty. */
+first_id: number,
+/** The highest. */
+last_id: number,
+/** Why calls are not being recorded now. */
+problem: Diagnosis | null, };
+
 /** What a server answered. */
 export type Answer = {
 /** The MCP result. */
@@ -8,6 +37,75 @@ result: JsonText | null,
 error: JsonText | null,
 /** How long it took, with the server's start if it needed one. */
 duration_ms: number, };
+
+/** A client's call that waits for the user. */
+export type Approval = {
+/** What to answer it by. */
+id: number,
+/** Who calls. */
+client: string,
+/** The server. */
+server: string,
+/** The tool. */
+tool: string,
+/** The arguments as JSON, with known secrets masked. */
+arguments: string,
+/** Whether `arguments` is only their start. */
+arguments_cut: boolean,
+/** When it is denied for want of an answer, as Unix time in milliseconds. */
+expires_ms: number, };
+
+/** A recorded call, with what has to be known before it is made again. */
+export type CallDetail = {
+/** The call. */
+call: CallRecord,
+/** Whether its tool is marked read-only, in a definition that the user has accepted. */
+read_only: boolean,
+/** Why its arguments cannot be sent again, if they cannot. */
+obstacle: Diagnosis | null,
+/** The same call as a line for a POSIX shell. */
+command: string | null, };
+
+/** How a call ended. The numbers are stored. */
+export type CallOutcome = "ok" | "error" | "rejected" | "failed" | "denied" | "cancelled";
+
+/** A tool call, with known secrets masked. */
+export type CallRecord = {
+/** Grows with each entry, and is not used again. */
+id: number,
+/** When it ended, as Unix time in milliseconds. */
+ts: number,
+/** The name that the client's token was made for, or `window` or `cli`. */
+client: string,
+/** Whether the user made it, which no client can make true by its name. */
+by_user: boolean,
+/** The server. */
+server: string,
+/** Whether the tool is Patchbay's own. */
+built_in: boolean,
+/** The server's own name for the tool. */
+tool: string,
+/** How it ended. */
+outcome: CallOutcome,
+/** How long it took. */
+duration_ms: number,
+/** The arguments, which are JSON unless they are cut. `None` if only metadata was recorded. */
+arguments: string | null,
+/** Their whole length in bytes. */
+arguments_size: number,
+/** Whether only their start was kept. */
+arguments_cut: boolean,
+/** Whether a secret in them was masked. */
+arguments_masked: boolean,
+/** The result, the JSON-RPC error or the diagnosis, as `outcome` says. `None` if there is none, or it was not kept. */
+result: string | null,
+/** Its whole length in bytes. */
+result_size: number,
+/** Whether only its start was kept. */
+result_cut: boolean, };
+
+/** What happened to a tool. */
+export type ChangeKind = "new" | "changed" | "removed";
 
 /** What to do with one entry. */
 export type Choice = { "action": "skip" } | { "action": "replace" } | { "action": "rename",
@@ -23,6 +121,9 @@ tokens: Array<TokenInfo>, };
 
 /** The kinds of failure. Their names, in snake case, are stable. */
 export type Code = "usage" | "unreadable" | "invalid_entry" | "newer_format" | "changed_meanwhile" | "too_large" | "io" | "name_taken" | "not_found" | "unset_variable" | "needs_input" | "secret_store_unavailable" | "token_expired" | "no_project_folder" | "command_not_found" | "not_executable" | "interpreter_missing" | "no_such_folder" | "exited" | "missing_key" | "package_not_found" | "import_error" | "docker_not_running" | "docker_without_stdin" | "waiting_on_prompt" | "listens_on_http" | "logs_on_stdout" | "dns" | "refused" | "certificate" | "disconnected" | "unauthorized" | "forbidden" | "no_such_endpoint" | "rate_limited" | "http_status" | "html_page" | "wrong_transport" | "redirected" | "session_expired" | "sign_in_failed" | "no_handshake" | "no_common_revision" | "bad_reply" | "server_error" | "timeout" | "cancelled" | "busy" | "stopped" | "disabled" | "held" | "denied" | "hub_unavailable" | "hub_running" | "hub_version" | "port_taken";
+
+/** The user's answer to a waiting call. */
+export type Decision = "once" | "always" | "deny";
 
 /** A failure as a person needs it: what happened, the evidence, and what to do. */
 export type Diagnosis = {
@@ -40,8 +141,38 @@ fix: Fix | null, };
 /** An AI client, and so the format of its config file. */
 export type Dialect = "claude-desktop" | "claude-code" | "cursor" | "vscode" | "windsurf" | "cline" | "roo" | "zed" | "gemini" | "codex" | "opencode" | "goose" | "continue" | "kiro" | "lm-studio" | "copilot-cli";
 
+/** One line of a difference. */
+export type DiffLine = {
+/** Which side has it. */
+sign: DiffSign,
+/** The line. */
+text: string, };
+
+/** Which side of a difference has a line. */
+export type DiffSign = "same" | "removed" | "added";
+
 /** Something for a person to see. Known secrets are masked. */
-export type Event = { "type": "server", server: ServerStatus, } | { "type": "server_removed", name: string, } | { "type": "refused", name: string, problem: Diagnosis, } | { "type": "lists_changed", server: string, } | { "type": "log", server: string, line: LogLine, } | { "type": "notification", server: string, method: string, params: JsonText, ts: number, } | { "type": "question", question: Question, } | { "type": "question_closed", id: number, };
+export type Event = { "type": "server", server: ServerStatus, } | { "type": "server_removed", name: string, } | { "type": "refused", name: string, problem: Diagnosis, } | { "type": "lists_changed", server: string, } | { "type": "log", server: string, line: LogLine, } | { "type": "notification", server: string, method: string, params: JsonText, ts: number, } | { "type": "question", question: Question, } | { "type": "question_closed", id: number, } | { "type": "approval", approval: Approval, } | { "type": "approval_closed", id: number, };
+
+/** The names that occur in the record, to filter by. */
+export type Facets = {
+/** The clients. */
+clients: Array<string>,
+/** The servers. */
+servers: Array<string>,
+/** The tools. */
+tools: Array<string>, };
+
+/** The calls that ended in some stretch of time. */
+export type Figures = {
+/** How many. */
+calls: number,
+/** How many of them came to an error, were rejected or failed. */
+errors: number,
+/** The median duration of those that the server answered. */
+p50_ms: number | null,
+/** The 95th percentile of the same. */
+p95_ms: number | null, };
 
 /** A change to a server's entry, offered with a [`Diagnosis`]. */
 export type Fix = {
@@ -50,8 +181,34 @@ label: string,
 /** The keys to set. `null` removes one. */
 set: Record<string, unknown>, };
 
+/** One message to or from a server. */
+export type Frame = {
+/** Counts up from 1 for each server. */
+seq: number,
+/** Unix time in milliseconds. */
+ts: number,
+/** Whether it went to the server. */
+sent: boolean,
+/** Its start, with known secrets masked. */
+text: string,
+/** Its whole length in bytes. */
+size: number,
+/** Whether there was more than `text`. */
+cut: boolean, };
+
+/** Calls that were made and are not in the record. */
+export type Gap = {
+/** Its place among the calls. */
+id: number,
+/** When it was noted, as Unix time in milliseconds. */
+ts: number,
+/** How many calls are missing, if that is known. */
+calls: number | null,
+/** Why. */
+reason: string, };
+
 /** Something that happened in a hub. */
-export type HubEvent = { "type": "hub", connected: boolean, } | { "type": "progress", call_id: string, progress: number, total: number | null, message: string | null, } | { "type": "test_progress", run_id: string, step: string | null, result: TestResult | null, } | { "type": "tool_completed", event: ToolCompleted, } | { "type": "pinged" } | { "type": "config_changed" } | { "type": "clients_changed" } | { "type": "lagged" } | { "type": "quit" } | Event;
+export type HubEvent = { "type": "hub", connected: boolean, } | { "type": "progress", call_id: string, progress: number, total: number | null, message: string | null, } | { "type": "test_progress", run_id: string, step: string | null, result: TestResult | null, } | { "type": "tool_completed", event: ToolCompleted, } | { "type": "pinged" } | { "type": "config_changed" } | { "type": "clients_changed" } | { "type": "activity" } | { "type": "lagged" } | { "type": "quit" } | Event;
 
 /** What a hub says of itself. */
 export type HubInfo = {
@@ -168,6 +325,24 @@ name: string,
 /** What is wrong with it. */
 reason: string, };
 
+/** How much of the record is kept: `settings.activity` in `servers.json`. */
+export type Retention = {
+/** Older calls are deleted. */
+max_days: number,
+/** The oldest calls are deleted to keep the file under this many megabytes. */
+max_mb: number, };
+
+/** A case that was added to a suite. */
+export type SavedTest = {
+/** The server whose suite it is. */
+server: string,
+/** The suite's file. */
+path: string,
+/** The case as YAML, with the expectation that was suggested. */
+case: string,
+/** What the user should know about it. */
+warning: string | null, };
+
 /** Who shares one instance of a server. */
 export type Scope = "shared" | "project" | "session";
 
@@ -181,6 +356,10 @@ state: State,
 pid: number | null,
 /** How many tools it had when it was last listed. */
 tools: number,
+/** How many differ from the definitions that the user has accepted. */
+changed_tools: number,
+/** How many of those are withheld from clients. */
+held_tools: number,
 /** How many resources and templates. */
 resources: number,
 /** How many prompts. */
@@ -232,6 +411,17 @@ export type Standing = "new" | "same" | "clash";
 
 /** What a server is doing. Of several copies, the one that sorts first speaks for all. */
 export type State = "running" | "starting" | "stopping" | "backing_off" | "needs_input" | "needs_sign_in" | "failed" | "idle" | "stopped" | "disabled";
+
+/** A stretch of time up to now, whole and in equal steps. */
+export type Statistics = {
+/** When the first step starts, as Unix time in milliseconds. */
+from_ms: number,
+/** How long a step is. */
+step_ms: number,
+/** Each step, oldest first. */
+steps: Array<Figures>,
+/** All of them together. */
+total: Figures, };
 
 /** The results of one server. */
 export type TestReport = {
@@ -300,6 +490,19 @@ search: boolean,
 /** The profile that limits what it sees. */
 profile: string | null, };
 
+/** How one tool differs from the definition that the user has accepted. */
+export type ToolChange = {
+/** The tool's name. */
+tool: string,
+/** What happened to it. */
+kind: ChangeKind,
+/** Whether it is withheld from clients. */
+held: boolean,
+/** Both definitions, line by line, with their keys sorted. */
+lines: Array<DiffLine>,
+/** Stands for exactly this change when it is approved. */
+digest: string, };
+
 /** A tool call has finished, well or not. */
 export type ToolCompleted = { "type": "ToolCompleted",
 /** The tool, under the server's own name for it. */
@@ -321,6 +524,50 @@ server: string | null,
 message: string, };
 
 export type Requests = {
+/** One stretch of the record of calls. */
+list_activity: { params: {
+/** Which calls. */
+filter: ActivityFilter,
+/** Only entries with a lower id. */
+before?: number,
+/** Only entries with a higher id. */
+after?: number,
+/** The most entries to give. No page has more than 1,000. */
+limit: number,
+/** Whether to start at the old end. */
+oldest_first: boolean,
+/** Whether to give arguments and results. Otherwise there is only the start of the arguments. */
+bodies: boolean, }, reply: ActivityPage },
+/** The clients, servers and tools in the record. */
+get_facets: { params: {
+/** The server whose tools are wanted. `None` is all. */
+server: string | null, }, reply: Facets },
+/** A server's calls, errors and latency over time. */
+get_statistics: { params: {
+/** The server's name. */
+name: string,
+/** How far back to look. */
+span_ms: number, }, reply: Statistics },
+/** How much of the record is kept. It is changed as the setting `activity`. */
+get_retention: { params: Record<string, never>, reply: Retention },
+/** Deletes recorded calls. */
+clear_activity: { params: {
+/** The server whose calls are deleted. `None` is all. */
+server: string | null, }, reply: null },
+/** One recorded call. */
+get_call: { params: {
+/** Its id. */
+id: number, }, reply: CallDetail },
+/** Compares a recorded call's result with a later one. */
+compare_results: { params: {
+/** The recorded call. */
+id: number,
+/** The later result, or JSON-RPC error. */
+result: JsonText, }, reply: Array<DiffLine> },
+/** Adds a recorded call to its server's main suite. */
+save_as_test: { params: {
+/** The recorded call. */
+id: number, }, reply: SavedTest },
 /** Sends a request to a server, starting it if need be. */
 call: { params: {
 /** The server's name. */
@@ -413,6 +660,30 @@ dry_run: boolean,
 reveal: boolean,
 /** By the entry's name. */
 choices: { [key in string]: Choice }, }, reply: ImportReport },
+/** The clients' calls that wait for the user, oldest first. */
+list_approvals: { params: Record<string, never>, reply: Array<Approval> },
+/** Answers a waiting call. */
+decide: { params: {
+/** The approval's id. */
+id: number,
+/** The answer. */
+decision: Decision, }, reply: null },
+/** How a server's tools differ from those that the user has accepted. */
+get_tool_changes: { params: {
+/** The server's name. */
+name: string, }, reply: Array<ToolChange> },
+/** Accepts some of those changes. It fails if one of the tools has changed again. */
+approve_tools: { params: {
+/** The server's name. */
+name: string,
+/** The `digest` of each change. */
+digests: Array<string>, }, reply: null },
+/** A server's raw frames. They are kept from the first such request until a minute after the last. */
+get_frames: { params: {
+/** The server's name. */
+name: string,
+/** The last frame that the sender has, to wait for more. `None` answers at once. */
+after: number | null, }, reply: Array<Frame> },
 /** Every server's status. */
 list_servers: { params: Record<string, never>, reply: Array<ServerStatus> },
 /** Starts a server by hand, so that it stays up. Answers once it runs. */

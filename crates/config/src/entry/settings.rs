@@ -30,8 +30,10 @@ pub struct Settings {
     pub disabled_tools: Vec<String>,
     /// If given, the only tools that clients see. `disabled_tools` wins over it.
     pub enabled_tools: Option<Vec<String>>,
-    /// Tools whose calls from a client wait for the user's yes.
+    /// Tools whose calls from a client wait for the user's yes. `!NAME` makes an exception of one.
     pub ask_tools: Vec<String>,
+    /// Seconds that such a call waits before it is denied; 0 for no limit.
+    pub ask_timeout_s: Option<f64>,
     /// What happens to a new or changed tool.
     pub on_tool_change: OnToolChange,
     /// How much of a call is recorded.
@@ -109,7 +111,12 @@ impl Settings {
 
     /// Whether a client's call of `tool` waits for the user.
     pub fn asks(&self, tool: &str) -> bool {
-        lists(&self.ask_tools, tool)
+        lists(&self.ask_tools, tool) && self.ask_tools.iter().all(|name| name.strip_prefix('!') != Some(tool))
+    }
+
+    /// How long it waits. Many clients give up after a minute, and their model would never learn why.
+    pub fn ask_timeout(&self) -> Duration {
+        limit(self.ask_timeout_s.unwrap_or(55.0))
     }
 
     pub(super) fn take(fields: &mut Fields) -> Result<Self, String> {
@@ -123,6 +130,7 @@ impl Settings {
             disabled_tools: fields.or_default("disabled_tools")?,
             enabled_tools: fields.take("enabled_tools")?,
             ask_tools: fields.or_default("ask_tools")?,
+            ask_timeout_s: fields.seconds("ask_timeout_s")?,
             on_tool_change: fields.or_default("on_tool_change")?,
             record: fields.or_default("record")?,
         })

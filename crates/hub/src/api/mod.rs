@@ -1,10 +1,12 @@
 //! The one definition of what a shell can ask of a hub. The UI's TypeScript types are generated from it.
 
+mod activity;
 mod calls;
 mod clients;
 mod entries;
 mod hub;
 mod import;
+mod oversight;
 mod servers;
 mod tests;
 #[cfg(test)]
@@ -58,11 +60,13 @@ macro_rules! requests {
 }
 
 requests! {
+    activity::{ListActivity, GetFacets, GetStatistics, GetRetention, ClearActivity, GetCall, CompareResults, SaveAsTest},
     calls::{Call, CancelCall, ListQuestions, AnswerQuestion},
     clients::{ListClients, CreateToken, RevokeToken, Ping},
     entries::{GetEntry, SaveServer, ChangeServer, RemoveServer, AddDemoServer},
     hub::{HubInfo, ChangeSetting, Invite, Quit},
     import::{Import},
+    oversight::{ListApprovals, Decide, GetToolChanges, ApproveTools, GetFrames},
     servers::{
         ListServers, StartServer, StopServer, RestartServer, StartAll, StopAll, StartTemporary, ListToolsFromConfig,
         GetLists, GetLog, GetMemory,
@@ -72,10 +76,12 @@ requests! {
 
 /// The types that requests carry and answer with.
 pub(crate) mod replies {
+    pub use super::activity::{CallDetail, SavedTest};
     pub use super::calls::Answer;
     pub use super::clients::Clients;
     pub use super::hub::About;
     pub use super::import::{Choice, ImportReport, ImportedServer, Reach, Standing};
+    pub use super::oversight::Decision;
     pub use super::servers::Lists;
 }
 

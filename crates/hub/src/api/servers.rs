@@ -198,7 +198,7 @@ impl Request for GetLists {
             prompts: items(ListKind::Prompts),
             capabilities: JsonText(capabilities.unwrap_or(Raw::EMPTY_OBJECT)),
             instructions: catalog.and_then(|catalog| catalog.greeting.instructions.clone()),
-            disabled_tools: names.filter(|name| !server.offers(name)).map(str::to_owned).collect(),
+            disabled_tools: names.filter(|name| server.is_switched_off(name)).map(str::to_owned).collect(),
         })
     }
 }

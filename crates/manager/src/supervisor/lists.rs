@@ -81,10 +81,11 @@ impl Server {
     }
 
     /// Makes `catalog` the current one, unless the definition has changed since it was listed.
-    fn adopt(&self, catalog: Catalog, fingerprint: &str, announced: &[ListKind]) {
+    fn adopt(self: &Arc<Self>, catalog: Catalog, fingerprint: &str, announced: &[ListKind]) {
         if self.definition.load().fingerprint != fingerprint {
             return;
         }
+        self.review_tools(&catalog.tools);
         let catalog = Arc::new(catalog);
         let before = self.catalog.swap(Some(catalog.clone()));
         let differs =
@@ -106,7 +107,7 @@ impl Server {
 }
 
 pub(super) async fn list_all(
-    server: &Server,
+    server: &Arc<Server>,
     connection: &Connection,
     patience: Duration,
     fingerprint: &str,

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use patchbay_connection::wire::Notification;
-use patchbay_connection::{Audience, ListKind, Observer, Output, Question};
+use patchbay_connection::{Audience, Direction, ListKind, Observer, Output, Question};
 
 use crate::events::Notice;
 use crate::instance::Instance;
@@ -45,6 +45,10 @@ impl Observer for InstanceObserver {
             instance.view.lock().pid = Some(pid);
             self.server.announce();
         }
+    }
+
+    fn frame(&self, direction: Direction, frame: &[u8]) {
+        self.server.note_frame(direction, frame);
     }
 
     fn output(&self, stream: Output, line: &str) {

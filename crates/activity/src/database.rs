@@ -1,0 +1,160 @@
+//! The file: opening it, its format, and what can be wrong with it.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use patchbay_config::{Code, Diagnosis, FileLock, Home};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+
+const VERSION: i64 = 1;
+/// How long to wait for another process, such as a command that runs with no hub.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// There is no index: rows are only ever appended, and the bodies come last, so that a scan does not read them.
+/// `retired` remembers the highest id that has been deleted, at less cost than AUTOINCREMENT.
+const SCHEMA: &str = "
+    PRAGMA page_size = 16384;
+    PRAGMA journal_mode = WAL;
+    BEGIN IMMEDIATE;
+    CREATE TABLE calls (
+        id INTEGER PRIMARY KEY,
+        ts INTEGER NOT NULL,
+        outcome INTEGER NOT NULL,
+        marks INTEGER NOT NULL,
+        duration_us INTEGER NOT NULL,
+        arguments_size INTEGER NOT NULL,
+        result_size INTEGER NOT NULL,
+        client TEXT NOT NULL,
+        server TEXT NOT NULL,
+        tool TEXT NOT NULL,
+        arguments TEXT,
+        result TEXT
+    );
+    CREATE TABLE retired (last_id INTEGER NOT NULL);
+    INSERT INTO retired VALUES (0);
+    PRAGMA user_version = 1;
+    COMMIT;";
+
+/// A commit survives the end of the process without a sync. Only a power cut may take the last ones.
+const TUNING: &str = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256; PRAGMA wal_autocheckpoint = 256;
+    PRAGMA journal_size_limit = 4194304;";
+
+pub(crate) enum Fault {
+    Sqlite(rusqlite::Error),
+    Other(Diagnosis),
+}
+
+impl From<rusqlite::Error> for Fault {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Sqlite(error)
+    }
+}
+
+impl From<Diagnosis> for Fault {
+    fn from(diagnosis: Diagnosis) -> Self {
+        Self::Other(diagnosis)
+    }
+}
+
+impl Fault {
+    /// Whether the file's content is at fault, so that trying again cannot help.
+    pub(crate) fn is_damage(&self) -> bool {
+        use rusqlite::Error::{FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType, Utf8Error};
+        match self {
+            Self::Sqlite(
+                FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..) | Utf8Error(..),
+            ) => true,
+            // A table or a column is missing: every statement here is valid for the schema.
+            Self::Sqlite(rusqlite::Error::SqlInputError { .. }) => true,
+            Self::Sqlite(error) => matches!(
+                error.sqlite_error_code(),
+                Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown)
+            ),
+            Self::Other(_) => false,
+        }
+    }
+}
+
+pub(crate) struct Database {
+    path: PathBuf,
+}
+
+impl Database {
+    pub(crate) fn of(home: &Home) -> Self {
+        Self { path: home.join("activity.db") }
+    }
+
+    pub(crate) fn exists(&self) -> bool {
+        self.path.exists()
+    }
+
+    pub(crate) fn open_existing(&self) -> Result<Option<Connection>, Fault> {
+        self.exists().then(|| self.open()).transpose()
+    }
+
+    pub(crate) fn open(&self) -> Result<Connection, Fault> {
+        if !self.exists() {
+            self.create_empty()?;
+        }
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(&self.path, flags)?;
+        connection.busy_timeout(PATIENCE)?;
+        let version = || connection.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0));
+        if version()? == 0 {
+            // SQLite does not wait for another process while it switches to WAL.
+            let _lock = FileLock::acquire(&self.path)?;
+            if version()? == 0 {
+                connection.execute_batch(SCHEMA)?;
+            }
+        }
+        let found = version()?;
+        if found > VERSION {
+            let path = self.path.display();
+            let message = format!("{path} is of version {found}, and this release of Patchbay reads up to {VERSION}");
+            let hint = "update Patchbay; the file was left as it is, and no call is recorded";
+            return Err(Diagnosis::new(Code::NewerFormat, message).hint(hint).into());
+        }
+        connection.execute_batch(TUNING)?;
+        Ok(connection)
+    }
+
+    /// For its owner only. SQLite gives its other files the same permissions.
+    fn create_empty(&self) -> Result<(), Diagnosis> {
+        let _lock = FileLock::acquire(&self.path)?;
+        let mut options = fs::File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        match options.write(true).create_new(true).open(&self.path) {
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+                Err(Diagnosis::io(format_args!("create {}", self.path.display()), &error))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Where the last damaged file is kept, in case its owner wants to recover it.
+    pub(crate) fn damaged(&self) -> PathBuf {
+        self.path.with_extension("damaged.db")
+    }
+
+    pub(crate) fn set_aside(&self) -> Result<(), Diagnosis> {
+        let _lock = FileLock::acquire(&self.path)?;
+        for companion in ["db-wal", "db-shm"] {
+            let _ = fs::remove_file(self.path.with_extension(companion));
+        }
+        fs::rename(&self.path, self.damaged())
+            .map_err(|error| Diagnosis::io(format_args!("move the damaged {} away", self.path.display()), &error))
+    }
+
+    /// `action` is "read" or "write".
+    pub(crate) fn diagnose(&self, action: &str, fault: Fault) -> Diagnosis {
+        let error = match fault {
+            Fault::Sqlite(error) => error,
+            Fault::Other(diagnosis) => return diagnosis,
+        };
+        Diagnosis::new(Code::Io, format!("could not {action} {}: {error}", self.path.display()))
+            .hint("check that the disk has room, and the permissions of the file and its folder")
+    }
+}

@@ -1,0 +1,172 @@
+//! Finding calls.
+
+use std::collections::BTreeSet;
+
+use patchbay_config::{Code, Diagnosis};
+use rusqlite::{OptionalExtension, named_params};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::Activity;
+use crate::entry::{CallOutcome, CallRecord, Entry, GAP};
+
+const MAX_ENTRIES: usize = 1000;
+const MAX_PAGE_BYTES: usize = 4 << 20;
+/// Of the arguments, in a page without bodies.
+const PREVIEW: usize = 200;
+const MAX_SEARCH: usize = 1000;
+const MAX_FACETS: usize = 2000;
+
+/// Which calls are wanted. A gap matches any filter, since nobody knows what was in it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(default)]
+#[ts(rename = "ActivityFilter", optional_fields)]
+pub struct Filter {
+    /// The client's name.
+    pub client: Option<String>,
+    /// The server's name.
+    pub server: Option<String>,
+    /// The tool's name.
+    pub tool: Option<String>,
+    /// How they ended.
+    pub outcome: Option<CallOutcome>,
+    /// Text in the names, the arguments or the result. The case of ASCII letters does not count.
+    pub text: Option<String>,
+}
+
+/// One stretch of the record.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct Query {
+    /// Which calls.
+    pub filter: Filter,
+    /// Only entries with a lower id.
+    pub before: Option<i64>,
+    /// Only entries with a higher id.
+    pub after: Option<i64>,
+    /// The most entries to give. No page has more than 1,000.
+    pub limit: usize,
+    /// Whether to start at the old end.
+    pub oldest_first: bool,
+    /// Whether to give arguments and results. Otherwise there is only the start of the arguments.
+    pub bodies: bool,
+}
+
+/// What a [`Query`] found.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[ts(rename = "ActivityPage")]
+pub struct Page {
+    /// The entries, in the order that was asked for.
+    pub entries: Vec<Entry>,
+    /// Whether more match beyond the last.
+    pub more: bool,
+    /// The lowest id in the record, matching or not; 0 if it is empty.
+    pub first_id: i64,
+    /// The highest.
+    pub last_id: i64,
+    /// Why calls are not being recorded now.
+    pub problem: Option<Diagnosis>,
+}
+
+/// The names that occur in the record, to filter by.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct Facets {
+    /// The clients.
+    pub clients: BTreeSet<String>,
+    /// The servers.
+    pub servers: BTreeSet<String>,
+    /// The tools.
+    pub tools: BTreeSet<String>,
+}
+
+impl Activity {
+    /// The entries that match.
+    pub fn page(&self, query: &Query) -> Result<Page, Diagnosis> {
+        let Query { filter, before, after, limit, oldest_first, bodies } = query;
+        let text = filter.text.as_deref().filter(|text| !text.is_empty());
+        if text.is_some_and(|text| text.len() > MAX_SEARCH) {
+            return Err(Diagnosis::new(Code::TooLarge, format!("the text to search for is over {MAX_SEARCH} bytes")));
+        }
+        // A quote or a backslash is stored as JSON writes it.
+        let escaped = text.map(|text| serde_json::Value::from(text).to_string());
+        let escaped = escaped.as_deref().map(|quoted| &quoted[1..quoted.len() - 1]).filter(|&it| Some(it) != text);
+        let bodies = match bodies {
+            true => "arguments, result".to_owned(),
+            false => format!("substr(arguments, 1, {PREVIEW}), CASE outcome WHEN {GAP} THEN result END"),
+        };
+        let sql = format!(
+            r"SELECT id, ts, outcome, marks, duration_us, arguments_size, result_size, client, server, tool, {bodies}
+            FROM calls WHERE id > :after AND id < :before AND (outcome = {GAP} OR (
+                (:client IS NULL OR client = :client) AND (:server IS NULL OR server = :server)
+                AND (:tool IS NULL OR tool = :tool) AND (:outcome IS NULL OR outcome = :outcome)
+                AND (:text IS NULL OR tool LIKE :text ESCAPE '\' OR server LIKE :text ESCAPE '\'
+                    OR client LIKE :text ESCAPE '\' OR arguments LIKE :text ESCAPE '\' OR result LIKE :text ESCAPE '\'
+                    OR (:escaped IS NOT NULL AND (arguments LIKE :escaped ESCAPE '\' OR result LIKE :escaped ESCAPE '\')))))
+            ORDER BY id {}",
+            if *oldest_first { "ASC" } else { "DESC" }
+        );
+        let page = self.read(|connection| {
+            let snapshot = connection.unchecked_transaction()?;
+            let ends = "SELECT coalesce((SELECT min(id) FROM calls), 0), coalesce((SELECT max(id) FROM calls), 0)";
+            let (first_id, last_id) = snapshot.query_row(ends, [], |row| Ok((row.get(0)?, row.get(1)?)))?;
+            let mut statement = snapshot.prepare(&sql)?;
+            let mut rows = statement.query(named_params! {
+                ":after": after.unwrap_or(0),
+                ":before": before.unwrap_or(i64::MAX),
+                ":client": filter.client,
+                ":server": filter.server,
+                ":tool": filter.tool,
+                ":outcome": filter.outcome.map(|outcome| outcome as u8),
+                ":text": text.map(containing),
+                ":escaped": escaped.map(containing),
+            })?;
+            let (mut page, mut bytes) = (Page { first_id, last_id, ..Page::default() }, 0);
+            while let Some(row) = rows.next()? {
+                page.more = page.entries.len() >= MAX_ENTRIES.min(*limit) || bytes > MAX_PAGE_BYTES;
+                if page.more {
+                    break;
+                }
+                let entry = Entry::from_row(row)?;
+                if let Entry::Call(call) = &entry {
+                    bytes += call.arguments.iter().chain(&call.result).map(String::len).sum::<usize>();
+                }
+                page.entries.push(entry);
+            }
+            Ok(page)
+        })?;
+        Ok(Page { problem: self.0.shared.problem.lock().clone(), ..page })
+    }
+
+    /// One call, with its bodies.
+    pub fn call(&self, id: i64) -> Result<CallRecord, Diagnosis> {
+        match self.read(|file| file.query_row("SELECT * FROM calls WHERE id = ?", [id], Entry::from_row).optional())? {
+            Some(Entry::Call(call)) => Ok(call),
+            _ => Err(Diagnosis::new(Code::NotFound, format!("there is no recorded call {id}"))
+                .hint("`patchbay activity` lists them")),
+        }
+    }
+
+    /// The names in the record. The tools are those of `server`, if one is given.
+    pub fn facets(&self, server: Option<&str>) -> Result<Facets, Diagnosis> {
+        self.read(|connection| {
+            let mut statement = connection.prepare(&format!(
+                "SELECT DISTINCT client, server, tool FROM calls WHERE outcome != {GAP} ORDER BY id DESC"
+            ))?;
+            let (mut rows, mut facets) = (statement.query([])?, Facets::default());
+            while let Some(row) = rows.next()? {
+                let its_server: String = row.get(1)?;
+                if server.is_none_or(|server| server == its_server) && facets.tools.len() < MAX_FACETS {
+                    facets.tools.insert(row.get(2)?);
+                }
+                facets.clients.insert(row.get(0)?);
+                facets.servers.insert(its_server);
+            }
+            Ok(facets)
+        })
+    }
+}
+
+/// The `LIKE` pattern for any text with `part` in it.
+fn containing(part: &str) -> String {
+    format!("%{}%", part.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_"))
+}

@@ -1,0 +1,106 @@
+//! Deleting: what is too old, what is too much, and what the user clears.
+
+use std::time::Duration;
+
+use patchbay_manager::now_ms;
+use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior};
+use serde::{Deserialize, Deserializer, Serialize, de};
+use ts_rs::TS;
+
+const DAY_MS: f64 = 86_400_000.0;
+/// An idle writer deletes what has expired no more often than this.
+const SWEEP: Duration = Duration::from_secs(3600);
+
+/// How much of the record is kept: `settings.activity` in `servers.json`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retention {
+    /// Older calls are deleted.
+    #[serde(deserialize_with = "positive")]
+    pub max_days: f64,
+    /// The oldest calls are deleted to keep the file under this many megabytes.
+    #[serde(deserialize_with = "positive")]
+    pub max_mb: f64,
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        Self { max_days: 7.0, max_mb: 200.0 }
+    }
+}
+
+fn positive<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    Some(f64::deserialize(deserializer)?)
+        .filter(|&n| n > 0.0)
+        .ok_or_else(|| de::Error::custom("it must be more than 0"))
+}
+
+pub(crate) struct Pruned {
+    pub(crate) has_deleted: bool,
+    pub(crate) next_expiry: Option<Duration>,
+}
+
+impl Retention {
+    pub(crate) fn apply(self, connection: &Connection) -> rusqlite::Result<Pruned> {
+        let cutoff = (now_ms() as f64 - self.max_days * DAY_MS) as i64;
+        let max_bytes = self.max_mb.max(0.25) * 1e6;
+        // The rest is room for the next batch and for SQLite's log.
+        let wanted_bytes = 0.9 * max_bytes;
+        let mut has_deleted = false;
+        let mut oldest;
+        loop {
+            oldest = connection
+                .prepare_cached("SELECT id, ts FROM calls ORDER BY id LIMIT 1")?
+                .query_row([], |row| Ok((row.get::<_, i64>(0)?, row.get::<_, i64>(1)?)))
+                .optional()?;
+            let keep_from = match oldest {
+                Some((_, ts)) if ts < cutoff => connection
+                    .query_row("SELECT id FROM calls WHERE ts >= ? ORDER BY id LIMIT 1", [cutoff], |row| row.get(0))
+                    .optional()?
+                    .unwrap_or(i64::MAX),
+                Some((id, _))
+                    if bytes(connection, "page_count")? - bytes(connection, "freelist_count")? > wanted_bytes =>
+                {
+                    id + 1 + (last_id(connection)? - id) / 200
+                }
+                _ => break,
+            };
+            delete(connection, "id < ?", keep_from)?;
+            has_deleted = true;
+        }
+        if has_deleted && bytes(connection, "page_count")? > max_bytes {
+            compact(connection)?;
+        }
+        let next_expiry =
+            oldest.map(|(_, ts)| Duration::from_millis(ts.abs_diff(cutoff)).clamp(SWEEP, 24 * 30 * SWEEP));
+        Ok(Pruned { has_deleted, next_expiry })
+    }
+}
+
+pub(crate) fn clear(connection: &Connection, server: Option<&str>) -> rusqlite::Result<()> {
+    delete(connection, "?1 IS NULL OR server = ?1", server)?;
+    compact(connection)
+}
+
+/// The highest id that has ever been used.
+pub(crate) fn last_id(connection: &Connection) -> rusqlite::Result<i64> {
+    let sql = "SELECT max(coalesce((SELECT max(id) FROM calls), 0), coalesce((SELECT last_id FROM retired), 0))";
+    connection.prepare_cached(sql)?.query_row([], |row| row.get(0))
+}
+
+fn delete(connection: &Connection, condition: &str, value: impl rusqlite::ToSql) -> rusqlite::Result<()> {
+    let transaction = Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
+    transaction.execute("UPDATE retired SET last_id = ?", [last_id(&transaction)?])?;
+    transaction.execute(&format!("DELETE FROM calls WHERE {condition}"), [value])?;
+    transaction.commit()
+}
+
+/// Gives deleted pages back to the system, which also takes their text out of the file.
+fn compact(connection: &Connection) -> rusqlite::Result<()> {
+    connection.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
+}
+
+fn bytes(connection: &Connection, pages: &str) -> rusqlite::Result<f64> {
+    let value = |pragma| connection.pragma_query_value(None, pragma, |row| row.get::<_, f64>(0));
+    Ok(value(pages)? * value("page_size")?)
+}

@@ -1,0 +1,279 @@
+//! The record of calls: reading it, clearing it, and making use of one call.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use patchbay_activity::{Activity, CallOutcome, CallRecord, Facets, MAX_BODY, Page, Query, Retention, Statistics};
+use patchbay_config::{Code, Diagnosis, MASK};
+use patchbay_connection::ListKind;
+use patchbay_connection::wire::{JsonText, Raw};
+use patchbay_harness::{RecordedCall, Reply, Shelf};
+use patchbay_manager::{DiffLine, blocking};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+use super::Request;
+use crate::hub::Hub;
+
+impl Hub {
+    async fn with_activity<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Activity) -> Result<T, Diagnosis> + Send + 'static,
+    ) -> Result<T, Diagnosis> {
+        let activity = self.activity.clone().ok_or_else(|| {
+            Diagnosis::new(Code::Usage, "the hub runs the servers of a `--config` file, and records nothing")
+                .hint("start it without `--config`")
+        })?;
+        blocking(move || work(&activity)).await
+    }
+
+    async fn recorded(&self, id: i64) -> Result<CallRecord, Diagnosis> {
+        self.with_activity(move |activity| activity.call(id)).await
+    }
+}
+
+/// One stretch of the record of calls.
+#[derive(Serialize, Deserialize, TS)]
+pub struct ListActivity {
+    /// Which.
+    #[serde(flatten)]
+    pub query: Query,
+}
+
+impl Request for ListActivity {
+    const METHOD: &str = "list_activity";
+    type Reply = Page;
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<Page, Diagnosis> {
+        hub.with_activity(move |activity| activity.page(&self.query)).await
+    }
+}
+
+/// The clients, servers and tools in the record.
+#[derive(Serialize, Deserialize, TS)]
+pub struct GetFacets {
+    /// The server whose tools are wanted. `None` is all.
+    pub server: Option<String>,
+}
+
+impl Request for GetFacets {
+    const METHOD: &str = "get_facets";
+    type Reply = Facets;
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<Facets, Diagnosis> {
+        hub.with_activity(move |activity| activity.facets(self.server.as_deref())).await
+    }
+}
+
+/// A server's calls, errors and latency over time.
+#[derive(Serialize, Deserialize, TS)]
+pub struct GetStatistics {
+    /// The server's name.
+    pub name: String,
+    /// How far back to look.
+    pub span_ms: i64,
+}
+
+impl Request for GetStatistics {
+    const METHOD: &str = "get_statistics";
+    type Reply = Statistics;
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<Statistics, Diagnosis> {
+        hub.with_activity(move |activity| activity.statistics(&self.name, self.span_ms)).await
+    }
+}
+
+/// How much of the record is kept. It is changed as the setting `activity`.
+#[derive(Serialize, Deserialize, TS)]
+pub struct GetRetention {}
+
+impl Request for GetRetention {
+    const METHOD: &str = "get_retention";
+    type Reply = Retention;
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<Retention, Diagnosis> {
+        Ok(hub.settings.load().activity)
+    }
+}
+
+/// Deletes recorded calls.
+#[derive(Serialize, Deserialize, TS)]
+pub struct ClearActivity {
+    /// The server whose calls are deleted. `None` is all.
+    pub server: Option<String>,
+}
+
+impl Request for ClearActivity {
+    const METHOD: &str = "clear_activity";
+    type Reply = ();
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<(), Diagnosis> {
+        hub.with_activity(move |activity| activity.clear(self.server)).await
+    }
+}
+
+/// A recorded call, with what has to be known before it is made again.
+#[derive(Serialize, Deserialize, TS)]
+pub struct CallDetail {
+    /// The call.
+    pub call: CallRecord,
+    /// Whether its tool is marked read-only, in a definition that the user has accepted.
+    pub read_only: bool,
+    /// Why its arguments cannot be sent again, if they cannot.
+    pub obstacle: Option<Diagnosis>,
+    /// The same call as a line for a POSIX shell.
+    pub command: Option<String>,
+}
+
+/// One recorded call.
+#[derive(Serialize, Deserialize, TS)]
+pub struct GetCall {
+    /// Its id.
+    pub id: i64,
+}
+
+impl Request for GetCall {
+    const METHOD: &str = "get_call";
+    type Reply = CallDetail;
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<CallDetail, Diagnosis> {
+        let call = hub.recorded(self.id).await?;
+        let server = hub.manager.server(&call.server).ok().filter(|server| !server.has_changed(&call.tool));
+        let hints = server.and_then(|server| server.catalog()?.tool(&call.tool)?.fields().object("annotations"));
+        let arguments = whole_arguments(&call);
+        Ok(CallDetail {
+            read_only: hints.is_some_and(|hints| hints.is_true("readOnlyHint")),
+            command: arguments.as_ref().ok().and_then(|arguments| command_line(&call, arguments)),
+            obstacle: arguments.err(),
+            call,
+        })
+    }
+}
+
+fn whole_arguments(call: &CallRecord) -> Result<Raw, Diagnosis> {
+    let refusal = |why: &str| Diagnosis::new(Code::Usage, format!("call {} cannot be made again: {why}", call.id));
+    match call.arguments.clone() {
+        _ if call.built_in => Err(refusal("its tool is Patchbay's own")),
+        None => Err(refusal("only its metadata was recorded, and not its arguments")),
+        Some(_) if call.arguments_cut => {
+            Err(refusal(&format!("its arguments were cut at {} kB, of {} bytes", MAX_BODY / 1000, call.arguments_size)))
+        }
+        Some(text) => {
+            let object = Raw::parse(text).ok().map(|json| if json == Raw::NULL { Raw::EMPTY_OBJECT } else { json });
+            object.filter(|json| json.object().is_some()).ok_or_else(|| refusal("its arguments are not an object"))
+        }
+    }
+}
+
+/// `None` if a name has a control character, which a terminal would obey when the line is pasted.
+fn command_line(call: &CallRecord, arguments: &Raw) -> Option<String> {
+    let names = [call.server.as_str(), &call.tool];
+    if names.iter().any(|name| name.contains(char::is_control)) {
+        return None;
+    }
+    let mut json = String::new();
+    for c in arguments.as_str().chars() {
+        match c {
+            // In JSON these can only stand between values, and the other control characters only in strings.
+            '\n' | '\r' | '\t' => {}
+            _ if c.is_control() => json.push_str(&format!("\\u{:04x}", u32::from(c))),
+            _ => json.push(c),
+        }
+    }
+    let option: &[&str] = if json == "{}" { &[] } else { &["--args", &json] };
+    let words = match names.iter().any(|name| name.starts_with('-')) {
+        true => [option, &["--"], &names].concat(),
+        false => [&names, option].concat(),
+    };
+    Some(format!("patchbay call {}", shlex::try_join(words).ok()?))
+}
+
+/// Compares a recorded call's result with a later one.
+#[derive(Serialize, Deserialize, TS)]
+pub struct CompareResults {
+    /// The recorded call.
+    pub id: i64,
+    /// The later result, or JSON-RPC error.
+    pub result: JsonText,
+}
+
+impl Request for CompareResults {
+    const METHOD: &str = "compare_results";
+    type Reply = Vec<DiffLine>;
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<Vec<DiffLine>, Diagnosis> {
+        let (recorded, masker) =
+            (hub.recorded(self.id).await?.result.unwrap_or_default(), hub.manager.masker().clone());
+        // Treated as the record treats it, or every secret and all that was cut would show as a difference.
+        let compare = move || {
+            DiffLine::between(&unfolded(&recorded), &unfolded(&masker.mask_start(self.result.0.as_str(), MAX_BODY)))
+        };
+        Ok(blocking(compare).await)
+    }
+}
+
+/// Most results are one long string. Opening the JSON or the lines in it lets a difference point at the place.
+fn unfolded(result: &str) -> String {
+    let Ok(mut result) = serde_json::from_str::<Value>(result) else { return result.replace("\\n", "\\n\n") };
+    let blocks = result.get_mut("content").and_then(Value::as_array_mut).into_iter().flatten();
+    for value in blocks.filter_map(|block| block.get_mut("text")) {
+        let Some(text) = value.as_str() else { continue };
+        let json = serde_json::from_str(text).ok().filter(|json: &Value| json.is_object() || json.is_array());
+        if let Some(opened) = json.or_else(|| text.contains('\n').then(|| text.split('\n').collect())) {
+            *value = opened;
+        }
+    }
+    result.to_string()
+}
+
+/// A case that was added to a suite.
+#[derive(Serialize, Deserialize, TS)]
+pub struct SavedTest {
+    /// The server whose suite it is.
+    pub server: String,
+    /// The suite's file.
+    pub path: PathBuf,
+    /// The case as YAML, with the expectation that was suggested.
+    pub case: String,
+    /// What the user should know about it.
+    pub warning: Option<String>,
+}
+
+/// Adds a recorded call to its server's main suite.
+#[derive(Serialize, Deserialize, TS)]
+pub struct SaveAsTest {
+    /// The recorded call.
+    pub id: i64,
+}
+
+impl Request for SaveAsTest {
+    const METHOD: &str = "save_as_test";
+    type Reply = SavedTest;
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<SavedTest, Diagnosis> {
+        let call = hub.recorded(self.id).await?;
+        let arguments = whole_arguments(&call)?.read().ok_or_else(|| {
+            Diagnosis::new(Code::Usage, format!("the arguments of call {} cannot be written in a suite", call.id))
+        })?;
+        if hub.manager.server(&call.server)?.status().temporary {
+            return Err(Diagnosis::new(Code::Usage, format!("`{}` is not saved, so it has no suite", call.server)));
+        }
+        let body = call.result.filter(|_| !call.result_cut).and_then(|text| Raw::parse(text).ok()?.object());
+        let reply = match call.outcome {
+            CallOutcome::Ok | CallOutcome::Error => body.map(Ok),
+            CallOutcome::Rejected => body.map(Err),
+            CallOutcome::Failed | CallOutcome::Denied | CallOutcome::Cancelled => None,
+        };
+        let warning = match (call.arguments_masked, &reply) {
+            (true, _) => Some(format!("It is skipped until you put ${{secret:NAME}} in place of {MASK}.")),
+            (_, None) => Some("No whole answer was recorded, so it only expects that there is no error.".to_owned()),
+            _ => None,
+        };
+        let case = RecordedCall { kind: ListKind::Tools, subject: call.tool, arguments, reply: reply.map(Reply) };
+        let (shelf, masker) = (Shelf::of(&hub.options.home, &call.server), hub.manager.masker().clone());
+        let path = shelf.path(Shelf::MAIN)?;
+        let case = blocking(move || shelf.append(Shelf::MAIN, &case, &masker)).await?;
+        Ok(SavedTest { server: call.server, path, case, warning })
+    }
+}

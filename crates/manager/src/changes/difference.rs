@@ -1,0 +1,107 @@
+//! A tool's change, for a person to read.
+
+use std::time::Duration;
+
+use patchbay_connection::wire::Raw;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use similar::{ChangeTag, TextDiff};
+use ts_rs::TS;
+
+/// After this a difference is still right, but may be longer than it need be.
+const PATIENCE: Duration = Duration::from_millis(200);
+
+/// How one tool differs from the definition that the user has accepted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct ToolChange {
+    /// The tool's name.
+    pub tool: String,
+    /// What happened to it.
+    pub kind: ChangeKind,
+    /// Whether it is withheld from clients.
+    pub held: bool,
+    /// Both definitions, line by line, with their keys sorted.
+    pub lines: Vec<DiffLine>,
+    /// Stands for exactly this change when it is approved.
+    pub digest: String,
+}
+
+/// What happened to a tool.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum ChangeKind {
+    /// It was not there before.
+    New,
+    /// Its definition is another.
+    Changed,
+    /// It is no longer listed.
+    Removed,
+}
+
+/// One line of a difference.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct DiffLine {
+    /// Which side has it.
+    pub sign: DiffSign,
+    /// The line.
+    pub text: String,
+}
+
+/// Which side of a difference has a line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum DiffSign {
+    /// Both.
+    Same,
+    /// The earlier.
+    Removed,
+    /// The later.
+    Added,
+}
+
+impl DiffLine {
+    /// Compares two JSON texts, in which the order of keys is no difference. Other text is compared as it is.
+    pub fn between(before: &str, after: &str) -> Vec<Self> {
+        let (before, after) = (laid_out(before), laid_out(after));
+        let difference = TextDiff::configure().timeout(PATIENCE).diff_lines(&before, &after);
+        let lines = difference.iter_all_changes().map(|change| Self {
+            sign: match change.tag() {
+                ChangeTag::Equal => DiffSign::Same,
+                ChangeTag::Delete => DiffSign::Removed,
+                ChangeTag::Insert => DiffSign::Added,
+            },
+            text: change.value().trim_end_matches('\n').to_owned(),
+        });
+        lines.collect()
+    }
+}
+
+impl ToolChange {
+    pub(super) fn between(tool: &str, before: Option<&Raw>, after: Option<&Raw>, held: bool) -> Self {
+        let kind = match (before, after) {
+            (None, _) => ChangeKind::New,
+            (_, None) => ChangeKind::Removed,
+            _ => ChangeKind::Changed,
+        };
+        let lines = DiffLine::between(before.map_or("", Raw::as_str), after.map_or("", Raw::as_str));
+        Self { tool: tool.to_owned(), kind, held, lines, digest: digest(tool, after) }
+    }
+}
+
+pub(super) fn digest(name: &str, definition: Option<&Raw>) -> String {
+    let mut hasher = Sha256::new();
+    hasher.update(Raw::of(name).as_bytes());
+    hasher.update(definition.map_or(&[][..], Raw::as_bytes));
+    hasher.finalize().iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn laid_out(text: &str) -> String {
+    match serde_json::from_str::<Value>(text) {
+        Ok(mut value) => {
+            value.sort_all_objects();
+            format!("{value:#}\n")
+        }
+        Err(_) => text.lines().flat_map(|line| [line, "\n"]).collect(),
+    }
+}
