@@ -23,10 +23,20 @@ pub struct Given {
 
 impl Arguments {
     pub fn read(&self) -> Outcome<Given> {
+        self.read_over("{}")
+    }
+
+    /// Whether `--args` was given, which takes the place of any earlier arguments.
+    pub fn is_whole(&self) -> bool {
+        self.args.is_some()
+    }
+
+    /// [`Self::read`], with `earlier` standing for `--args` unless that was given.
+    pub fn read_over(&self, earlier: &str) -> Outcome<Given> {
         let text = match self.args.as_deref() {
             Some("-") => std::io::read_to_string(std::io::stdin())
                 .map_err(|error| Failure::usage(format!("`--args`: {error}")))?,
-            given => given.unwrap_or("{}").to_owned(),
+            given => given.unwrap_or(earlier).to_owned(),
         };
         let json = Raw::parse(text).map_err(|error| Failure::usage(format!("`--args` is not JSON: {error}")))?;
         let object = json.object().ok_or_else(|| Failure::usage("`--args` is not a JSON object"))?;

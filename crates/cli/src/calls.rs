@@ -26,7 +26,7 @@ impl Call {
     pub async fn run(self, home: Home, json: bool) -> Outcome {
         let given = self.arguments.read()?;
         let call = async |api: &Api| {
-            let schema = if given.needs_schema() { self.schema(api).await? } else { Value::Null };
+            let schema = if given.needs_schema() { schema(api, &self.server, &self.tool).await? } else { Value::Null };
             let params = Object::new().with("name", Raw::of(&self.tool)).with("arguments", given.typed_by(&schema)?);
             send(api, &self.server, "tools/call", params).await
         };
@@ -34,18 +34,19 @@ impl Call {
         if json { output::print_json(&result) } else { results::print_tool_result(&result) }?;
         if result.is_true("isError") { Err(Failure::Shown) } else { Ok(()) }
     }
+}
 
-    async fn schema(&self, api: &Api) -> Outcome<Value> {
-        let listing = api.send(requests::GetLists { name: self.server.clone(), start: true });
-        let tools = match Waiting::on(&format!("starting {}", self.server), async |_| listing.await).await {
-            // The call itself will start it.
-            Err(cause) if cause.code == Code::Stopped => Vec::new(),
-            lists => lists?.tools,
-        };
-        let mut tools = tools.iter().filter_map(|tool| tool.0.object());
-        let tool = tools.find(|tool| tool.read::<String>("name").as_ref() == Some(&self.tool));
-        Ok(tool.and_then(|tool| tool.read("inputSchema")).unwrap_or_default())
-    }
+/// The schema of a tool's arguments, or `null` if it is not known.
+pub async fn schema(api: &Api, server: &str, name: &str) -> Outcome<Value> {
+    let listing = api.send(requests::GetLists { name: server.to_owned(), start: true });
+    let tools = match Waiting::on(&format!("starting {server}"), async |_| listing.await).await {
+        // The call itself will start it.
+        Err(cause) if cause.code == Code::Stopped => Vec::new(),
+        lists => lists?.tools,
+    };
+    let mut tools = tools.iter().filter_map(|tool| tool.0.object());
+    let tool = tools.find(|tool| tool.read::<String>("name").as_deref() == Some(name));
+    Ok(tool.and_then(|tool| tool.read("inputSchema")).unwrap_or_default())
 }
 
 #[derive(clap::Args)]
@@ -85,7 +86,7 @@ impl Prompt {
 }
 
 /// Sends a request, showing its progress, and gives its result.
-async fn send(api: &Api, server: &str, method: &str, params: Object) -> Outcome<Object> {
+pub async fn send(api: &Api, server: &str, method: &str, params: Object) -> Outcome<Object> {
     let id = random_hex::<8>();
     let request = requests::Call {
         server: server.to_owned(),

@@ -1,5 +1,6 @@
 //! The Patchbay command line. Each command turns its arguments into requests of the hub's Api, and prints the replies.
 
+mod activity;
 mod arguments;
 mod calls;
 mod demo;
@@ -75,6 +76,13 @@ enum Command {
     /// Measure a tool under load
     Bench(harness::Bench),
 
+    /// Print the recorded tool calls, oldest first
+    Activity(activity::Activity),
+    /// Make a recorded call again
+    Replay(activity::Replay),
+    /// Accept a server's new and changed tools
+    Approve(activity::Approve),
+
     /// Run the hub in the foreground
     Serve(hub::Serve),
     /// Be the gateway on stdio, for an AI client to launch
@@ -131,6 +139,9 @@ async fn run(command: Command, home: Home, json: bool) -> Outcome {
         Command::Prompt(prompt) => prompt.run(home, json).await,
         Command::Test(test) => test.run(home, json).await,
         Command::Bench(bench) => bench.run(home, json).await,
+        Command::Activity(activity) => activity.run(home, json).await,
+        Command::Replay(replay) => replay.run(home, json).await,
+        Command::Approve(approve) => approve.run(home, json).await,
         Command::Serve(serve) => serve.run(home).await,
         Command::Connect(_) => unreachable!("`main` runs it, with no runtime"),
         Command::Token(token) => token.run(home, json).await,

@@ -76,7 +76,7 @@ fn started(server: &ServerStatus, json: bool) -> Outcome {
 }
 
 /// The running hub, or a new one if the saved servers can be read.
-async fn hub(home: &Home) -> Outcome<Api> {
+pub async fn hub(home: &Home) -> Outcome<Api> {
     if let Some(api) = Api::running(home).await? {
         return Ok(api);
     }

@@ -22,6 +22,9 @@ pub(crate) struct Test {
     /// Draft a suite from the server's tools: into SUITE, with a saved server, or else on stdout
     #[arg(long, conflicts_with_all = ["all", "update", "junit", "skip", "tools_test", "test_tool", "resources_test", "test_resource"])]
     init: bool,
+    /// Add the recorded call ID to its server's suite, and run nothing
+    #[arg(long, value_name = "ID", group = "target", conflicts_with_all = ["config", "init", "update", "junit"])]
+    save: Option<i64>,
     /// Record the tool definitions beside the suite, so that a later change fails
     #[arg(long)]
     update: bool,
@@ -58,6 +61,9 @@ pub(crate) struct Test {
 
 impl Test {
     pub(crate) async fn run(self, home: Home, json: bool) -> Outcome {
+        if let Some(id) = self.save {
+            return crate::activity::save_as_test(home, id, json).await;
+        }
         let console = Arc::new(Console::new(!json, self.verbose));
         let only = Selection {
             all_tools: self.tools_test,

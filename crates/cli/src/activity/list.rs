@@ -1,0 +1,193 @@
+//! `patchbay activity`.
+
+use futures_util::StreamExt;
+use patchbay_activity::{CallOutcome, CallRecord, Entry, Filter, Gap, Page, Query};
+use patchbay_config::{Code, Diagnosis, Home};
+use patchbay_connection::wire::{Object, Raw};
+use patchbay_hub::{Api, HubEvent, requests};
+use patchbay_manager::now_ms;
+
+use crate::failure::Outcome;
+use crate::output::{self, BAD, BOLD, DIM, GOOD, PLAIN, Table, WARY};
+use crate::source::with_saved;
+
+const PAGE: usize = 1000;
+/// How many calls a person is shown, unless they say.
+const AT_A_GLANCE: usize = 50;
+
+#[derive(clap::Args)]
+pub struct Activity {
+    /// Go on printing new calls
+    #[arg(short, long)]
+    follow: bool,
+    /// Print only the last N [default: 50, and all with --json]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// Only this client's calls
+    #[arg(long, value_name = "NAME")]
+    client: Option<String>,
+    /// Only this server's calls
+    #[arg(long, value_name = "NAME")]
+    server: Option<String>,
+    /// Only this tool's calls
+    #[arg(long, value_name = "NAME")]
+    tool: Option<String>,
+    /// Only calls that ended so: ok, error, rejected, failed, denied or cancelled
+    #[arg(long, value_parser = outcome_named)]
+    outcome: Option<CallOutcome>,
+    /// Only calls with this text in their names, arguments or result
+    #[arg(long, value_name = "TEXT")]
+    search: Option<String>,
+    /// Delete the record, or with --server that server's part
+    #[arg(long, conflicts_with_all = ["follow", "limit", "client", "tool", "outcome", "search"])]
+    clear: bool,
+}
+
+fn outcome_named(name: &str) -> Result<CallOutcome, String> {
+    let names = CallOutcome::ALL.map(|outcome| outcome.to_string());
+    let found = names.iter().position(|known| known == name).map(|index| CallOutcome::ALL[index]);
+    found.ok_or_else(|| format!("it must be one of {}", names.join(", ")))
+}
+
+impl Activity {
+    pub async fn run(self, home: Home, json: bool) -> Outcome {
+        let Self { follow, limit, client, server, tool, outcome, search, clear } = self;
+        if clear {
+            with_saved(home, async |api| Ok(api.send(requests::ClearActivity { server }).await?)).await?;
+            output::note("Cleared.");
+            return Ok(());
+        }
+        let filter = Filter { client, server, tool, outcome, text: search };
+        let mut reader = Reader { filter, json, after: 0, has_printed: false, problem: None };
+        let limit = limit.or((!json).then_some(AT_A_GLANCE));
+        if !follow {
+            with_saved(home, async |api| reader.begin(api, limit).await).await?;
+            if !reader.has_printed && !json {
+                output::note("No such calls are recorded.");
+            }
+            return Ok(());
+        }
+        let api = crate::servers::hub(&home).await?;
+        let mut batches = api.events_unattended();
+        batches.next().await;
+        reader.begin(&api, limit).await?;
+        while let Some(batch) = batches.next().await {
+            if batch.iter().any(|event| matches!(event, HubEvent::Activity | HubEvent::Lagged)) {
+                reader.catch_up(&api).await?;
+            }
+        }
+        Err(Diagnosis::new(Code::HubUnavailable, "the hub has quit").into())
+    }
+}
+
+/// Goes through the record from old to new, a page at a time.
+struct Reader {
+    filter: Filter,
+    json: bool,
+    after: i64,
+    has_printed: bool,
+    problem: Option<Diagnosis>,
+}
+
+impl Reader {
+    async fn page(&self, api: &Api, query: Query) -> Outcome<Page> {
+        Ok(api.send(requests::ListActivity { query: Query { filter: self.filter.clone(), ..query } }).await?)
+    }
+
+    /// Prints the last `limit` calls, or all.
+    async fn begin(&mut self, api: &Api, limit: Option<usize>) -> Outcome {
+        let (mut left, mut before, mut end) = (limit.unwrap_or(0), None, None);
+        while end.is_none() || left > 0 {
+            let page = self.page(api, Query { before, limit: left.min(PAGE), ..Query::default() }).await?;
+            end.get_or_insert(page.last_id);
+            left -= page.entries.iter().filter(|entry| matches!(entry, Entry::Call(_))).count();
+            before = page.entries.last().map(Entry::id).or(before);
+            if !page.more {
+                break;
+            }
+        }
+        let end = end.unwrap_or(0);
+        self.after = if limit.is_some() { before.map_or(end, |oldest| oldest - 1) } else { 0 };
+        self.print_until(api, Some(end + 1)).await
+    }
+
+    async fn catch_up(&mut self, api: &Api) -> Outcome {
+        self.print_until(api, None).await
+    }
+
+    async fn print_until(&mut self, api: &Api, before: Option<i64>) -> Outcome {
+        loop {
+            let (after, bodies) = (Some(self.after), self.json);
+            let query = Query { after, before, limit: PAGE, oldest_first: true, bodies, ..Query::default() };
+            let Page { entries, more, last_id, problem, .. } = self.page(api, query).await?;
+            self.print(&entries)?;
+            if let Some(new) = problem.as_ref().filter(|_| problem != self.problem) {
+                output::warning(format_args!("calls are not being recorded: {new}"));
+            }
+            self.problem = problem;
+            if !more {
+                self.after = before.map_or(last_id, |before| before - 1);
+                return Ok(());
+            }
+            self.after = entries.last().map_or(last_id, Entry::id);
+        }
+    }
+
+    fn print(&mut self, entries: &[Entry]) -> Outcome {
+        for run in entries.chunk_by(|one, next| matches!((one, next), (Entry::Call(_), Entry::Call(_)))) {
+            let headings = ["ID", "WHEN", "CLIENT", "SERVER", "TOOL", "OUTCOME", "TOOK", "ARGUMENTS"];
+            let mut table = Table::new(if self.has_printed { &[] } else { &headings });
+            for entry in run {
+                match entry {
+                    Entry::Gap(Gap { calls, reason, .. }) => {
+                        let calls = calls.map_or("calls".to_owned(), |calls| output::count(calls as usize, "call"));
+                        output::warning(format_args!("a gap, with {calls} missing: {reason}"));
+                    }
+                    Entry::Call(call) if self.json => output::print_json(&as_json(call))?,
+                    Entry::Call(call) => add_row(&mut table, call),
+                }
+            }
+            if !self.json && matches!(run, [Entry::Call(_), ..]) {
+                table.print()?;
+                self.has_printed = true;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The bodies stand as JSON, unless they were cut: then they are strings.
+fn as_json(call: &CallRecord) -> Object {
+    let body = |text: &Option<String>, is_cut: bool| match text {
+        Some(text) => Raw::parse(text.clone()).ok().filter(|_| !is_cut).unwrap_or_else(|| Raw::of(text)),
+        None => Raw::NULL,
+    };
+    Object::of(&CallRecord { arguments: None, result: None, ..call.clone() })
+        .with("arguments", body(&call.arguments, call.arguments_cut))
+        .with("result", body(&call.result, call.result_cut))
+        .with("ok", Raw::of(&(call.outcome == CallOutcome::Ok)))
+}
+
+fn add_row(table: &mut Table, call: &CallRecord) {
+    let style = match call.outcome {
+        CallOutcome::Ok => GOOD,
+        CallOutcome::Error | CallOutcome::Rejected | CallOutcome::Failed => BAD,
+        CallOutcome::Denied | CallOutcome::Cancelled => WARY,
+    };
+    let when = match (now_ms() as i64 - call.ts) / 1000 {
+        seconds @ ..60 => format!("{} s ago", seconds.max(0)),
+        seconds @ ..3600 => format!("{} min ago", seconds / 60),
+        seconds @ ..86_400 => format!("{} h ago", seconds / 3600),
+        seconds => format!("{} d ago", seconds / 86_400),
+    };
+    table.row([
+        (PLAIN, &call.id.to_string()),
+        (DIM, &when),
+        (PLAIN, &call.client),
+        (PLAIN, &call.server),
+        (BOLD, &call.tool),
+        (style, &call.outcome.to_string()),
+        (PLAIN, &format!("{:.1} ms", call.duration_ms)),
+        (DIM, call.arguments.as_deref().unwrap_or("(not recorded)")),
+    ]);
+}

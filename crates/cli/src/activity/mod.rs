@@ -1,0 +1,49 @@
+//! `activity`, `replay`, `test --save` and `approve`: what the clients did, and what to make of it.
+
+mod approve;
+mod list;
+mod replay;
+
+use patchbay_config::Home;
+use patchbay_hub::requests;
+use patchbay_manager::{DiffLine, DiffSign};
+
+pub use self::approve::Approve;
+pub use self::list::Activity;
+pub use self::replay::Replay;
+use crate::failure::Outcome;
+use crate::output::{self, BAD, DIM, GOOD};
+use crate::source::with_saved;
+
+pub async fn save_as_test(home: Home, id: i64, json: bool) -> Outcome {
+    let saved = with_saved(home, async |api| Ok(api.send(requests::SaveAsTest { id }).await?)).await?;
+    output::note(format_args!("Added to {}:", saved.path.display()));
+    if json { output::print_json(&saved) } else { output::print_content(&saved.case) }?;
+    saved.warning.iter().for_each(output::warning);
+    Ok(())
+}
+
+/// Prints the lines that differ, each with those around it.
+fn print_difference(lines: &[DiffLine]) -> Outcome {
+    const CONTEXT: usize = 3;
+    let is_near = |index: usize| {
+        lines
+            .iter()
+            .take(index + CONTEXT + 1)
+            .skip(index.saturating_sub(CONTEXT))
+            .any(|line| line.sign != DiffSign::Same)
+    };
+    for (index, DiffLine { sign, text }) in lines.iter().enumerate() {
+        let (style, sign) = match sign {
+            DiffSign::Same => (DIM, ' '),
+            DiffSign::Removed => (BAD, '-'),
+            DiffSign::Added => (GOOD, '+'),
+        };
+        if is_near(index) {
+            output::print(format_args!("{style}{sign} {}{style:#}", output::inert(text)))?;
+        } else if index == 0 || is_near(index - 1) {
+            output::print(format_args!("{DIM}  …{DIM:#}"))?;
+        }
+    }
+    Ok(())
+}

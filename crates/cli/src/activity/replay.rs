@@ -1,0 +1,93 @@
+//! `patchbay replay`.
+
+use std::io::IsTerminal;
+
+use patchbay_config::{Code, Diagnosis, Home, MASK};
+use patchbay_connection::wire::{JsonText, Object, Raw};
+use patchbay_hub::{Api, CallDetail, requests};
+use patchbay_manager::{DiffSign, blocking};
+use serde_json::Value;
+
+use super::print_difference;
+use crate::arguments::Arguments;
+use crate::failure::{Failure, Outcome};
+use crate::source::with_saved;
+use crate::{calls, output, results};
+
+#[derive(clap::Args)]
+pub struct Replay {
+    /// The call, as `patchbay activity` numbers it
+    id: i64,
+    #[command(flatten)]
+    arguments: Arguments,
+    /// Do not ask first, although the tool may change something or a secret was masked
+    #[arg(short, long)]
+    yes: bool,
+    /// Print how the result differs from the recorded one, in place of the result
+    #[arg(long)]
+    diff: bool,
+}
+
+impl Replay {
+    pub async fn run(self, home: Home, json: bool) -> Outcome {
+        with_saved(home, async |api| self.replay(api, json).await).await
+    }
+
+    async fn replay(&self, api: &Api, json: bool) -> Outcome {
+        let CallDetail { call, read_only, obstacle, .. } = api.send(requests::GetCall { id: self.id }).await?;
+        let given = match obstacle {
+            Some(obstacle) if call.built_in => return Err(obstacle.into()),
+            Some(obstacle) if !self.arguments.is_whole() => {
+                return Err(obstacle.hint("give them with `--args`").into());
+            }
+            _ => self.arguments.read_over(call.arguments.as_deref().filter(|text| *text != "null").unwrap_or("{}"))?,
+        };
+        let schema =
+            if given.needs_schema() { calls::schema(api, &call.server, &call.tool).await? } else { Value::Null };
+        let arguments = given.typed_by(&schema)?;
+
+        let is_masked = call.arguments_masked && arguments.as_str().contains(MASK);
+        let doubts = [
+            is_masked.then(|| format!("a secret in its arguments was masked, so {MASK} would be sent in its place")),
+            (!read_only).then(|| format!("`{}` of `{}` is not marked read-only", call.tool, call.server)),
+        ];
+        self.confirm(&doubts.into_iter().flatten().collect::<Vec<_>>()).await?;
+
+        let params = Object::new().with("name", Raw::of(&call.tool)).with("arguments", arguments);
+        let result = calls::send(api, &call.server, "tools/call", params).await?;
+        let lines = api.send(requests::CompareResults { id: self.id, result: JsonText(result.to_raw()) }).await?;
+        let is_same = lines.iter().all(|line| line.sign == DiffSign::Same);
+        match (self.diff, json) {
+            (true, true) => output::print_json(&lines),
+            (true, false) if is_same => Ok(()),
+            (true, false) => print_difference(&lines),
+            (false, true) => output::print_json(&result),
+            (false, false) => results::print_tool_result(&result),
+        }?;
+        output::note(match is_same {
+            _ if call.result.is_none() => "No result was recorded to compare it with.",
+            true if call.result_cut => "The result starts as the recorded one does, of which only the start was kept.",
+            true => "The result is the same as the recorded one.",
+            false => "The result differs from the recorded one.",
+        });
+        if result.is_true("isError") { Err(Failure::Shown) } else { Ok(()) }
+    }
+
+    async fn confirm(&self, doubts: &[String]) -> Outcome {
+        doubts.iter().for_each(output::warning);
+        if self.yes || doubts.is_empty() {
+            return Ok(());
+        }
+        let not_replayed = Diagnosis::new(Code::Usage, format!("call {} was not made again", self.id));
+        if !std::io::stdin().is_terminal() {
+            return Err(not_replayed.hint("add `--yes` to make it all the same").into());
+        }
+        anstream::eprint!("Call it again? [y/N] ");
+        let answer = blocking(|| std::io::stdin().lines().next()).await.and_then(Result::ok).unwrap_or_default();
+        if matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
+            Ok(())
+        } else {
+            Err(Failure::Failed(not_replayed))
+        }
+    }
+}
