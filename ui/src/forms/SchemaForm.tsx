@@ -165,7 +165,7 @@ function List({ shape, value, onChange, pointer, name, id }: NestedProps<"list">
       <Button
         icon={Plus}
         className="field-add"
-        aria-label={`Add to ${name}`}
+        aria-label={`Add item to ${name}`}
         onClick={() => onChange([...items, blank()])}
       >
         Add item

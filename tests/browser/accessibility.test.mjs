@@ -1,0 +1,59 @@
+// Every view, in the smallest window, as axe-core sees it.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import axe from "axe-core";
+import { openUi } from "./page.mjs";
+
+const viewport = { width: 900, height: 600 };
+
+async function audit(page, view) {
+  await page.evaluate(`window.axe ?? (() => {${axe.source}})()`);
+  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  assert.deepEqual(
+    serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${view}: ${id}: ${html}`)),
+    [],
+  );
+  const overflowing = () =>
+    [...document.querySelectorAll("main, main > *")].some((it) => it.scrollWidth > it.clientWidth);
+  assert.equal(await page.evaluate(overflowing), false, `${view} is wider than the window`);
+}
+
+for (const colorScheme of ["light", "dark"]) {
+  test(`nothing serious is found on any view, in ${colorScheme}`, async (t) => {
+    const { home, hub, page, ui } = await openUi(t, undefined, { colorScheme, viewport, reducedMotion: "reduce" });
+    await ui.sees("Welcome to Patchbay");
+    await audit(page, "first run");
+
+    home.save({ alpha: home.scripted("alpha"), broken: { command: "no-such-program" } });
+    await hub.untilState("broken", "idle");
+    await ui.press("Start all");
+    await ui.sees("Needs attention");
+    await hub.untilState("alpha", "running");
+    await audit(page, "dashboard");
+
+    await ui.run("reflect", { text: "hello" });
+    await ui.sees("hello", ui.result);
+    await audit(page, "a result");
+
+    const links = (name) =>
+      page
+        .getByRole("navigation", { name, exact: true })
+        .locator("a:not(li a)")
+        .evaluateAll((all) => all.map(({ hash }) => hash));
+    for (const hash of new Set([...(await links("Server")), "#/servers/broken", ...(await links("Sidebar"))])) {
+      await page.locator(`nav a[href="${hash}"]`).first().click();
+      await page.locator(`nav a[href="${hash}"][aria-current]`).waitFor();
+      await audit(page, hash);
+    }
+
+    for (const key of ["n", "i", "Control+k"]) {
+      await page.keyboard.press(key);
+      await ui.dialog.waitFor();
+      await audit(page, `the dialog of ${key}`);
+      await page.keyboard.press("Escape");
+      await ui.dialog.waitFor({ state: "detached" });
+    }
+  });
+}

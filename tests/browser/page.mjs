@@ -1,0 +1,86 @@
+// The UI in Chromium, entered as a user enters it: by the link of `patchbay open`.
+
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { after } from "node:test";
+import { chromium } from "playwright-core";
+import { scratchHome } from "../rig/index.mjs";
+import { PATIENCE_MS } from "../rig/waiting.mjs";
+
+const installed = ["chromium", "chromium-browser", "google-chrome"]
+  .flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)))
+  .find(existsSync);
+const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? installed });
+after(() => browser.close());
+
+/**
+ * Serves what `serversOf(home)` gives, starts those named in `start`, and opens the UI.
+ * The test fails if the page throws, breaks its content security policy or asks any other origin for anything.
+ */
+export async function openUi(t, serversOf = () => ({}), { start = [], ...options } = {}) {
+  const home = scratchHome(t);
+  const servers = serversOf(home);
+  const hub = await home.serve(servers);
+  await Promise.all(start.map((name) => hub.api("start_server", { name })));
+
+  const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
+  context.setDefaultTimeout(PATIENCE_MS);
+  const faults = [];
+  home.onClose(() => context.close());
+  t.after(() => assert.deepEqual(faults, []));
+  const page = await context.newPage();
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("console", (line) => /Content Security Policy/.test(line.text()) && faults.push(line.text()));
+  page.on(
+    "request",
+    (request) => /^http/.test(request.url()) && !request.url().startsWith(hub.url("/")) && faults.push(request.url()),
+  );
+
+  const link = (await home.ok("open", "--print")).trim();
+  await page.goto(link);
+  await page.getByRole("navigation", { name: "Sidebar" }).waitFor();
+  return { home, hub, servers, link, page, ui: new Ui(page) };
+}
+
+/** The UI with one scripted server, `alpha`, running. */
+export function openAlpha(t, options) {
+  return openUi(t, (home) => ({ alpha: home.scripted("alpha") }), { start: ["alpha"], ...options });
+}
+
+/** What tests do to the page again and again. */
+class Ui {
+  constructor(page) {
+    this.page = page;
+    this.result = page.getByRole("region", { name: "Result" });
+    this.dialog = page.getByRole("dialog");
+  }
+
+  go(...segments) {
+    return this.page.evaluate((hash) => void (location.hash = hash), `#/${segments.map(encodeURIComponent).join("/")}`);
+  }
+
+  press(name, within = this.page) {
+    return within.getByRole("button", { name, exact: true }).first().click();
+  }
+
+  fill(label, text) {
+    return this.page.getByLabel(label, { exact: true }).fill(text);
+  }
+
+  sees(text, within = this.page) {
+    return within.getByText(text).first().waitFor();
+  }
+
+  async openTool(server, tool) {
+    await this.go("servers", server, "tools", tool);
+    await this.page.getByRole("heading", { name: tool, exact: true }).waitFor();
+  }
+
+  /** Runs one of alpha's tools from its form. */
+  async run(tool, fields = {}) {
+    await this.openTool("alpha", tool);
+    for (const [label, text] of Object.entries(fields)) await this.fill(label, text);
+    await this.press("Run");
+  }
+}

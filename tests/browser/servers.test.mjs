@@ -1,0 +1,185 @@
+// Adding, importing, editing and removing servers.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { until, untilGone } from "../rig/index.mjs";
+import { openAlpha, openUi } from "./page.mjs";
+
+const savedServers = (home) => JSON.parse(home.saved).mcpServers;
+
+test("a first run needs no other program: the demo server is one click away", async (t) => {
+  const { page, ui } = await openUi(t);
+  await page.getByRole("button", { name: "Add the demo server" }).click();
+  await page.getByRole("option").first().waitFor();
+  await ui.sees("Running", page.locator("main > header"));
+});
+
+test("a server is added by the form, with each argument as it was typed, and removed", async (t) => {
+  const { home, hub, page, ui } = await openUi(t);
+  const { command, args } = home.scripted("two words").entry;
+  await page.keyboard.press("n");
+  await ui.fill("Name", "added");
+  await ui.fill("Command", command);
+  await ui.press("Add argument");
+  for (const [index, argument] of args.entries()) {
+    if (index > 0) await page.keyboard.press("Enter");
+    await page.keyboard.insertText(argument);
+  }
+  await ui.press("Add variable");
+  await page.keyboard.insertText("GREETING");
+  await ui.fill("Value of variable 1", "hello there");
+  await ui.press("Add", ui.dialog);
+  await page.getByRole("option", { name: "whoami" }).waitFor();
+  assert.deepEqual(savedServers(home).added, { command, args, env: { GREETING: "hello there" } });
+
+  const { pid } = await hub.server("added");
+  await page.getByRole("link", { name: "Settings" }).click();
+  await ui.press("Remove");
+  await ui.press("Remove", ui.dialog);
+  await ui.sees("Welcome to Patchbay");
+  await untilGone(pid);
+});
+
+test("editing one setting keeps the entry's comments, unknown keys and arguments", async (t) => {
+  const { home, hub, page, servers, ui } = await openAlpha(t);
+  const entry = {
+    theirs: { keep: true },
+    ...servers.alpha.entry,
+    args: [...servers.alpha.entry.args, "--name=a  'b' \"c\""],
+  };
+  home.write(
+    "state/servers.json",
+    JSON.stringify({ mcpServers: { alpha: entry } }, null, 2).replace('"command"', '// Mine.\n      "command"'),
+  );
+  await ui.go("servers", "alpha", "settings");
+  await page.getByLabel("argument 4", { exact: true }).waitFor();
+
+  await page.getByLabel("Scope").selectOption("session");
+  await page.getByRole("checkbox", { name: "crash" }).uncheck();
+  await ui.fill("Name", "beta");
+  await page.keyboard.press("Control+s");
+  await page.getByRole("heading", { name: "beta" }).waitFor();
+  assert.match(home.saved, /\/\/ Mine\./);
+  assert.deepEqual(JSON.parse(home.saved.replace("// Mine.", "")).mcpServers, {
+    beta: { ...entry, scope: "session", disabled_tools: ["crash"] },
+  });
+  assert.equal((await hub.server("beta")).scope, "session");
+});
+
+test("an entry that is wrong is not saved, and what was typed is kept", async (t) => {
+  const { home, page, ui } = await openAlpha(t);
+  const before = home.saved;
+  await ui.go("servers", "alpha", "settings");
+  await ui.press("JSON");
+  await ui.fill("Entry as JSON", '{\n  "command": "x"\n  "args": []\n}');
+  await ui.sees("Line 3, column 3: comma expected");
+  await ui.fill("Entry as JSON", '{"command": "x", "scope": "galaxy"}');
+  await ui.press("Save");
+  await ui.sees(/scope/, page.getByRole("alert"));
+  assert.equal(home.saved, before);
+
+  await page.getByRole("link", { name: "Logs" }).click();
+  await page.getByRole("link", { name: "Settings" }).click();
+  assert.equal(await page.getByLabel("Scope").inputValue(), "galaxy");
+});
+
+test("the import preview shows commands, folders, rejections and clashes, and saves nothing unasked", async (t) => {
+  const { home, page, servers, ui } = await openAlpha(t);
+  const fresh = home.scripted("fresh");
+  const mcpServers = {
+    alpha: { command: "node", args: ["./other.js"] },
+    fresh: fresh.entry,
+    unwanted: { command: "unwanted" },
+    broken: { args: ["no command"] },
+  };
+  await page.keyboard.press("i");
+  await ui.fill("Config to import", '{"mcpServers": {\n  "a": }');
+  await ui.sees(/line 2/i, page.getByRole("alert"));
+  await ui.fill("Config to import", JSON.stringify({ mcpServers }));
+  const preview = page.getByRole("region", { name: "Preview" });
+  for (const text of ["node ./other.js", `will be looked for in ${home.path}`, "name taken", "rejected"])
+    await ui.sees(text, preview);
+  assert.deepEqual(Object.keys(savedServers(home)), ["alpha"]);
+
+  await page.getByRole("checkbox", { name: "unwanted" }).uncheck();
+  await ui.press("Keep both");
+  await ui.fill("New name for alpha", "fresh");
+  await ui.sees("not free");
+  assert.equal(await page.getByRole("button", { name: "Import 2 servers" }).isDisabled(), true);
+  await ui.fill("New name for alpha", "alpha-2");
+  assert.deepEqual(fresh.starts, []);
+  await ui.press("Import 2 servers");
+  await until("fresh to start", () => fresh.starts.length > 0);
+  assert.deepEqual(savedServers(home), { alpha: servers.alpha.entry, "alpha-2": mcpServers.alpha, fresh: fresh.entry });
+  await page.getByRole("listitem").filter({ hasText: "alpha-2" }).getByRole("button", { name: "Details" }).waitFor();
+});
+
+test("a pasted entry with no name is given one, and its key goes to the secret store", async (t) => {
+  const { home, page, ui } = await openUi(t);
+  await page.keyboard.press("i");
+  await ui.fill("Config to import", '{"command": "unnamed", "env": {"API_KEY": "a-key-worth-keeping"}}');
+  await ui.sees("Kept in the secret store");
+  await ui.fill("Name this server", "named");
+  await page.getByRole("checkbox", { name: "Start them now" }).uncheck();
+  await ui.press("Import 1 server");
+  await ui.sees("named has not run yet");
+  assert.match(savedServers(home).named.env.API_KEY, /^\$\{secret:/);
+});
+
+test("a config can be dropped on the window, or chosen as a file", async (t) => {
+  const { page, ui } = await openUi(t);
+  const config = (command) => JSON.stringify({ mcpServers: { one: { command } } });
+  const dataTransfer = await page.evaluateHandle((text) => {
+    const transfer = new DataTransfer();
+    transfer.items.add(new File([text], "mcp.json"));
+    return transfer;
+  }, config("dropped"));
+  await page.dispatchEvent("main", "drop", { dataTransfer });
+  const preview = page.getByRole("region", { name: "Preview" });
+  await ui.sees("dropped", preview);
+
+  const buffer = Buffer.from(`\ufeff${config("chosen")}`, "utf16le");
+  await page.locator("[type=file]").setInputFiles({ name: "mcp.json", mimeType: "application/json", buffer });
+  await ui.sees("chosen", preview);
+});
+
+test("a failure stays on its server, with the evidence, until it is mended", async (t) => {
+  const failing = { command: process.execPath, args: ["-e", "console.error('out of', 'cheese'); process.exit(3)"] };
+  const { home, page, ui } = await openUi(t, () => ({ alpha: failing }));
+  await ui.press("Start alpha");
+  await ui.press("Details");
+  await ui.sees("out of cheese", page.getByRole("alert"));
+  await page.reload();
+  await ui.sees("out of cheese", page.getByRole("alert"));
+  await ui.press("Show log");
+  await ui.sees("out of cheese", page.getByRole("log"));
+
+  home.save({ alpha: home.scripted("alpha") });
+  await page.getByRole("alert").waitFor({ state: "detached" });
+});
+
+test("servers, tools and actions are reached from the keyboard", async (t) => {
+  const { hub, page, ui } = await openUi(
+    t,
+    (home) => ({ alpha: home.scripted("alpha"), beta: home.scripted("beta") }),
+    { start: ["beta"] },
+  );
+  await page.keyboard.press("/");
+  await page.keyboard.type("alp");
+  await page.keyboard.press("Enter");
+  await ui.sees("alpha has not run yet");
+  await page.keyboard.press("Shift+S");
+  await hub.untilState("alpha", "running");
+
+  for (const [search, entry] of [
+    ["beta whoami", "whoami"],
+    ["run who", "Run whoami"],
+  ]) {
+    await page.keyboard.press("Control+k");
+    await page.getByRole("combobox").fill(search);
+    await ui.dialog.getByRole("option", { name: entry, selected: true }).waitFor();
+    await page.keyboard.press("Enter");
+    await page.getByRole("heading", { name: "whoami" }).waitFor();
+  }
+  await ui.sees('"beta"', ui.result);
+});
