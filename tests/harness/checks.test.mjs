@@ -36,6 +36,7 @@ const FAILS = {
     "shares-one-id": "",
     "quotes-ids": "which no request had",
     "answers-twice": "answered twice",
+    "dies-on-ping": "exit status 1",
   },
   "protocol.revisions": { "breaks-when-old": "2024-11-05: accepted, but" },
   "http.sessions": { "any-session": "never opened", "undying-session": "end it", "space-in-session": "not allowed" },
@@ -49,9 +50,10 @@ const FAILS = {
 };
 
 const WARNS = {
+  "handshake.capabilities": { "dies-on-prompts/list": "went away" },
   "tools.portability": { "dot-in-name": "with a dot", "array-without-items": "no `items`" },
   "errors.unknown-method": { "odd-error-code": "-32000" },
-  "protocol.revisions": { "dies-on-discover": "server/discover" },
+  "protocol.revisions": { "dies-on-server/discover": "server/discover" },
   "http.sessions": { "stale-session-400": "only after a 404" },
   "http.challenge": { "wants-key": "no OAuth metadata" },
 };

@@ -43,6 +43,7 @@ const atStart = {
   "relative-uri": () => (resources[0].uri = "one.txt"),
   "same-prompt-twice": () => prompts.push(prompts[0]),
   "hides-prompts": () => delete capabilities.prompts,
+  "dies-on-prompts/list": () => delete capabilities.prompts,
   "promises-logging": () => (capabilities.logging = {}),
   lingers: () => setTimeout(() => {}, 60_000),
   "exits-with-1": () => (process.exitCode = 1),
@@ -84,12 +85,13 @@ function answer({ method, params = {} }) {
     return { result: { protocolVersion, capabilities, serverInfo } };
   }
   if (has("breaks-when-old") && state.revision === "2024-11-05") return refuse(-32603, "no such field");
+  if (has(`dies-on-${method}`)) process.exit(1);
   if (method === "ping") return { result: {} };
   if (method === "tools/list") return { result: page("tools", tools, params) };
   if (method === "resources/list") return { result: page("resources", resources, params) };
   if (method === "prompts/list" && !has("promises-prompts")) return { result: page("prompts", prompts, params) };
   if (method === "tools/call") return call(params);
-  if (method === "server/discover" && has("dies-on-discover")) process.exit(1);
+
   if (method.startsWith("patchbay/")) {
     if (has("dies-on-unknown-method")) process.exit(1);
     if (has("ignores-unknown-method")) return;

@@ -85,6 +85,15 @@ test("a server on handed descriptors is tested, and left running", async (t) => 
   assert.match(unpassed.stderr, /descriptor 3 is not open/);
 });
 
+test("a server that dies where no check is to blame, and cannot be started again, does not pass", async (t) => {
+  const home = scratchHome(t);
+  const { command, args } = faulty("dies-on-prompts/list");
+  const once = { command: "sh", args: ["-c", `mkdir started && exec "$0" "$@"`, command, ...args] };
+  const { status, failed, of } = await report(home, ...stdio(once));
+  assert.deepEqual([status, failed], [1, ["lifecycle.start"]]);
+  assert.equal(of("errors.unknown-tool").message, "the server has gone");
+});
+
 test("--process-id with --skip-init continues a conversation, past a reply that was never read", LINUX, async (t) => {
   const home = scratchHome(t);
   const server = home.scripted("alpha");

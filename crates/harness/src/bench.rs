@@ -12,6 +12,7 @@ use patchbay_config::{Code, Diagnosis};
 use patchbay_connection::wire::Object;
 use serde::Serialize;
 use serde_json::{Map, Value};
+use tokio::task::JoinSet;
 
 use crate::plan::Plan;
 use crate::report::{milliseconds, one_line};
@@ -117,27 +118,32 @@ async fn measure(
     target: Arc<Target>,
     load: &Load,
     plan: &Plan,
-    sessions: &mut Vec<Session>,
+    sessions: &mut Vec<Arc<Session>>,
 ) -> Result<Measurement, Diagnosis> {
     let open = || Session::observed(target.clone(), plan, Transcript::new(plan));
     let began = Instant::now();
-    sessions.push(open().await?);
+    sessions.push(Arc::new(open().await?));
     let startup = began.elapsed();
     let tools = sessions[0].tools().await?;
     if !tools.iter().any(|tool| tool.name() == load.tool) {
         return Err(crate::suite::no_such_tool(&load.tool, tools.iter().map(|tool| tool.name())));
     }
     while target.remote().is_some() && !plan.skip_init && sessions.len() < load.clients {
-        sessions.push(open().await?);
+        sessions.push(Arc::new(open().await?));
         sessions[sessions.len() - 1].prepare_for_calls().await;
     }
 
-    let tally = Mutex::new(Tally::new());
+    let tally = Arc::new(Mutex::new(Tally::new()));
     let params = named(&load.tool, &load.arguments.clone().into());
     let began = Instant::now();
-    let clients = sessions.iter().cycle().take(load.clients).map(|it| client(it, &params, load, began, &tally));
-    let cancelled = plan.cancel.run_until_cancelled(join_all(clients)).await.is_none();
-    let (took, Tally { nanoseconds, errors, messages }) = (began.elapsed(), tally.into_inner());
+    // Each is a task: to wake the future that a runtime blocks on costs a system call, on every reply.
+    let mut clients = JoinSet::new();
+    for session in sessions.iter().cycle().take(load.clients) {
+        clients.spawn(client(session.clone(), params.clone(), load.clone(), began, tally.clone()));
+    }
+    let cancelled = plan.cancel.run_until_cancelled(clients.join_all()).await.is_none();
+    let took = began.elapsed();
+    let Tally { nanoseconds, errors, messages } = std::mem::replace(&mut *tally.lock(), Tally::new());
 
     let at = |quantile| nanoseconds.value_at_quantile(quantile) as f64 / NANOSECONDS_PER_MS;
     let latency = Latency { p50: at(0.5), p90: at(0.9), p99: at(0.99), max: at(1.0) };
@@ -157,7 +163,7 @@ async fn measure(
     })
 }
 
-async fn client(session: &Session, params: &Object, load: &Load, began: Instant, tally: &Mutex<Tally>) {
+async fn client(session: Arc<Session>, params: Object, load: Load, began: Instant, tally: Arc<Mutex<Tally>>) {
     loop {
         let (sent, earlier) = (Instant::now(), load.begun.fetch_add(1, Ordering::Relaxed));
         match load.extent {

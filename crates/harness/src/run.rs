@@ -108,15 +108,23 @@ impl Run<'_> {
         if std::mem::take(&mut self.in_doubt)
             && let Ok(old) = self.session.clone()
         {
-            if self.target.launch().is_some() && !self.plan.skip_init {
+            let next = if self.target.launch().is_some() && !self.plan.skip_init {
                 old.close().await;
-                let new = Session::observed(self.target.clone(), self.plan, self.transcript.clone()).await;
-                self.session = new.map(Arc::new).map_err(|cause| format!("it did not come back: {}", cause.message));
-            } else if old.is_lost() {
-                self.session = Err("the server has gone".to_owned());
-            }
+                Session::observed(self.target.clone(), self.plan, self.transcript.clone()).await.map(Arc::new)
+            } else {
+                old.connection.link().cause_of_loss().map_or(Ok(old.clone()), Err)
+            };
+            self.session = next.map_err(|cause| self.give_up(cause));
         }
         self.session.clone()
+    }
+
+    /// Gives the reason for skipping the rest. Skips alone would let a run pass whose server has died.
+    fn give_up(&mut self, cause: Diagnosis) -> String {
+        if !self.report.results.iter().any(TestResult::has_failed) && !self.plan.cancel.is_cancelled() {
+            self.record(TestResult { title: "stays up".to_owned(), ..checks::START.label(cause.into()) });
+        }
+        "the server has gone".to_owned()
     }
 
     pub(crate) fn doubt(&mut self) {

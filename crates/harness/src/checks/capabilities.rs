@@ -20,10 +20,12 @@ pub(crate) async fn check(run: &mut Run<'_>, listings: [&Listing; 3]) {
             return TestResult::skip(NOT_GREETED);
         }
         let mut faults: Vec<TestResult> = listings.iter().filter_map(|listing| mismatch(session, listing)).collect();
+        let mut fatal = None;
         let mut ask = async |method, params| {
             // How a server takes a method that it does not know is another check's business.
             let step = session.step_within(session.limit.min(BRIEFLY), method, params).await;
             went_unanswered |= step.reply.is_err();
+            fatal = fatal.or(session.is_lost().then_some(method));
             step
         };
         for (capability, method, params) in promises(session, listings).into_iter().filter(|_| is_ours) {
@@ -43,6 +45,7 @@ pub(crate) async fn check(run: &mut Run<'_>, listings: [&Listing; 3]) {
         let declared: Vec<_> = session.greeting().capabilities.iter().map(|(name, _)| name).collect();
         match faults.next() {
             Some(first) => first.detailing(faults.filter_map(|fault| fault.message)),
+            None if let Some(method) = fatal => TestResult::warn(format!("it went away when it was sent `{method}`")),
             None if declared.is_empty() => TestResult::found("none"),
             None => TestResult::found(declared.join(", ")),
         }

@@ -24,10 +24,13 @@ pub(crate) async fn check(run: &mut Run<'_>, listings: [&Listing; 3]) {
         for (method, limit) in lists.chain([(session.lightest_method(), session.limit.min(BRIEFLY))]) {
             match session.request(method, Object::new(), limit).await {
                 Ok(reply) => kinds.push((method, shape(&reply))),
+                Err(cause) if session.is_lost() => {
+                    return TestResult::from(cause).detailing([format!("that was on `{method}`")]);
+                }
                 Err(_) => went_unanswered = true,
             }
         }
-        if kinds.is_empty() || session.is_lost() {
+        if kinds.is_empty() {
             return TestResult::skip("it did not answer the same requests one at a time");
         }
         all_at_once(session, &transcript, &kinds).await

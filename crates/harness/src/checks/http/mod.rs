@@ -4,7 +4,7 @@ mod challenge;
 mod probe;
 mod sign_in;
 
-use patchbay_config::{Diagnosis, MCPTransportType};
+use patchbay_config::{Code, Diagnosis, MCPTransportType};
 use patchbay_connection::wire::headers::SESSION;
 use patchbay_connection::wire::{Revision, random_hex};
 use reqwest::StatusCode;
@@ -19,8 +19,12 @@ const NEEDS_SIGN_IN: &str = "it did not take the token";
 const FOREIGN_ORIGIN: &str = "http://foreign.invalid";
 
 pub(crate) async fn check(run: &mut Run<'_>) {
-    let probe = Probe::of(run).await;
-    // A server that turned the test away can still show how it does that.
+    // A server that turned the test away can still show how it does that. One that was not reached cannot.
+    let was_turned_away = run.report.results.first().is_some_and(|start| start.code == Some(Code::Unauthorized));
+    let probe = match (Probe::of(run).await, &run.session) {
+        (Ok(_), Err(reason)) if !was_turned_away => Err(reason.clone()),
+        (probe, _) => probe,
+    };
     let admitted = probe.as_ref().map_err(Clone::clone).and_then(|probe| run.session.clone().map(|_| probe));
     apply(run, &SESSIONS, admitted.clone(), sessions).await;
     apply(run, &ORIGIN, admitted, origin).await;

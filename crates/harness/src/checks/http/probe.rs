@@ -26,7 +26,7 @@ pub(super) struct Probe {
     pub(super) was_admitted: bool,
     pub(super) client: Client,
     credentials: Vec<(String, String)>,
-    limit: Duration,
+    pub(super) limit: Duration,
 }
 
 pub(super) struct Answer {

@@ -4,13 +4,17 @@ use patchbay_config::Diagnosis;
 use patchbay_connection::Offer;
 use patchbay_connection::wire::random_hex;
 use reqwest::StatusCode;
+use tokio::time::timeout;
 
 use super::probe::Probe;
 use crate::report::{TestResult, TestStatus};
 
 /// Registers no client and opens no browser.
 pub(super) async fn check(probe: &Probe) -> Result<TestResult, Diagnosis> {
-    let offer = match Offer::of(&probe.launch).await {
+    let Ok(offer) = timeout(probe.limit, Offer::of(&probe.launch)).await else {
+        return Ok(TestResult::fail(format!("its sign-in metadata did not come in {:?}", probe.limit)));
+    };
+    let offer = match offer {
         Ok(Some(offer)) => offer,
         Ok(None) => return Ok(TestResult::skip("it has no sign-in")),
         Err(cause) => return Ok(TestResult::fail(cause.message).detailing(cause.evidence)),
