@@ -132,7 +132,8 @@ impl TestResult {
 
 impl From<Diagnosis> for TestResult {
     fn from(cause: Diagnosis) -> Self {
-        let hint = cause.hint.map(|hint| format!("hint: {hint}"));
+        // The hint for a plain exit points to the log, which a result has with it.
+        let hint = cause.hint.filter(|_| cause.code != Code::Exited).map(|hint| format!("hint: {hint}"));
         Self { code: Some(cause.code), ..Self::fail(cause.message) }.detailing(cause.evidence.into_iter().chain(hint))
     }
 }

@@ -24,7 +24,8 @@ const isProblem = ({ status }: TestResult) => status === "failed" || status === 
 
 /** `children` are the buttons at its foot. */
 export function Results({ run, children }: { run?: Run; children: ReactNode }) {
-  const [filter, setFilter] = useState<(typeof FILTERS)[number][0]>("all");
+  const [chosen, setFilter] = useState<(typeof FILTERS)[number][0]>();
+  const filter = chosen ?? (run?.state === "ended" && run.report.totals.failed > 0 ? "problems" : "all");
   const shown = [...(run?.results.entries() ?? [])].filter(([, result]) => filter === "all" || isProblem(result));
   return (
     <section className="pane" aria-label="Test results">
@@ -90,6 +91,7 @@ function Summary({ run }: { run: Run }) {
 const Row = memo(function Row({ result }: { result: TestResult }) {
   const { status, title, message, details, group, id } = result;
   const { Icon, tone } = LOOKS[status];
+  const isCase = !id.startsWith(`${group}.`);
   const evidence = [
     ["Request", result.request],
     ["Reply", result.reply],
@@ -105,7 +107,9 @@ const Row = memo(function Row({ result }: { result: TestResult }) {
             {title}
             {message && !isProblem(result) && <span className="faint"> · {message}</span>}
           </p>
-          <span className="faint test-id clip">{id.startsWith(`${group}.`) ? id : `${group} ${id}`}</span>
+          {(isCase || isProblem(result)) && (
+            <span className="faint test-id clip">{isCase ? `${group} ${id}` : id}</span>
+          )}
         </div>
         {message && isProblem(result) && (
           <p className={`wrap ${tone}`}>

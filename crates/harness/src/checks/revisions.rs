@@ -43,7 +43,7 @@ pub(crate) async fn check(run: &mut Run<'_>, known_good: Option<&'static str>) {
     run.begin(REVISIONS.title);
     let result = match (run.target.launch().cloned(), run.report.transport, &run.session) {
         _ if run.leaves_out(&REVISIONS) => TestResult::pass(),
-        (_, None, Err(reason)) => TestResult::skip(reason),
+        (_, _, Err(reason)) => TestResult::skip(reason),
         _ if run.plan.skip_init => TestResult::skip("it takes handshakes, and `--skip-init` allows none"),
         _ if run.plan.protocol.is_some() => TestResult::skip("`--protocol` asks for one revision only"),
         (Some(launch), Some(transport), _) => table(run, on_route(launch, transport), known_good).await,
