@@ -158,6 +158,16 @@ test("a failure stays on its server, with the evidence, until it is mended", asy
   await page.getByRole("alert").waitFor({ state: "detached" });
 });
 
+test("a fix that is a change to the entry is one click", async (t) => {
+  const { home, hub, ui } = await openUi(t);
+  const { url } = await home.scriptedRemote("old", "sse");
+  home.save({ old: { transport: "http", url } });
+  await ui.press("Start old");
+  await ui.press("Use sse");
+  await hub.untilState("old", "running");
+  assert.deepEqual(savedServers(home).old, { transport: "sse", url });
+});
+
 test("servers, tools and actions are reached from the keyboard", async (t) => {
   const { hub, page, ui } = await openUi(
     t,

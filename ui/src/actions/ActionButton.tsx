@@ -17,7 +17,7 @@ export function ActionButton({ action, show = "label", ...rest }: Props) {
   if (show === "icon") return <IconButton label={action.label} {...shared} />;
   return (
     <Button {...shared}>
-      {action.short ?? action.label}
+      <span className="clip">{action.short ?? action.label}</span>
       {show === "shortcut" && <kbd aria-hidden>{keys}</kbd>}
     </Button>
   );

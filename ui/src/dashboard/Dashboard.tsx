@@ -12,7 +12,7 @@ import { FeedDock } from "../feed/FeedDock";
 import { remedies, serverActions } from "../servers/actions";
 import { StateLabel, StateMark, STATES } from "../servers/State";
 import { counted } from "../text/quantities";
-import { Sentence } from "../text/Sentence";
+import { Sentence, withoutName } from "../text/Sentence";
 import { plainLine, visible } from "../text/untrusted";
 import { FirstRun } from "./FirstRun";
 import "./dashboard.css";
@@ -104,7 +104,7 @@ function Trouble({ server, problem }: { server: ServerStatus; problem: Diagnosis
       <div>
         <p className="clip" title={problem.message}>
           <a href={href("servers", server.name)}>{server.name}</a>
-          <Sentence text={problem.message} />
+          <Sentence text={withoutName(problem.message, server.name)} />
         </p>
         <p className="faint clip">
           <Sentence text={problem.hint ?? plainLine(problem.evidence.at(-1) ?? STATES[server.state].word)} />

@@ -4,6 +4,7 @@ import { useHub } from "../api/hooks";
 import { Store } from "../api/store";
 import { asText, parseObject, writeJson } from "../json/exact";
 import { STATES } from "../servers/State";
+import { withoutName } from "../text/Sentence";
 import { plainLine, shorten } from "../text/untrusted";
 
 export type FeedLine = { ts: number; server: string; kind: string; text: string; tone?: "warn" | "bad" };
@@ -52,7 +53,7 @@ export function useFeedRecorder(): void {
 function stateLine({ name, state, problem, since_ms }: ServerStatus): FeedLine {
   const { word, tone } = STATES[state];
   const troubled = tone === "bad" || tone === "warn";
-  const text = troubled && problem ? `${word}: ${problem.message}` : word;
+  const text = troubled && problem ? `${word}: ${withoutName(problem.message, name)}` : word;
   return { ts: since_ms, server: name, kind: "state", text, tone: troubled ? tone : undefined };
 }
 

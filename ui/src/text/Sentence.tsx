@@ -6,3 +6,8 @@ export function Sentence({ text }: { text: string }) {
   const sentence = visible(text).replace(/^[a-z](?=[a-z]*[ ,])/, (letter) => letter.toUpperCase());
   return sentence.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
 }
+
+/** A message without the name that it begins with, for a place that already shows the name. */
+export function withoutName(message: string, name: string): string {
+  return message.startsWith(`\`${name}\``) ? message.slice(name.length + 2).replace(/^:? /, "") : message;
+}
