@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::arguments::Arguments;
 use crate::failure::{Failure, Outcome};
+use crate::inputs;
 use crate::output::{self, Waiting};
 use crate::results;
 use crate::source::Source;
@@ -38,6 +39,7 @@ impl Call {
 
 /// The schema of a tool's arguments, or `null` if it is not known.
 pub async fn schema(api: &Api, server: &str, name: &str) -> Outcome<Value> {
+    inputs::ask(api, server).await?;
     let listing = api.send(requests::GetLists { name: server.to_owned(), start: true });
     let tools = match Waiting::on(&format!("starting {server}"), async |_| listing.await).await {
         // The call itself will start it.
@@ -87,6 +89,7 @@ impl Prompt {
 
 /// Sends a request, showing its progress, and gives its result.
 pub async fn send(api: &Api, server: &str, method: &str, params: Object) -> Outcome<Object> {
+    inputs::ask(api, server).await?;
     let id = random_hex::<8>();
     let request = requests::Call {
         server: server.to_owned(),

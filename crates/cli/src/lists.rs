@@ -8,6 +8,7 @@ use patchbay_hub::{Lists, requests};
 use patchbay_manager::State;
 
 use crate::failure::{Failure, Outcome};
+use crate::inputs;
 use crate::output::{self, BOLD, DIM, PLAIN, Table, Waiting};
 use crate::source::Source;
 
@@ -66,6 +67,9 @@ impl List {
                     servers.filter(|server| server.state != State::Disabled).map(|server| server.name).collect()
                 }
             };
+            for name in &names {
+                inputs::ask(api, name).await?;
+            }
             let listing = names.iter().map(|name| api.send(requests::GetLists { name: name.clone(), start: true }));
             let what = self.server.clone().unwrap_or_else(|| output::count(names.len(), "server"));
             let lists = Waiting::on(&format!("listing {what}"), async |_| join_all(listing).await).await;

@@ -4,15 +4,19 @@ mod activity;
 mod arguments;
 mod calls;
 mod demo;
+mod doctor;
 mod entries;
 mod failure;
 mod harness;
 mod hub;
 mod import;
+mod inputs;
 mod lists;
 mod output;
 mod results;
+mod secrets;
 mod servers;
+mod sign_in;
 mod source;
 mod tokens;
 
@@ -57,6 +61,16 @@ enum Command {
     Restart { server: String },
     /// Print a server's log
     Logs(servers::Logs),
+
+    /// Find out why a server does not work
+    Doctor(doctor::Doctor),
+    /// Sign in to a remote server
+    Login(sign_in::Login),
+    /// Sign out of a remote server
+    Logout { server: String },
+    /// Manage the secrets that entries refer to
+    #[command(subcommand)]
+    Secret(secrets::Secret),
 
     /// List tools
     Tools(lists::List),
@@ -131,6 +145,10 @@ async fn run(command: Command, home: Home, json: bool) -> Outcome {
         Command::Stop { server } => servers::stop(&home, server).await,
         Command::Restart { server } => servers::restart(&home, server, json).await,
         Command::Logs(logs) => logs.run(home, json).await,
+        Command::Doctor(doctor) => doctor.run(home, json).await,
+        Command::Login(login) => login.run(home, json).await,
+        Command::Logout { server } => sign_in::logout(home, server, json).await,
+        Command::Secret(secret) => secret.run(home, json).await,
         Command::Tools(list) => list.tools(home, json).await,
         Command::Call(call) => call.run(home, json).await,
         Command::Resources(list) => list.resources(home, json).await,

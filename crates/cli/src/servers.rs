@@ -8,6 +8,7 @@ use patchbay_manager::{Event, LogLine, LogSource, ServerStatus, State};
 use serde_json::json;
 
 use crate::failure::{Failure, Outcome};
+use crate::inputs;
 use crate::output::{self, BAD, BOLD, DIM, GOOD, PLAIN, Table, WARY, Waiting};
 use crate::source::with_saved;
 
@@ -57,10 +58,12 @@ fn style_of(state: State) -> Style {
 }
 
 pub async fn start(home: &Home, name: String, json: bool) -> Outcome {
+    inputs::ask(&hub(home).await?, &name).await?;
     started(&ask_hub(home, &format!("starting {name}"), requests::StartServer { name }).await?, json)
 }
 
 pub async fn restart(home: &Home, name: String, json: bool) -> Outcome {
+    inputs::ask(&hub(home).await?, &name).await?;
     started(&ask_hub(home, &format!("restarting {name}"), requests::RestartServer { name }).await?, json)
 }
 

@@ -37,6 +37,8 @@ pub enum HubEvent {
     Pinged,
     /// The saved list has been read again.
     ConfigChanged,
+    /// A secret has been set or deleted.
+    SecretsChanged,
     /// A client or a token has come or gone.
     ClientsChanged,
     /// The record of calls has changed.

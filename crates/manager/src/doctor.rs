@@ -1,5 +1,6 @@
 //! Walks a server through the stages of starting, and says at which one it fails and why.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -35,6 +36,12 @@ pub enum Stage {
     SignIn,
     /// Listing its tools.
     List,
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["resolve", "launch", "connect", "handshake", "sign-in", "list"][*self as usize])
+    }
 }
 
 /// How a stage went.

@@ -107,6 +107,26 @@ result_cut: boolean, };
 /** What happened to a tool. */
 export type ChangeKind = "new" | "changed" | "removed";
 
+/** What the doctor found of one server. Secrets are masked. */
+export type Checkup = {
+/** Its name. */
+server: string,
+/** The stages that apply to it, in order. */
+steps: Array<CheckupStep>,
+/** Why it does not work. */
+problem: Diagnosis | null,
+/** What it gets away with here, and may not with other clients. */
+warnings: Array<Diagnosis>, };
+
+/** One stage of a [`Checkup`]. */
+export type CheckupStep = {
+/** Which. */
+stage: Stage,
+/** How it went. */
+outcome: StageOutcome,
+/** What was seen, in a few words. */
+detail: string | null, };
+
 /** What to do with one entry. */
 export type Choice = { "action": "skip" } | { "action": "replace" } | { "action": "rename",
 /** That name. */
@@ -208,7 +228,7 @@ calls: number | null,
 reason: string, };
 
 /** Something that happened in a hub. */
-export type HubEvent = { "type": "hub", connected: boolean, } | { "type": "progress", call_id: string, progress: number, total: number | null, message: string | null, } | { "type": "test_progress", run_id: string, step: string | null, result: TestResult | null, } | { "type": "tool_completed", event: ToolCompleted, } | { "type": "pinged" } | { "type": "config_changed" } | { "type": "clients_changed" } | { "type": "activity" } | { "type": "lagged" } | { "type": "quit" } | Event;
+export type HubEvent = { "type": "hub", connected: boolean, } | { "type": "progress", call_id: string, progress: number, total: number | null, message: string | null, } | { "type": "test_progress", run_id: string, step: string | null, result: TestResult | null, } | { "type": "tool_completed", event: ToolCompleted, } | { "type": "pinged" } | { "type": "config_changed" } | { "type": "secrets_changed" } | { "type": "clients_changed" } | { "type": "activity" } | { "type": "lagged" } | { "type": "quit" } | Event;
 
 /** What a hub says of itself. */
 export type HubInfo = {
@@ -269,6 +289,23 @@ entry: JsonText,
 secrets: Array<string>,
 /** Whether it was written. */
 saved: boolean, } & ({ command: string, args: Array<string>, env: { [key in string]: string }, } | { url: string, headers: { [key in string]: string }, });
+
+/** A value that a server is waiting for. */
+export type Input = {
+/** What to call it when asking. */
+name: string,
+/** The name under which to put the answer in the secret store. */
+secret: string,
+/** What the entry says about it. */
+description: string | null,
+/** An example, for the empty field. */
+placeholder: string | null,
+/** An http(s) address at which to get one. */
+link: string | null,
+/** Whether the server cannot start without it. */
+required: boolean,
+/** Whether to hide it while it is typed. */
+password: boolean, };
 
 /** A payload's exact JSON text, carried as a string so that no reader on the way rounds its numbers. */
 export type JsonText = string;
@@ -346,6 +383,15 @@ warning: string | null, };
 /** Who shares one instance of a server. */
 export type Scope = "shared" | "project" | "session";
 
+/** The secret store. */
+export type Secrets = {
+/** Which one is in use, or would be for the first secret. */
+store: StoreKind,
+/** The file that holds the values, unless the keychain does. */
+file: string | null,
+/** The names in it, sorted. */
+names: Array<string>, };
+
 /** A server at a glance. Times are Unix time in milliseconds. */
 export type ServerStatus = {
 /** Its name. */
@@ -406,6 +452,19 @@ folder: string | null,
 /** When it connected, as Unix time in milliseconds. */
 since_ms: number, };
 
+/** Who a server takes Patchbay for. */
+export type SignInStanding = {
+/** The authorization server that signed it in. */
+issuer: string,
+/** The scopes that it has, or will ask for next time. */
+scopes: Array<string>, };
+
+/** A stage of starting a server. */
+export type Stage = "resolve" | "launch" | "connect" | "handshake" | "sign_in" | "list";
+
+/** How a stage went. */
+export type StageOutcome = "passed" | "failed" | "not_reached";
+
 /** How an imported entry relates to the saved one of its name. */
 export type Standing = "new" | "same" | "clash";
 
@@ -422,6 +481,9 @@ step_ms: number,
 steps: Array<Figures>,
 /** All of them together. */
 total: Figures, };
+
+/** Where a home keeps its secrets. */
+export type StoreKind = "keychain" | "file";
 
 /** The results of one server. */
 export type TestReport = {
@@ -610,6 +672,14 @@ revoke_token: { params: {
 name: string, }, reply: null },
 /** Calls `patchbay_ping`. */
 ping: { params: Record<string, never>, reply: null },
+/** Walks a server through the stages of starting. What is wrong with it is in the reply. */
+examine: { params: {
+/** The server's name. */
+name: string, }, reply: Checkup },
+/** The text of a bug report on some servers, with secrets masked. */
+make_report: { params: {
+/** What `examine` found of each. */
+checkups: Array<Checkup>, }, reply: string },
 /** A saved server's entry, with its variables unexpanded. */
 get_entry: { params: {
 /** The server's name. */
@@ -684,6 +754,20 @@ get_frames: { params: {
 name: string,
 /** The last frame that the sender has, to wait for more. `None` answers at once. */
 after: number | null, }, reply: Array<Frame> },
+/** Which store is in use, and the names in it. */
+list_secrets: { params: Record<string, never>, reply: Secrets },
+/** Stores secrets or the answers to inputs, and restarts the servers that use them. */
+set_secrets: { params: {
+/** By name. */
+values: { [key in string]: string }, }, reply: null },
+/** Deletes a secret. */
+remove_secret: { params: {
+/** The secret's name. */
+name: string, }, reply: null },
+/** The values that a server is waiting for, optional ones included. */
+list_inputs: { params: {
+/** The server's name. */
+name: string, }, reply: Array<Input> },
 /** Every server's status. */
 list_servers: { params: Record<string, never>, reply: Array<ServerStatus> },
 /** Starts a server by hand, so that it stays up. Answers once it runs. */
@@ -724,6 +808,24 @@ name: string, }, reply: Array<LogLine> },
 get_memory: { params: {
 /** The server's name. */
 name: string, }, reply: number | null },
+/** Begins to sign in, and gives the http(s) address for the browser. With none, it needed no browser and is done. */
+begin_sign_in: { params: {
+/** The server's name. */
+name: string, }, reply: string | null },
+/** Waits for the sign-in that was begun last. That goes on whether or not anyone waits. */
+finish_sign_in: { params: {
+/** The server's name. */
+name: string,
+/** The address at which a browser on another computer ended. */
+pasted: string | null, }, reply: null },
+/** Deletes a server's tokens, and gives whether it had any. */
+sign_out: { params: {
+/** The server's name. */
+name: string, }, reply: boolean },
+/** A server's sign-in, if it has one. */
+get_sign_in: { params: {
+/** The server's name. */
+name: string, }, reply: SignInStanding | null },
 /** The file names of a server's suites. */
 list_suites: { params: {
 /** The server's name. */

@@ -120,7 +120,18 @@ pub fn missing_variable(said: &[String]) -> Option<&str> {
             && !word.starts_with("ERR_")
     };
     let complaints = said.iter().rev().filter(|line| has_any(line, IS_MISSING) && !has_any(line, &["warn"]));
-    complaints.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')).find(is_variable)
+    complaints
+        .flat_map(|line| without_escapes(line))
+        .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
+        .find(is_variable)
+}
+
+/// The pieces of a line between its escape sequences, whose last letter would join the word after it.
+fn without_escapes(line: &str) -> impl Iterator<Item = &str> {
+    line.split('\u{1b}').enumerate().map(|(index, piece)| match piece.split_once(|c: char| c.is_ascii_alphabetic()) {
+        Some((_, after)) if index > 0 => after,
+        _ => piece,
+    })
 }
 
 /// Where `-i` belongs among the arguments, if this is a `docker run` without it.
@@ -154,7 +165,7 @@ pub(super) struct Silence<'a> {
 
 /// The cause of a silence during the start, if it is a known one.
 pub(super) fn of_silence(server: &str, process: &Process, seen: &Silence) -> Option<Diagnosis> {
-    if seen.unfinished.is_some_and(is_prompt) || seen.said.last().is_some_and(|line| is_question(line)) {
+    if seen.unfinished.is_some_and(is_prompt) || seen.said.last().is_some_and(|line| is_asking(line)) {
         return Some(prompt(server));
     }
     // A bridge that waits for its user to sign in listens too, for the browser.
@@ -182,6 +193,11 @@ const YES_OR_NO: &[&str] = &["[y/n]", "(y/n)", "(yes/no", "? (y)", "press enter"
 
 pub(super) fn is_question(line: &str) -> bool {
     has_any(line, YES_OR_NO)
+}
+
+/// Whether a whole line, followed by silence, reads as a prompt.
+fn is_asking(line: &str) -> bool {
+    is_question(line) || line.ends_with('?') || line.ends_with(':') && has_any(line, &["enter ", "password"])
 }
 
 fn is_prompt(unfinished: &str) -> bool {
@@ -222,6 +238,7 @@ mod tests {
     fn a_missing_variable_is_named_however_the_server_puts_it() {
         for said in [
             "Error: BRAVE_API_KEY environment variable is required",
+            "\u{1b}[1;31mBRAVE_API_KEY\u{1b}[0m is not set",
             "KeyError: 'BRAVE_API_KEY'",
             "Please set BRAVE_API_KEY and try again",
             "ERROR Missing environment variable: BRAVE_API_KEY",

@@ -97,11 +97,11 @@ impl Accounts {
         Ok(had_some)
     }
 
-    /// Lets a server that has been renamed keep its sign-in.
-    pub async fn rename(&self, from: &str, to: &str) -> Result<(), Diagnosis> {
-        let Some(record) = self.shared(from).shelf.load().await?.filter(|_| from != to) else { return Ok(()) };
+    /// Lets a server that has been renamed keep its sign-in. Gives whether it had one.
+    pub async fn rename(&self, from: &str, to: &str) -> Result<bool, Diagnosis> {
+        let Some(record) = self.shared(from).shelf.load().await?.filter(|_| from != to) else { return Ok(false) };
         self.shared(to).shelf.save(&record).await?;
-        self.sign_out(from).await.map(drop)
+        self.sign_out(from).await
     }
 
     /// Reads the store afresh, since another process may have signed in. An entry with a token of its own has none.

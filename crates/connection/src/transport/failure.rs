@@ -57,6 +57,7 @@ pub(super) fn of_request(origin: &Origin, error: reqwest::Error) -> Unanswered {
 /// A stream ended while something was still expected on it.
 pub(super) fn broken(origin: &Origin) -> Diagnosis {
     Diagnosis::new(Code::Disconnected, format!("the connection to `{}` broke", origin.server))
+        .hint("try again; if it goes on, check the server and any proxy on the way")
 }
 
 /// The start of the body of a response that is not what was hoped for.
@@ -91,10 +92,12 @@ pub(super) fn of_response(origin: &Origin, response: &Response, body: &[u8]) -> 
                 .hint("credentials do not follow a redirect; if you trust that address, make it the entry's `url`"),
             None => said(Code::HttpStatus),
         },
-        _ if !status.is_success() => said(Code::HttpStatus),
+        _ if status.is_server_error() => said(Code::HttpStatus).hint("the trouble is at the server: try again later"),
+        _ if !status.is_success() => said(Code::HttpStatus).hint("check the URL, and the entry's headers"),
         _ if is_page => Diagnosis::new(Code::HtmlPage, format!("`{server}`: {place} is a web page, not an MCP server"))
             .hint("check the URL, and that no proxy or network wants you to sign in first"),
-        _ => Diagnosis::new(Code::BadReply, format!("`{server}`: the answer from {place} is not MCP")),
+        _ => Diagnosis::new(Code::BadReply, format!("`{server}`: the answer from {place} is not MCP"))
+            .hint("check the URL: its path is often /mcp or /sse"),
     };
     diagnosis.evidence.extend(header(WWW_AUTHENTICATE).map(|challenge| format!("WWW-Authenticate: {challenge}")));
     if !is_page && !body.trim_ascii().is_empty() {

@@ -52,7 +52,12 @@ impl Request for SaveServer {
 
     async fn run(self, hub: &Arc<Hub>) -> Result<(), Diagnosis> {
         let (entry, secrets) = (parse_json(&self.entry)?, hub.secrets.clone());
-        hub.edit(move |document| save(document, &secrets, &self.name, entry, self.replacing.as_deref())).await
+        let renamed = self.replacing.clone().map(|old| (old, self.name.clone()));
+        hub.edit(move |document| save(document, &secrets, &self.name, entry, self.replacing.as_deref())).await?;
+        if let Some((old, new)) = renamed {
+            hub.manager.move_sign_in(&old, Some(&new)).await;
+        }
+        Ok(())
     }
 }
 
@@ -132,7 +137,10 @@ impl Request for RemoveServer {
         if hub.manager.server(&self.name).is_ok_and(|server| server.status().temporary) {
             return hub.manager.stop_server(&self.name).await;
         }
-        hub.edit(move |document| document.remove(&self.name)).await
+        let name = self.name.clone();
+        hub.edit(move |document| document.remove(&name)).await?;
+        hub.manager.move_sign_in(&self.name, None).await;
+        Ok(())
     }
 }
 

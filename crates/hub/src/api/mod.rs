@@ -3,11 +3,14 @@
 mod activity;
 mod calls;
 mod clients;
+mod doctor;
 mod entries;
 mod hub;
 mod import;
 mod oversight;
+mod secrets;
 mod servers;
+mod sign_in;
 mod tests;
 #[cfg(test)]
 mod typescript;
@@ -63,14 +66,17 @@ requests! {
     activity::{ListActivity, GetFacets, GetStatistics, GetRetention, ClearActivity, GetCall, CompareResults, SaveAsTest},
     calls::{Call, CancelCall, ListQuestions, AnswerQuestion},
     clients::{ListClients, CreateToken, RevokeToken, Ping},
+    doctor::{Examine, MakeReport},
     entries::{GetEntry, SaveServer, ChangeServer, RemoveServer, AddDemoServer},
     hub::{HubInfo, ChangeSetting, Invite, Quit},
     import::{Import},
     oversight::{ListApprovals, Decide, GetToolChanges, ApproveTools, GetFrames},
+    secrets::{ListSecrets, SetSecrets, RemoveSecret, ListInputs},
     servers::{
         ListServers, StartServer, StopServer, RestartServer, StartAll, StopAll, StartTemporary, ListToolsFromConfig,
         GetLists, GetLog, GetMemory,
     },
+    sign_in::{BeginSignIn, FinishSignIn, SignOut, GetSignIn},
     tests::{ListSuites, GetSuite, SaveSuite, RemoveSuite, DraftSuite, RunTests},
 }
 
@@ -82,6 +88,7 @@ pub(crate) mod replies {
     pub use super::hub::About;
     pub use super::import::{Choice, ImportReport, ImportedServer, Reach, Standing};
     pub use super::oversight::Decision;
+    pub use super::secrets::Secrets;
     pub use super::servers::Lists;
 }
 

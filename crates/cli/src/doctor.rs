@@ -1,0 +1,122 @@
+//! `doctor`.
+
+use std::path::PathBuf;
+
+use futures_util::{StreamExt, TryStreamExt};
+use patchbay_config::{Diagnosis, Home, write_atomically};
+use patchbay_hub::{Api, Secrets, requests};
+use patchbay_manager::{Checkup, Stage, StageOutcome, State};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::failure::{Failure, Outcome};
+use crate::output::{self, BAD, BOLD, DIM, GOOD, WARY, Waiting, inert, one_line};
+use crate::secrets::whereabouts;
+use crate::source::Source;
+
+/// More would slow each other down, and a slow start can look like a fault.
+const AT_ONCE: usize = 8;
+
+#[derive(clap::Args)]
+pub struct Doctor {
+    /// One server [default: all that are enabled]
+    server: Option<String>,
+    /// Also write a bug report, with secrets masked
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "patchbay-report.json")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    source: Source,
+}
+
+#[derive(Serialize)]
+struct Finding<'a> {
+    /// `None` for a problem of Patchbay's own.
+    server: Option<&'a str>,
+    severity: &'static str,
+    stage: Option<Stage>,
+    #[serde(flatten)]
+    diagnosis: &'a Diagnosis,
+}
+
+impl Doctor {
+    pub async fn run(self, home: Home, json: bool) -> Outcome {
+        self.source.with(home, async |api| self.visit(api, json).await).await
+    }
+
+    async fn visit(&self, api: &Api, json: bool) -> Outcome {
+        let checkups = self.examine(api).await?;
+        let secrets = api.send(requests::ListSecrets {}).await;
+        let unread = api.send(requests::HubInfo {}).await?.config_problem;
+        let own: Vec<_> = unread.iter().chain(secrets.as_ref().err()).collect();
+        if json {
+            let own = own.iter().map(|diagnosis| Finding { server: None, severity: "error", stage: None, diagnosis });
+            let findings: Vec<_> = checkups.iter().flat_map(findings).chain(own).collect();
+            let store = secrets.as_ref().ok().map(|secrets| secrets.store);
+            output::print_json(&json!({"findings": findings, "servers": checkups, "secret_store": store}))?;
+        } else {
+            checkups.iter().try_for_each(print_checkup)?;
+            own.iter().try_for_each(|problem| print_diagnosis("", &format!("{BAD}error{BAD:#}"), problem))?;
+            print_summary(&checkups, secrets.as_ref().ok())?;
+        }
+        let is_well = own.is_empty() && checkups.iter().all(|checkup| checkup.problem.is_none());
+        if let Some(path) = &self.report {
+            write_atomically(path, api.send(requests::MakeReport { checkups }).await?.as_bytes())?;
+            output::note(format_args!("Wrote {}. Read it before you share it: it has servers' logs.", path.display()));
+        }
+        if is_well { Ok(()) } else { Err(Failure::Shown) }
+    }
+
+    async fn examine(&self, api: &Api) -> Outcome<Vec<Checkup>> {
+        let names = match &self.server {
+            Some(name) => vec![name.clone()],
+            None => {
+                let servers = api.send(requests::ListServers {}).await?.into_iter();
+                servers.filter(|server| server.state != State::Disabled).map(|server| server.name).collect()
+            }
+        };
+        let what = self.server.clone().unwrap_or_else(|| output::count(names.len(), "server"));
+        let examining = futures_util::stream::iter(names).map(|name| api.send(requests::Examine { name }));
+        Ok(Waiting::on(&format!("examining {what}"), async |_| examining.buffered(AT_ONCE).try_collect().await).await?)
+    }
+}
+
+fn findings(checkup: &Checkup) -> impl Iterator<Item = Finding<'_>> {
+    let server = Some(checkup.server.as_str());
+    let stage = checkup.steps.iter().find(|step| step.outcome == StageOutcome::Failed).map(|step| step.stage);
+    let errors = checkup.problem.iter().map(move |diagnosis| Finding { server, severity: "error", stage, diagnosis });
+    let warning = move |diagnosis| Finding { server, severity: "warning", stage: None, diagnosis };
+    errors.chain(checkup.warnings.iter().map(warning))
+}
+
+fn print_checkup(checkup: &Checkup) -> Outcome {
+    output::print(format_args!("{BOLD}{}{BOLD:#}", one_line(&checkup.server)))?;
+    for step in &checkup.steps {
+        let (style, mark) = match step.outcome {
+            StageOutcome::Passed => (GOOD, '✓'),
+            StageOutcome::Failed => (BAD, '✗'),
+            StageOutcome::NotReached => (DIM, '–'),
+        };
+        let detail = step.detail.as_deref().map(|detail| format!("{DIM}{}{DIM:#}", one_line(detail)));
+        output::print(format!("  {style}{mark}{style:#} {:<11}{}", step.stage, detail.unwrap_or_default()).trim_end())?;
+    }
+    checkup.problem.iter().try_for_each(|problem| print_diagnosis("  ", &format!("{BAD}error{BAD:#}"), problem))?;
+    checkup
+        .warnings
+        .iter()
+        .try_for_each(|warning| print_diagnosis("  ", &format!("{WARY}warning{WARY:#}"), warning))?;
+    output::print("")
+}
+
+fn print_diagnosis(indent: &str, label: &str, diagnosis: &Diagnosis) -> Outcome {
+    let text = inert(&diagnosis.to_string()).replace('\n', &format!("\n{indent}"));
+    output::print(format_args!("{indent}{label} [{}]: {text}", diagnosis.code))
+}
+
+fn print_summary(checkups: &[Checkup], secrets: Option<&Secrets>) -> Outcome {
+    let working = checkups.iter().filter(|checkup| checkup.problem.is_none()).count();
+    match checkups.len() {
+        0 => output::print("There are no servers to examine."),
+        all => output::print(format_args!("Working: {working} of {}.", output::count(all, "server"))),
+    }?;
+    secrets.map_or(Ok(()), |secrets| output::print(inert(&whereabouts(secrets))))
+}

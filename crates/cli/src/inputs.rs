@@ -1,0 +1,51 @@
+//! Asks a person at a terminal for the values that a server is waiting for.
+
+use std::collections::BTreeMap;
+use std::io::{IsTerminal, Write};
+
+use patchbay_config::{Diagnosis, Input};
+use patchbay_hub::{Api, requests};
+use patchbay_manager::blocking;
+
+use crate::failure::{Failure, Outcome};
+use crate::output::{self, one_line};
+
+/// Does nothing without a terminal. Whatever stays missing, or is wrong with the entry, the command then reports.
+pub async fn ask(api: &Api, server: &str) -> Outcome {
+    if !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
+        return Ok(());
+    }
+    let inputs = api.send(requests::ListInputs { name: server.to_owned() }).await.unwrap_or_default();
+    if !inputs.iter().any(|input| input.required) {
+        return Ok(());
+    }
+    output::note(format_args!("`{server}` needs input. An empty answer skips it."));
+    let mut values = BTreeMap::new();
+    for Input { name, secret, description, placeholder, link, required, password } in inputs {
+        description.into_iter().chain(link).for_each(|line| output::note(one_line(&line)));
+        let example = placeholder.map(|example| format!(" (as in {example})")).unwrap_or_default();
+        let answer = prompt(&format!("{name}{example}{}", if required { "" } else { ", optional" }), password).await?;
+        match answer.trim() {
+            "" if required => break,
+            "" => {}
+            answer => drop(values.insert(secret, answer.to_owned())),
+        }
+    }
+    Ok(api.send(requests::SetSecrets { values }).await?)
+}
+
+/// Reads one line from the terminal.
+pub async fn prompt(label: &str, hidden: bool) -> Outcome<String> {
+    let label = format!("{}: ", one_line(label));
+    let read = move || {
+        if hidden {
+            return rpassword::prompt_password(label);
+        }
+        std::io::stderr().write_all(label.as_bytes())?;
+        std::io::stdin().lines().next().unwrap_or_else(|| Ok(String::new()))
+    };
+    blocking(read).await.map_err(|error| match error.kind() {
+        std::io::ErrorKind::Interrupted => Failure::Interrupted,
+        _ => Diagnosis::io("read from the terminal", &error).into(),
+    })
+}

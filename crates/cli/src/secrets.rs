@@ -1,0 +1,79 @@
+//! `secret set`, `secret list` and `secret remove`.
+
+use std::io::{IsTerminal, Read};
+
+use patchbay_config::{Diagnosis, Home};
+use patchbay_hub::{Secrets, requests};
+
+use crate::failure::{Failure, Outcome};
+use crate::inputs;
+use crate::output::{self, one_line};
+use crate::source::with_saved;
+
+/// More than the store takes, so that it is the one to refuse.
+const MAX_READ: u64 = 1 << 20;
+
+#[derive(clap::Subcommand)]
+pub enum Secret {
+    /// Store a value for ${secret:NAME}, from stdin or a hidden prompt
+    Set { name: String },
+    /// List the names of the stored secrets
+    List,
+    /// Delete a secret
+    Remove { name: String },
+}
+
+impl Secret {
+    pub async fn run(self, home: Home, json: bool) -> Outcome {
+        match self {
+            Self::Set { name } => {
+                let values = [(name.clone(), value_of(&name).await?)].into();
+                let secrets = with_saved(home, async |api| {
+                    api.send(requests::SetSecrets { values }).await?;
+                    Ok(api.send(requests::ListSecrets {}).await?)
+                });
+                output::note(format_args!("Stored `{name}`. {}", whereabouts(&secrets.await?)));
+            }
+            Self::List => {
+                let secrets = with_saved(home, async |api| Ok(api.send(requests::ListSecrets {}).await?)).await?;
+                if json {
+                    return output::print_json(&secrets);
+                }
+                secrets.names.iter().try_for_each(|name| output::print(one_line(name)))?;
+                output::note(whereabouts(&secrets));
+            }
+            Self::Remove { name } => {
+                with_saved(home, async |api| Ok(api.send(requests::RemoveSecret { name: name.clone() }).await?))
+                    .await?;
+                output::note(format_args!("Deleted `{name}`."));
+            }
+        }
+        Ok(())
+    }
+}
+
+async fn value_of(name: &str) -> Outcome<String> {
+    let mut value = String::new();
+    if std::io::stdin().is_terminal() {
+        value = inputs::prompt(name, true).await?;
+    } else {
+        let read = std::io::stdin().take(MAX_READ).read_to_string(&mut value);
+        read.map_err(|error| Failure::Refused(Diagnosis::io("read the value from stdin", &error)))?;
+    }
+    // `echo` ends its line, and PowerShell may begin it with a byte order mark.
+    let value = value.strip_prefix('\u{feff}').unwrap_or(&value);
+    let value = value.strip_suffix('\n').map_or(value, |line| line.strip_suffix('\r').unwrap_or(line));
+    if value.is_empty() {
+        Err(Failure::usage("the value is empty, so nothing was stored"))
+    } else {
+        Ok(value.to_owned())
+    }
+}
+
+/// Where secrets are kept, as a sentence.
+pub fn whereabouts(secrets: &Secrets) -> String {
+    match &secrets.file {
+        None => "Secrets are kept in the system keychain.".to_owned(),
+        Some(file) => format!("Secrets are not in a keychain but in a file that only you can read: {}", file.display()),
+    }
+}

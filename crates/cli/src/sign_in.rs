@@ -1,0 +1,66 @@
+//! `login` and `logout`.
+
+use std::io::IsTerminal;
+
+use patchbay_config::Home;
+use patchbay_hub::{Api, requests};
+use serde_json::json;
+
+use crate::failure::Outcome;
+use crate::inputs;
+use crate::output;
+use crate::source::with_saved;
+
+#[derive(clap::Args)]
+pub struct Login {
+    server: String,
+    /// Only print the address to sign in at
+    #[arg(long)]
+    no_browser: bool,
+}
+
+impl Login {
+    pub async fn run(self, home: Home, json: bool) -> Outcome {
+        with_saved(home, async |api| self.sign_in(api).await).await?;
+        output::note(format_args!("Signed in to `{}`.", self.server));
+        if json { output::print_json(&json!({"server": self.server, "signed_in": true})) } else { Ok(()) }
+    }
+
+    async fn sign_in(&self, api: &Api) -> Outcome {
+        inputs::ask(api, &self.server).await?;
+        let Some(url) = api.send(requests::BeginSignIn { name: self.server.clone() }).await? else { return Ok(()) };
+        let is_open = !self.no_browser && open_browser(&url);
+        output::note(format_args!("{}:\n\n{url}\n", if is_open { "Go on in your browser, at" } else { "Sign in at" }));
+        let finish = |pasted| api.send(requests::FinishSignIn { name: self.server.clone(), pasted });
+        tokio::select! {
+            outcome = finish(None) => Ok(outcome?),
+            Some(address) = pasted_address() => Ok(finish(Some(address)).await?),
+        }
+    }
+}
+
+/// With no display, `xdg-open` would start a text browser on this very terminal.
+fn open_browser(url: &str) -> bool {
+    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    if let Some(browser) = variable("BROWSER") {
+        return open::with_detached(url, browser).is_ok();
+    }
+    let has_desktop = cfg!(any(windows, target_os = "macos"))
+        || ["DISPLAY", "WAYLAND_DISPLAY", "WSL_DISTRO_NAME"].into_iter().any(|name| variable(name).is_some());
+    has_desktop && open::that_detached(url).is_ok()
+}
+
+async fn pasted_address() -> Option<String> {
+    if !std::io::stdin().is_terminal() {
+        return None;
+    }
+    output::note("If the browser is on another computer, paste the address at which it ends.");
+    let read = || std::io::stdin().lines().map_while(Result::ok).find(|line| !line.trim().is_empty());
+    patchbay_manager::blocking(read).await
+}
+
+pub async fn logout(home: Home, name: String, json: bool) -> Outcome {
+    let was_in = with_saved(home, async |api| Ok(api.send(requests::SignOut { name: name.clone() }).await?)).await?;
+    output::note(if was_in { format!("Signed out of `{name}`.") } else { format!("`{name}` was not signed in.") });
+    if json { output::print_json(&json!({"server": name, "signed_in": false})) } else { Ok(()) }
+}

@@ -1,0 +1,78 @@
+//! Signing a server in and out. The hub opens no browser: the shell that the user asked does.
+
+use std::sync::Arc;
+
+use patchbay_config::Diagnosis;
+use patchbay_connection::Standing;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::Request;
+use crate::hub::Hub;
+
+/// Begins to sign in, and gives the http(s) address for the browser. With none, it needed no browser and is done.
+#[derive(Serialize, Deserialize, TS)]
+pub struct BeginSignIn {
+    /// The server's name.
+    pub name: String,
+}
+
+impl Request for BeginSignIn {
+    const METHOD: &str = "begin_sign_in";
+    type Reply = Option<String>;
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<Self::Reply, Diagnosis> {
+        hub.manager.begin_sign_in(&self.name).await
+    }
+}
+
+/// Waits for the sign-in that was begun last. That goes on whether or not anyone waits.
+#[derive(Serialize, Deserialize, TS)]
+pub struct FinishSignIn {
+    /// The server's name.
+    pub name: String,
+    /// The address at which a browser on another computer ended.
+    pub pasted: Option<String>,
+}
+
+impl Request for FinishSignIn {
+    const METHOD: &str = "finish_sign_in";
+    const CANCELLABLE: bool = true;
+    type Reply = ();
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<Self::Reply, Diagnosis> {
+        hub.manager.finish_sign_in(&self.name, self.pasted).await
+    }
+}
+
+/// Deletes a server's tokens, and gives whether it had any.
+#[derive(Serialize, Deserialize, TS)]
+pub struct SignOut {
+    /// The server's name.
+    pub name: String,
+}
+
+impl Request for SignOut {
+    const METHOD: &str = "sign_out";
+    type Reply = bool;
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<Self::Reply, Diagnosis> {
+        hub.manager.sign_out(&self.name).await
+    }
+}
+
+/// A server's sign-in, if it has one.
+#[derive(Serialize, Deserialize, TS)]
+pub struct GetSignIn {
+    /// The server's name.
+    pub name: String,
+}
+
+impl Request for GetSignIn {
+    const METHOD: &str = "get_sign_in";
+    type Reply = Option<Standing>;
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<Self::Reply, Diagnosis> {
+        hub.manager.sign_in_of(&self.name).await
+    }
+}
