@@ -19,6 +19,7 @@ pub enum Item {
     Start(String),
     Stop(String),
     Restart(String),
+    SignIn(String),
     Quit,
 }
 
@@ -69,6 +70,9 @@ impl Contents {
             let (mark, word) = look(*state);
             let label = literal(&format!("{mark} {name}: {word}"));
             menu = menu.item(&Submenu::with_items(app, label, true, &[&start, &stop, &restart])?);
+            if *state == State::NeedsSignIn {
+                menu = menu.item(&Item::SignIn(name.clone()).build(app, &format!("Sign in to {name}…"), true)?);
+            }
         }
         let any = |can: fn(State) -> bool| self.servers.iter().any(|(_, state)| can(*state));
         menu.separator()

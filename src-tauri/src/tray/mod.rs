@@ -2,6 +2,7 @@
 
 mod host;
 mod menu;
+mod sign_in;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -90,6 +91,7 @@ async fn perform(app: &AppHandle, item: Item) -> Result<(), Diagnosis> {
         Item::Start(name) => drop(hub.api().await?.send(requests::StartServer { name }).await?),
         Item::Stop(name) => hub.api().await?.send(requests::StopServer { name }).await?,
         Item::Restart(name) => drop(hub.api().await?.send(requests::RestartServer { name }).await?),
+        Item::SignIn(name) => sign_in::run(app, hub.api().await?, name).await?,
     }
     Ok(())
 }

@@ -5,7 +5,9 @@ import { Store } from "./store";
 
 /** The cached replies that an event puts out of date. */
 const OUTDATES: Partial<Record<HubEvent["type"], Method[]>> = {
-  config_changed: ["hub_info", "get_entry", "get_lists"],
+  config_changed: ["hub_info", "get_entry", "get_lists", "list_secrets", "get_sign_in"],
+  secrets_changed: ["list_secrets"],
+  lists_changed: ["get_sign_in"],
   clients_changed: ["list_clients"],
   question: ["list_questions"],
   question_closed: ["list_questions"],

@@ -8,6 +8,7 @@ import { Button, CopyButton } from "../controls/Button";
 import { Setting, Switch } from "../controls/inputs";
 import { PageBody, PageHeader, Section } from "../controls/layout";
 import { reportFailure } from "../controls/Toasts";
+import { SecretsSection } from "../secrets/SecretsSection";
 import { usePreference } from "./preferences";
 
 const HOSTS: Record<HubInfo["kind"], string> = {
@@ -41,6 +42,7 @@ export function PreferencesPage() {
             </Setting>
           </div>
         </Section>
+        <SecretsSection />
         {info && (
           <Section title="About">
             <div className="card wrap">

@@ -7,6 +7,7 @@ import { useHub, useServers } from "../api/hooks";
 import { href, navigate } from "../app/route";
 import { Button } from "../controls/Button";
 import { Badge, Boundary, Empty, PageHeader } from "../controls/layout";
+import { doctorAction } from "../doctor/DoctorDialog";
 import { FeedDock } from "../feed/FeedDock";
 import { counted, formatBytes } from "../text/quantities";
 import { Age } from "../text/time";
@@ -47,7 +48,7 @@ export function ServerPage({ name, tab, item }: { name: string; tab?: string; it
 function Header({ server }: { server: ServerStatus }) {
   const hub = useHub();
   const actions = serverActions(hub, server);
-  useOffer(Object.values(actions));
+  useOffer([...Object.values(actions), doctorAction(hub, server.name)]);
   // The one thing that is polled: memory changes without an event.
   const { data: memory } = useQuery({
     queryKey: ["get_memory", server.name, server.pid],

@@ -4,6 +4,7 @@ import { useHub } from "../api/hooks";
 import { navigate } from "../app/route";
 import { Button } from "../controls/Button";
 import { Problem } from "../controls/Problem";
+import { doctorAction } from "../doctor/DoctorDialog";
 import { useNow } from "../text/time";
 import { remedies } from "./actions";
 import { STATES } from "./State";
@@ -13,7 +14,8 @@ type Props = { server: ServerStatus; problem: Diagnosis; tab: string };
 /** Why a server does not run, with the buttons that mend it. */
 export function ServerProblem({ server, problem, tab }: Props) {
   const { name, state, retry_at_ms } = server;
-  const actions = remedies(useHub(), server);
+  const hub = useHub();
+  const actions = remedies(hub, server);
   return (
     <Problem problem={problem} tone={STATES[state].tone === "bad" ? "bad" : "warn"}>
       {actions.map((action, index) => (
@@ -23,6 +25,7 @@ export function ServerProblem({ server, problem, tab }: Props) {
           tone={index === 0 && actions.length > 1 ? "primary" : "plain"}
         />
       ))}
+      {server.transport && <ActionButton action={doctorAction(hub, name)} />}
       {tab !== "settings" && !server.temporary && (
         <Button onClick={() => navigate("servers", name, "settings")}>Edit settings</Button>
       )}

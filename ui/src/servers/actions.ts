@@ -5,6 +5,8 @@ import type { Hub } from "../api/hub";
 import { href, navigate } from "../app/route";
 import { confirm } from "../controls/Dialog";
 import { reportFailure } from "../controls/Toasts";
+import { inputsAction } from "../secrets/InputsDialog";
+import { signInAction } from "../signin/SignInDialog";
 import { STATES } from "./State";
 
 /** The failures of a start that do not become the server's own `problem`. */
@@ -72,18 +74,23 @@ export function serverActions(hub: Hub, { name, state, temporary, transport }: S
 
 /** What may mend a server's problem, the likeliest first. */
 export function remedies(hub: Hub, server: ServerStatus): Action[] {
-  const { name, problem, temporary } = server;
   const { start, restart } = serverActions(hub, server);
   const retry = { ...(start.applies ? start : restart), icon: RotateCw, short: "Try again" };
-  const fixes = (problem?.fix && !temporary ? [problem.fix] : []).map(({ label, set }) => ({
-    label,
-    icon: WandSparkles,
-    run: async () => {
-      await hub.send("change_server", { name, set });
-      await starting(hub.send("start_server", { name }));
-    },
-  }));
-  return [...fixes, retry].filter(applies);
+  const cure = server.problem && cureFor(hub, server, server.problem);
+  return (cure ? [cure, retry] : [retry]).filter(applies);
+}
+
+/** The one thing to do about a problem, if there is one. */
+export function cureFor(hub: Hub, { name, temporary }: ServerStatus, { code, fix }: Diagnosis): Action | null {
+  if (code === "needs_input") return inputsAction(hub, name);
+  if (code === "unauthorized" || code === "forbidden" || code === "sign_in_failed") return signInAction(hub, name);
+  if (!fix || temporary) return null;
+  const run = async () => {
+    await hub.send("change_server", { name, set: fix.set });
+    if (code === "missing_key") await inputsAction(hub, name).run();
+    await starting(hub.send("start_server", { name }));
+  };
+  return { label: fix.label, icon: WandSparkles, run };
 }
 
 async function remove(hub: Hub, name: string): Promise<void> {

@@ -11,6 +11,7 @@ import { Empty, PageBody } from "../controls/layout";
 import { Problem, Warning } from "../controls/Problem";
 import { serverActions } from "../servers/actions";
 import type { TabProps } from "../servers/tabs";
+import { SignInSetting } from "../signin/SignInSetting";
 import { Sentence } from "../text/Sentence";
 import { BehaviourFields, OfferedTools } from "./BehaviourFields";
 import { outdent, readEntry } from "./entry";
@@ -87,6 +88,7 @@ function Editor({ server, saved }: { server: ServerStatus; saved: string }) {
           <BehaviourFields {...editing} />
           <OfferedTools server={server.name} {...editing} />
         </EntryEditor>
+        {server.transport !== null && server.transport !== "stdio" && <SignInSetting name={server.name} />}
         <div className="card">
           <Setting label="Remove this server" note="Deletes its entry. To keep the entry, switch it off instead.">
             {() => <ActionButton action={serverActions(hub, server).remove} />}

@@ -1,0 +1,95 @@
+import { LogIn } from "lucide-react";
+import { useState } from "react";
+import type { Action } from "../actions/action";
+import { asDiagnosis } from "../api/backend";
+import type { Diagnosis } from "../api/generated";
+import { useSend } from "../api/hooks";
+import type { Hub } from "../api/hub";
+import { Store, useStore } from "../api/store";
+import { Button, CopyButton } from "../controls/Button";
+import { Dialog, openDialog } from "../controls/Dialog";
+import { ExternalLink } from "../controls/ExternalLink";
+import { TextInput } from "../controls/inputs";
+import { Problem } from "../controls/Problem";
+import { reportDone } from "../controls/Toasts";
+import { webAddress } from "../text/untrusted";
+
+export function signInAction(hub: Hub, name: string): Action {
+  const run = () =>
+    openDialog((close) => {
+      const attempt = new Store<Attempt>({});
+      const begin = () => void signIn(hub, name, attempt).then((done) => done && close());
+      begin();
+      return <SignInDialog name={name} attempt={attempt} retry={begin} close={close} />;
+    });
+  return { label: `Sign in to ${name}`, short: "Sign in", icon: LogIn, run };
+}
+
+type Attempt = { url?: URL | null; problem?: Diagnosis };
+
+/** Run by a click and by no effect or query, so that only the user ever opens a browser. */
+async function signIn(hub: Hub, name: string, attempt: Store<Attempt>): Promise<boolean> {
+  attempt.set({});
+  try {
+    const address = await hub.send("begin_sign_in", { name });
+    if (address !== null) {
+      const url = webAddress(address);
+      attempt.set({ url });
+      // Where no browser opens, the link in the dialog is the way.
+      if (url) hub.backend.openUrl(url.href).catch(() => undefined);
+      await hub.send("finish_sign_in", { name, pasted: null });
+    }
+    reportDone(`Signed in to ${name}`);
+    return true;
+  } catch (error) {
+    attempt.set({ problem: asDiagnosis(error) });
+    return false;
+  }
+}
+
+type Props = { name: string; attempt: Store<Attempt>; retry: () => void; close: () => void };
+
+function SignInDialog({ name, attempt, retry, close }: Props) {
+  const { url, problem } = useStore(attempt);
+  const [pasted, setPasted] = useState("");
+  const finishing = useSend("finish_sign_in");
+  const finish = () => {
+    if (pasted) finishing.mutate({ name, pasted }, { onSettled: () => setPasted("") });
+  };
+  const footer = (
+    <>
+      <Button onClick={close}>Close</Button>
+      {problem && <Button onClick={retry}>Try again</Button>}
+      {!problem && pasted && (
+        <Button type="submit" tone="primary">
+          Finish
+        </Button>
+      )}
+    </>
+  );
+  return (
+    <Dialog title={`Sign in to ${name}`} onClose={close} onSubmit={finish} footer={footer}>
+      {problem && <Problem problem={problem} />}
+      {!problem && !url && <p role="status">Asking the server how to sign in…</p>}
+      {!problem && url && (
+        <>
+          <div className="row">
+            <p className="grow" role="status">
+              Go on in your browser, at <ExternalLink href={url.href}>{url.host}</ExternalLink>.
+            </p>
+            <CopyButton label="Copy the address" text={url.href} />
+          </div>
+          <label className="stack tight faint">
+            If the browser is on another computer, paste the address at which it ends.
+            <TextInput
+              className="mono"
+              placeholder="http://127.0.0.1:…/callback?…"
+              value={pasted}
+              onChange={setPasted}
+            />
+          </label>
+        </>
+      )}
+    </Dialog>
+  );
+}
