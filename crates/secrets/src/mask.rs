@@ -3,7 +3,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use arc_swap::ArcSwapOption;
 use indexmap::IndexSet;
 use parking_lot::Mutex;
@@ -14,6 +14,10 @@ const MIN_CHARS: usize = 8;
 
 /// Tokens that are refreshed for months would pile up. Those learnt longest ago go first.
 const MAX_FORMS: usize = 20_000;
+
+/// A DFA takes a table row for each byte of each secret, and quadratic time to build for a repetitive one. OAuth
+/// tokens run to kilobytes.
+const MAX_DFA_BYTES: usize = 2048;
 
 /// Hides known secrets in text that is to be logged, stored or shown. Clones share what they have learnt.
 #[derive(Clone, Default)]
@@ -37,8 +41,10 @@ impl Masker {
         if has_grown {
             let excess = known.len().saturating_sub(MAX_FORMS);
             known.drain(..excess);
+            let is_long = known.iter().map(String::len).sum::<usize>() > MAX_DFA_BYTES;
+            let kind = is_long.then_some(AhoCorasickKind::ContiguousNFA);
             // Building fails only past two billion states; what was known before then stays masked.
-            if let Ok(matcher) = AhoCorasick::new(known.iter()) {
+            if let Ok(matcher) = AhoCorasick::builder().kind(kind).build(known.iter()) {
                 self.0.matcher.store(Some(Arc::new(matcher)));
             }
         }
