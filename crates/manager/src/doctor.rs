@@ -240,7 +240,7 @@ fn stage_of(code: Code) -> Option<Stage> {
         Code::NoHandshake | Code::WaitingOnPrompt | Code::ListensOnHttp | Code::LogsOnStdout => Some(Stage::Handshake),
         Code::NoSuchEndpoint | Code::RateLimited | Code::HttpStatus | Code::Redirected => Some(Stage::Handshake),
         Code::HtmlPage | Code::WrongTransport | Code::NoCommonRevision => Some(Stage::Handshake),
-        Code::BadReply | Code::ServerError => Some(Stage::Handshake),
+        Code::BadReply | Code::ServerError | Code::SessionExpired => Some(Stage::Handshake),
         _ => None,
     }
 }

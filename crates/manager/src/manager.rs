@@ -282,9 +282,9 @@ impl Shared {
         config: MCPServerConfigV2,
         folder: Option<PathBuf>,
     ) -> Result<Launch, Diagnosis> {
-        let launch = self.in_context(config, folder, |config, context| config.resolve(context)).await?;
-        self.masker.learn(&launch.secrets);
-        Ok(launch)
+        let masker = self.masker.clone();
+        let learn = move |launch: &Launch| masker.learn(&launch.secrets);
+        self.in_context(config, folder, |config, context| config.resolve(context).inspect(learn)).await
     }
 
     /// Runs `expand` with the values that a launch in `folder` would have.

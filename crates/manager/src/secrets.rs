@@ -20,8 +20,9 @@ impl MCPServerManager {
     /// Stores secrets by name. Each server that uses one of them starts again, once, if it was wanted.
     pub async fn set_secrets(&self, values: BTreeMap<String, String>) -> Result<(), Diagnosis> {
         let (store, names) = (self.store()?, values.keys().cloned().collect());
-        self.masker().learn(values.values());
-        let stored = blocking(move || values.iter().try_for_each(|(name, value)| store.set(name, value))).await;
+        let masker = self.masker().clone();
+        let set = move |(name, value): (String, String)| store.set(&name, &value).map(|()| masker.learn([value]));
+        let stored = blocking(move || values.into_iter().try_for_each(set)).await;
         self.secrets_changed(names).await;
         stored
     }

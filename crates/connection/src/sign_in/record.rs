@@ -133,10 +133,11 @@ impl Shelf {
     }
 
     pub(super) async fn load(&self) -> Result<Option<Record>, Diagnosis> {
-        let Some(text) = self.blocking(|shelf| shelf.store.get(&shelf.name())).await? else { return Ok(None) };
-        let record = self.parse(&text)?;
-        record.iter().for_each(|record| self.learn(record));
-        Ok(record)
+        self.blocking(|shelf| {
+            let Some(text) = shelf.store.get(&shelf.name())? else { return Ok(None) };
+            Ok(shelf.parse(&text)?.inspect(|record| shelf.learn(record)))
+        })
+        .await
     }
 
     /// A damaged record counts as none, since signing in again mends it.
@@ -149,9 +150,12 @@ impl Shelf {
     }
 
     pub(super) async fn save(&self, record: &Record) -> Result<(), Diagnosis> {
-        self.learn(record);
-        let text = serde_json::json!(Versioned { version: VERSION, record }).to_string();
-        self.blocking(move |shelf| shelf.store.set(&shelf.name(), &text)).await
+        let record = record.clone();
+        self.blocking(move |shelf| {
+            shelf.learn(&record);
+            shelf.store.set(&shelf.name(), &serde_json::json!(Versioned { version: VERSION, record }).to_string())
+        })
+        .await
     }
 
     pub(super) async fn clear(&self) -> Result<(), Diagnosis> {
