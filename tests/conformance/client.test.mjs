@@ -12,14 +12,23 @@ const CLIENT = join(dirname(PATCHBAY), "examples/conformance_client");
 const SCORED = { "2025-11-25": 18, [MODERN]: 32 };
 
 // The suite's mock servers listen on every interface, so they get a network that has only loopback.
-const ISOLATED = ["--map-root-user", "--net", "sh", "-c", 'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"', "-"];
+const ISOLATED = [
+  "--map-root-user",
+  "--net",
+  "sh",
+  "-c",
+  'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"',
+  "-",
+];
 const skip = process.platform !== "linux" && "only Linux has network namespaces";
 
 for (const [revision, count] of Object.entries(SCORED)) {
   test(`the ${count} scored client scenarios of ${revision} pass`, { skip }, async (t) => {
     const home = scratchHome(t);
     const args = ["client", "--command", `"${CLIENT}"`, "--requirements", revision, "--timeout", 120_000];
-    const { status, stdout, stderr } = await home.run("unshare", [...ISOLATED, NODE_22, SUITE, ...args]).finished(300_000);
+    const { status, stdout, stderr } = await home
+      .run("unshare", [...ISOLATED, NODE_22, SUITE, ...args])
+      .finished(300_000);
 
     const report = stdout.split("=== SUITE SUMMARY ===")[1];
     assert.ok(report, `the suite did not run; it needs \`unshare\`, \`ip\` and user namespaces:\n${stderr}`);

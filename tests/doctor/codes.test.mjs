@@ -1,0 +1,91 @@
+// The failures that are not of a server's start, and that no code lacks its message or its row in the manual.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { scratchHome, TESTS } from "../rig/index.mjs";
+import { assertSnapshot, snapshots } from "./snapshot.mjs";
+
+const read = (path) => readFileSync(join(TESTS, "..", path), "utf8");
+const CODES = /export type Code =([^;]*);/.exec(read("ui/src/api/generated.ts"))[1].match(/\w+/g);
+
+/** The command line prints no code, so for its own failures the snapshot is given one. */
+async function complaint(code, ending) {
+  const [, message, hint] = /^error: (.*)\n(?:[^]*hint: (.*))?/.exec((await ending).stderr);
+  throw { code, message, hint };
+}
+
+/** Each rejects with a diagnosis. The hub has one scripted server, `it`. */
+const FAILURES = {
+  "a request that makes no sense": ({ hub }) => hub.api("finish_sign_in", { name: "it", pasted: null }),
+  "an entry that is not JSON": ({ hub }) => hub.api("save_server", { name: "new", entry: "{", replacing: null }),
+  "a name that is taken": ({ hub }) =>
+    hub.api("save_server", { name: "it", entry: '{"command":"sh"}', replacing: null }),
+  "an unknown server": ({ hub }) => hub.api("examine", { name: "other" }),
+  "a secret of a megabyte": ({ hub }) => hub.api("set_secrets", { values: { big: "x".repeat(1 << 20) } }),
+  "a store from a later release"({ home, hub }) {
+    home.write("state/secrets.json", { version: 99 });
+    return hub.api("list_secrets");
+  },
+  "a folder where a file belongs"({ home, hub }) {
+    home.folder("state/secrets.json");
+    return hub.api("list_secrets");
+  },
+  async "a silent call"({ hub }) {
+    await hub.api("change_server", { name: "it", set: { call_timeout_s: 0.5 } });
+    await hub.call("it", "wait");
+  },
+  async "a cancelled call"({ hub, it }) {
+    const cancel = it.untilCalled("wait").then(() => hub.api("cancel_call", { call_id: "mine" }));
+    await Promise.all([hub.call("it", "wait", {}, "mine"), cancel]);
+  },
+  async "a stop during a call"({ hub, it }) {
+    const stop = it.untilCalled("wait").then(() => hub.api("stop_server", { name: "it" }));
+    await hub.call("it", "wait").finally(() => stop);
+  },
+  async "a project server and a client with no folder"({ hub }) {
+    await hub.api("change_server", { name: "it", set: { scope: "project" } });
+    const { _meta } = await (await hub.client()).call("it__echo");
+    throw _meta["patchbay/diagnosis"];
+  },
+  "an error from the server": ({ home }) => complaint("server_error", home.cli("call", "it", "refuse")),
+  "a second hub": ({ home }) => complaint("hub_running", home.cli("serve")),
+  "a port that is in use": ({ t, hub }) =>
+    complaint("port_taken", scratchHome(t).cli("serve", { env: { PATCHBAY_PORT: hub.port } })),
+  async "a hub of another release"({ home }) {
+    home.write("state/port.json", { ...home.portFile, api: 999 });
+    await complaint("hub_version", home.cli("status"));
+  },
+  async "a hub that quits under a command"({ home, hub }) {
+    await hub.call("it", "stderr", { text: "hello" });
+    const following = home.spawn(["logs", "it", "--follow"]);
+    await following.printed(/hello/);
+    await hub.api("quit");
+    await complaint("hub_unavailable", following.finished());
+  },
+};
+
+for (const [title, fail] of Object.entries(FAILURES)) {
+  test(`the message for ${title} is as recorded`, async (t) => {
+    const home = scratchHome(t);
+    const it = home.scripted("it");
+    const failure = await fail({ t, home, it, hub: await home.serve({ it }) }).then(assert.fail, (thrown) => thrown);
+    assertSnapshot(title, home, failure);
+  });
+}
+
+test("every code has one row in docs/troubleshooting.md", () => {
+  const rows = [...read("docs/troubleshooting.md").matchAll(/^\| `(\w+)` \|/gm)].map((match) => match[1]);
+  assert.deepEqual(rows.sort(), [...CODES].sort());
+});
+
+test("every code has a recorded message, but for those that are listed here", () => {
+  // These need a race, half a minute of a held lock, or a person's verdict on a call.
+  const elsewhere = ["changed_meanwhile", "busy", "held", "denied"];
+  const recorded = new Set([...snapshots().values()].map((text) => text.split(":")[0]));
+  assert.deepEqual(
+    CODES.filter((code) => !recorded.has(code)),
+    elsewhere,
+  );
+});

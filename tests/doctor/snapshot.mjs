@@ -1,0 +1,27 @@
+// Compares a diagnosis with its section of messages.txt. With PATCHBAY_UPDATE_SNAPSHOTS=1 it writes the section instead;
+// run one test file at a time for that.
+
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+
+const FILE = new URL("messages.txt", import.meta.url);
+
+export function snapshots() {
+  const sections = readFileSync(FILE, "utf8").split(/^== /m).slice(1);
+  return new Map(sections.map((section) => /^(.*)\n([^]*?)\n*$/.exec(section).slice(1)));
+}
+
+/** Evidence is left out: it is in the words of other programs, which change. */
+export function assertSnapshot(title, home, { code, message, hint, fix }) {
+  assert.ok(code, message);
+  const lines = [`${code}: ${message}`, hint && `hint: ${hint}`, fix && `fix: ${fix.label}`].filter(Boolean);
+  const text = lines
+    .join("\n")
+    .replaceAll(home.path, "HOME")
+    .replace(/version [\d.]+ \(api \d+\)/g, "version N (api N)")
+    .replace(/(127\.0\.0\.1:|localhost:|[pP]ort |process |pid )\d+/g, "$1N");
+  const known = snapshots();
+  if (!process.env.PATCHBAY_UPDATE_SNAPSHOTS) return assert.equal(text, known.get(title));
+  const sections = [...known.set(title, text)].sort((a, b) => (a[1] + a[0] < b[1] + b[0] ? -1 : 1));
+  writeFileSync(FILE, sections.map(([name, body]) => `== ${name}\n${body}\n`).join("\n"));
+}

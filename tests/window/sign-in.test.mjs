@@ -1,0 +1,26 @@
+// Signing in from the tray.
+
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { scratchHome, until } from "../rig/index.mjs";
+import { browse, oauthService } from "../signin/service.mjs";
+import { startDesktop } from "./desktop.mjs";
+
+test("the tray offers a sign-in, and opens the browser only when that is clicked", async (t) => {
+  const home = scratchHome(t);
+  const opened = join(home.path, "opened");
+  home.write("bin/xdg-open", `#!/bin/sh\necho "$1" > ${opened}.new && mv ${opened}.new ${opened}\n`, { mode: 0o755 });
+  home.env.PATH = `${home.folder("bin")}:${home.env.PATH}`;
+  const hub = await home.serve({ work: await oauthService(home) });
+  const desktop = await startDesktop(home);
+  desktop.launch();
+  await assert.rejects(hub.api("start_server", { name: "work" }));
+  await desktop.tray.item("Sign in to work…");
+  assert.ok(!existsSync(opened));
+
+  await desktop.tray.click("Sign in to work…");
+  await browse(await until("the browser", () => existsSync(opened) && readFileSync(opened, "utf8")));
+  await desktop.tray.item("● work: running");
+});
