@@ -1,10 +1,12 @@
 // Streamable HTTP at /mcp: tokens, sessions, and requests that are wrong.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { readdirSync, readFileSync, statSync } from "node:fs";
+import http from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
-import { MODERN, reserved, scratchHome, serving, until } from "../rig/index.mjs";
+import { inTime, MODERN, reserved, scratchHome, serving, until } from "../rig/index.mjs";
 import { modernHeaders } from "../rig/wires.mjs";
 
 const request = (id, method, params) => ({ jsonrpc: "2.0", id, method, params });
@@ -137,10 +139,17 @@ test("a malformed request gets the status and error that the protocol names, and
   assert.equal((await client.request("tools/call", { name: "nobody__nothing" })).error.code, -32602);
 });
 
-test("a body over 64 MiB gets 413", async (t) => {
+test("a body over 64 MiB gets 413, and its sender no broken pipe", async (t) => {
   const { hub } = await serving(t, {});
   const client = await hub.client();
-  assert.equal((await post(hub, client, request(1, "ping", { filler: "x".repeat(64 << 20) }))).status, 413);
+  const body = JSON.stringify(request(1, "ping", { filler: "x".repeat(96 << 20) }));
+
+  for (const framing of [{ "content-length": body.length }, { "transfer-encoding": "chunked" }]) {
+    const headers = { ...client.wire.headers, ...framing, "content-type": "application/json" };
+    const posting = http.request(hub.url("/mcp"), { method: "POST", headers }).end(body);
+    const [[response]] = await inTime("the refusal", Promise.all([once(posting, "response"), once(posting, "finish")]));
+    assert.equal(response.resume().statusCode, 413);
+  }
   assert.deepEqual(await client.result("ping"), {});
 });
 

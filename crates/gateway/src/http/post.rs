@@ -1,6 +1,7 @@
 //! A POST: one message from a client.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::Body;
 use axum::http::header::{ACCEPT, CONTENT_TYPE};
@@ -9,6 +10,7 @@ use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use http_body_util::{BodyExt, Limited};
 use patchbay_connection::wire::{MAX_MESSAGE, Message, Request, Revision, error, headers, split_batch};
+use tokio::time::timeout;
 
 use super::respond::{Answering, Refusal, json, refuse};
 use crate::gateway::Gateway;
@@ -16,6 +18,8 @@ use crate::mailbox::Mailbox;
 use crate::relay::{Terms, id_in, too_large};
 use crate::session::Route;
 use crate::tokens::Identity;
+
+const DRAIN_PATIENCE: Duration = Duration::from_secs(30);
 
 impl Gateway {
     pub(super) async fn post(
@@ -110,14 +114,17 @@ pub(super) fn takes_streams(head: &HeaderMap) -> bool {
     accepted.peek().is_none() || accepted.any(|types| types.contains("text/event-stream") || types.contains("*/*"))
 }
 
-async fn read_json(head: &HeaderMap, body: Body) -> Result<Bytes, Refusal> {
+async fn read_json(head: &HeaderMap, mut body: Body) -> Result<Bytes, Refusal> {
     let stated = head.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
     if !stated.is_some_and(|kind| kind.trim().eq_ignore_ascii_case("application/json")) {
         return Err(refuse(StatusCode::UNSUPPORTED_MEDIA_TYPE, "the Content-Type must be application/json"));
     }
-    let oversized = || Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, &too_large());
-    if axum::body::HttpBody::size_hint(&body).lower() > MAX_MESSAGE as u64 {
-        return Err(oversized());
+    if axum::body::HttpBody::size_hint(&body).lower() <= MAX_MESSAGE as u64
+        && let Ok(whole) = Limited::new(&mut body, MAX_MESSAGE).collect().await
+    {
+        return Ok(whole.to_bytes());
     }
-    Ok(Limited::new(body, MAX_MESSAGE).collect().await.map_err(|_| oversized())?.to_bytes())
+    // Hanging up on a client that is still sending would give it a broken pipe in place of the refusal.
+    tokio::spawn(timeout(DRAIN_PATIENCE, async move { while let Some(Ok(_)) = body.frame().await {} }));
+    Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, &too_large()))
 }
