@@ -23,6 +23,8 @@ pub(crate) struct ClientFile {
     pub syntax: Syntax,
     pub on_disk: TextFile,
     pub text: String,
+    /// The last edit's reading of a JSON text, for the next to go on from.
+    json: Option<JsonText>,
 }
 
 impl ClientFile {
@@ -49,7 +51,7 @@ impl ClientFile {
                 Diagnosis::new(Code::Unreadable, message).hint("try again; if it is meant to be empty, delete it")
             );
         }
-        let file = Self { client, path: path.to_owned(), syntax, on_disk, text };
+        let file = Self { client, path: path.to_owned(), syntax, on_disk, text, json: None };
         file.config()?;
         Ok(file)
     }
@@ -72,14 +74,13 @@ impl ClientFile {
     }
 
     /// Makes the entry at `path` what the one at `from` is in `original`, as it is written there.
-    pub fn restore(&mut self, path: &[String], original: &str, from: &[String]) -> Result<(), Diagnosis> {
-        let entry = from.iter().fold(&self.syntax.parse(original)?, |value, key| &value[key]).clone();
+    pub fn restore(&mut self, path: &[String], original: &Original, from: &[String]) -> Result<(), Diagnosis> {
         let in_json = |json: &mut JsonText, path: &[&str]| {
-            let original = JsonText::parse(original)?;
+            let source = original.json.as_ref().and_then(|original| original.source(&keys(from)));
             json.set(path, &Value::Null)?;
-            json.set_source(path, original.source(&keys(from)).unwrap_or("null"))
+            json.set_source(path, source.unwrap_or("null"))
         };
-        self.edit(path, in_json, |toml| toml.set(path, &entry, Some(&TomlText::parse(original)?)))
+        self.edit(path, in_json, |toml| toml.set(path, original.entry(from), original.toml.as_ref()))
     }
 
     fn edit(
@@ -89,8 +90,13 @@ impl ClientFile {
         in_toml: impl FnOnce(&mut TomlText) -> Result<(), Diagnosis>,
     ) -> Result<(), Diagnosis> {
         let edited = match self.syntax {
-            Syntax::Json => JsonText::parse(self.text.as_str())
-                .and_then(|mut json| in_json(&mut json, &keys(path)).map(|()| json.text().to_owned())),
+            Syntax::Json => {
+                let known = self.json.take().filter(|json| json.text() == self.text);
+                known.map_or_else(|| JsonText::parse(self.text.as_str()), Ok).and_then(|mut json| {
+                    in_json(&mut json, &keys(path))?;
+                    Ok(self.json.insert(json).text().to_owned())
+                })
+            }
             Syntax::Toml => TomlText::parse(&self.text).and_then(|mut toml| in_toml(&mut toml).map(|()| toml.text)),
             Syntax::Yaml => Err(Diagnosis::new(Code::Usage, "Patchbay does not edit YAML files")),
         };
@@ -115,6 +121,28 @@ impl ClientFile {
 
     fn named(&self, error: Diagnosis) -> Diagnosis {
         Diagnosis { message: format!("{}: {}", self.path.display(), error.message), ..error }
+    }
+}
+
+/// A file as it was before it was linked, read once for all the entries that go back.
+#[derive(Default)]
+pub(crate) struct Original {
+    value: Value,
+    json: Option<JsonText>,
+    toml: Option<TomlText>,
+}
+
+impl Original {
+    pub fn parse(text: &str, syntax: Syntax) -> Result<Self, Diagnosis> {
+        Ok(Self {
+            value: syntax.parse(text)?,
+            json: (syntax == Syntax::Json).then(|| JsonText::parse(text)).transpose()?,
+            toml: (syntax == Syntax::Toml).then(|| TomlText::parse(text)).transpose()?,
+        })
+    }
+
+    pub fn entry(&self, path: &[String]) -> &Value {
+        path.iter().fold(&self.value, |value, key| &value[key])
     }
 }
 

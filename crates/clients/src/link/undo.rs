@@ -6,6 +6,7 @@ use super::backup::digest;
 use super::record::{Replaced, Step};
 use super::shape::own_keys;
 use super::{Linker, Plan};
+use crate::file::Original;
 
 impl Linker {
     /// Undoes the recorded steps, the latest first.
@@ -16,9 +17,12 @@ impl Linker {
                 Some(original) if digest(&plan.file.text) == step.after => plan.file.text = original,
                 None if digest(&plan.file.text) == step.after => {
                     plan.deletes_file = plan.steps.is_empty();
-                    undo_entries(plan, &step, "")?;
+                    undo_entries(plan, &step, &Original::default())?;
                 }
-                original => undo_entries(plan, &step, &original.unwrap_or_default())?,
+                original => {
+                    let original = original.map(|text| Original::parse(&text, plan.file.syntax)).transpose()?;
+                    undo_entries(plan, &step, &original.unwrap_or_default())?;
+                }
             }
         }
         Ok(())
@@ -26,22 +30,23 @@ impl Linker {
 }
 
 /// For a file that has been changed since: only entries that still lead to Patchbay are touched.
-fn undo_entries(plan: &mut Plan, step: &Step, original: &str) -> Result<(), Diagnosis> {
+fn undo_entries(plan: &mut Plan, step: &Step, original: &Original) -> Result<(), Diagnosis> {
     let leads_here = |entry: &Entry| entry.connect().is_some();
     for entry in
         plan.file.config()?.entries.iter().filter(|entry| leads_here(entry) && step.added.contains(&entry.path))
     {
         plan.file.remove(&entry.path)?;
     }
+    let mut entries = plan.file.config()?.entries;
     for replaced in &step.replaced {
-        let entries = plan.file.config()?.entries;
-        let is_renamed = |entry: &&Entry| {
+        let is_renamed = |entry: &Entry| {
             entry.connect().is_some_and(|connect| connect.server.as_ref() == Some(&replaced.server))
                 && entry.path.split_last().map(|(_, container)| container)
                     == replaced.path.split_last().map(|(_, container)| container)
                 && step.replaced.iter().all(|other| other.path != entry.path)
         };
-        match entries.iter().find(|entry| entry.path == replaced.path).or_else(|| entries.iter().find(is_renamed)) {
+        let place = entries.iter().position(|entry| entry.path == replaced.path);
+        match &place.or_else(|| entries.iter().position(is_renamed)).map(|place| entries.remove(place)) {
             Some(entry) if leads_here(entry) => restore(plan, entry, replaced, original)?,
             Some(entry) => {
                 plan.preview.notes.push(format!("`{}` was rewritten since it was linked, and stays so", entry.name))
@@ -54,10 +59,9 @@ fn undo_entries(plan: &mut Plan, step: &Step, original: &str) -> Result<(), Diag
 }
 
 /// Keeps what was changed in the entry itself meanwhile, such as an approval or the client's off switch.
-fn restore(plan: &mut Plan, linked: &Entry, replaced: &Replaced, original: &str) -> Result<(), Diagnosis> {
+fn restore(plan: &mut Plan, linked: &Entry, replaced: &Replaced, original: &Original) -> Result<(), Diagnosis> {
     plan.file.restore(&linked.path, original, &replaced.path)?;
-    let restored = plan.file.config()?.entries.into_iter().find(|entry| entry.path == linked.path);
-    let Some(mut entry) = restored.map(|entry| entry.written) else { return Ok(()) };
+    let mut entry = original.entry(&replaced.path).clone();
     let (then, mut now) = (own_keys(&entry), own_keys(&linked.written));
     // Link itself adds this, for old releases of Copilot CLI.
     now.retain(|key, value| then.contains_key(key) || key != "tools" || *value != serde_json::json!(["*"]));

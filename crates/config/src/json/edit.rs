@@ -135,12 +135,13 @@ impl JsonText {
     /// Parsing the result again means that no edit can leave a broken text behind.
     fn splice(&mut self, mut splices: Vec<Splice>) -> Result<(), Diagnosis> {
         splices.sort_by_key(|(range, _)| range.start);
+        let (Some((first, _)), Some((last, _))) = (splices.first(), splices.last()) else { return Ok(()) };
+        let changed = first.start..last.end;
         let mut text = self.text.clone();
         for (range, new) in splices.into_iter().rev() {
             text.replace_range(range, &new);
         }
-        *self = Self::parse(text)?;
-        Ok(())
+        self.become_text(text, &changed)
     }
 
     /// Spread over lines when the `indent` of the first is given. A list of plain values stays on one.

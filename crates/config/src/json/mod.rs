@@ -1,6 +1,7 @@
 //! JSON with comments and trailing commas, read with the place of every value.
 
 mod edit;
+mod reparse;
 
 use std::collections::HashSet;
 use std::ops::Range;
