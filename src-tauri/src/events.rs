@@ -21,6 +21,7 @@ pub async fn follow(app: AppHandle) {
             match event {
                 HubEvent::Manager(Event::Server { .. } | Event::ServerRemoved { .. })
                 | HubEvent::ClientsChanged
+                | HubEvent::ConfigChanged
                 | HubEvent::Hub { .. }
                 | HubEvent::Lagged => tray.notify_one(),
                 HubEvent::Manager(Event::Question { question }) => {

@@ -1,24 +1,10 @@
 // Every view, in the smallest window, as axe-core sees it.
 
-import assert from "node:assert/strict";
 import { test } from "node:test";
-import axe from "axe-core";
+import { audit } from "./audit.mjs";
 import { openUi } from "./page.mjs";
 
 const viewport = { width: 900, height: 600 };
-
-async function audit(page, view) {
-  await page.evaluate(`window.axe ?? (() => {${axe.source}})()`);
-  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
-  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  assert.deepEqual(
-    serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${view}: ${id}: ${html}`)),
-    [],
-  );
-  const overflowing = () =>
-    [...document.querySelectorAll("main, main > *")].some((it) => it.scrollWidth > it.clientWidth);
-  assert.equal(await page.evaluate(overflowing), false, `${view} is wider than the window`);
-}
 
 for (const colorScheme of ["light", "dark"]) {
   test(`nothing serious is found on any view, in ${colorScheme}`, async (t) => {

@@ -2,7 +2,7 @@
 // Patchbay printed, answered, published and wrote. A new feature adds a step to STEPS.
 
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import { test } from "node:test";
 import { scratchHome, until } from "../rig/index.mjs";
@@ -87,6 +87,26 @@ const STEPS = {
   async "the test harness"({ cli }) {
     await cli("test", "--all", "--verbose", "--junit", "report.xml", "--tools-test", { fails: true });
     await cli("test", "--server", "work", "--verbose", "--json", { fails: true });
+  },
+
+  async "linking a client, its backup, and unlinking"({ home, cli, api, chatty }) {
+    const linked = { ...chatty, env: { API_KEY: secret("Linked") } };
+    const off = { url: `http://127.0.0.1:1/mcp?api_key=${secret("Off")}`, disabled: true };
+    const text = `// Once: API_KEY=${secret("Comment")}\n${JSON.stringify({ mcpServers: { linked, off } }, null, 2)}`;
+    const file = home.write(".cursor/mcp.json", text);
+    await cli("clients");
+    await cli("clients", "--json");
+    await cli("link", "cursor", "--dry-run");
+    await cli("link", "cursor", "--merged", "--json");
+    await cli("unlink", "cursor");
+    assert.equal(readFileSync(file, "utf8"), text);
+    await cli("link", "cursor");
+    await api("get_client_tools", { client: "cursor" });
+    await cli("unlink", "cursor", "--dry-run");
+    assert.ok(!readFileSync(file, "utf8").includes(secret("Linked")));
+    assert.match(readdirSync(join(home.state, "backups")).join(), /cursor-.*json/);
+    // What link leaves in the client's own file is no leak. The backup stays, to be searched.
+    rmSync(file);
   },
 
   async "every view"({ cli, api }) {

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use patchbay_config::{Diagnosis, Dialect, Home, decode_text, read_text};
-use patchbay_hub::{Choice, ImportReport, Standing, requests};
+use patchbay_hub::{Choice, ImportReport, ImportedServer, Reach, Standing, requests};
 
 use crate::entries::edit;
 use crate::failure::{Failure, Outcome};
@@ -33,6 +33,9 @@ pub struct Import {
     /// Replace the saved server of this name
     #[arg(long, value_name = "SERVER")]
     replace: Vec<String>,
+    /// Save an mcp-remote bridge as the remote server behind it
+    #[arg(long)]
+    native: bool,
 }
 
 impl Import {
@@ -41,14 +44,18 @@ impl Import {
         let text = path.as_deref().map_or_else(read_stdin, read_text).map_err(Failure::Refused)?;
         let mut choices: HashMap<_, _> = self.replace.into_iter().map(|name| (name, Choice::Replace)).collect();
         choices.extend(self.name.map(|name| (String::new(), Choice::Rename { name })));
-        let Self { from, dry_run, reveal, .. } = self;
-        let report = edit(home, requests::Import { text, path, from, dry_run, reveal, choices }).await?;
-        if json { output::print_json(&report) } else { table_of(&report).print() }?;
-        remark_on(&report);
-        let is_left_out =
-            |server: &patchbay_hub::ImportedServer| !dry_run && !server.saved && server.standing != Standing::Same;
-        if report.rejected.is_empty() && !report.servers.iter().any(is_left_out) { Ok(()) } else { Err(Failure::Shown) }
+        let Self { from, dry_run, reveal, native, .. } = self;
+        let request = requests::Import { text, path, from, dry_run, reveal, choices, native };
+        show(&edit(home, request).await?, dry_run, json)
     }
+}
+
+/// Prints a report, and fails if it has an entry that was left out.
+pub fn show(report: &ImportReport, dry_run: bool, json: bool) -> Outcome {
+    if json { output::print_json(report) } else { table_of(report).print() }?;
+    remark_on(report);
+    let is_left_out = |server: &ImportedServer| !dry_run && !server.saved && server.standing != Standing::Same;
+    if report.rejected.is_empty() && !report.servers.iter().any(is_left_out) { Ok(()) } else { Err(Failure::Shown) }
 }
 
 fn read_stdin() -> Result<String, Diagnosis> {
@@ -85,12 +92,20 @@ fn remark_on(ImportReport { servers, rejected, warnings }: &ImportReport) {
         if !server.secrets.is_empty() && (server.saved || server.standing == Standing::New) {
             output::note(format_args!("`{name}`: kept in the secret store: {}", server.secrets.join(", ")));
         }
-        if name.is_empty() {
-            output::warning("the entry has no name: give it one with `--name`");
+        if let (Some(url), Reach::Process { .. }) = (&server.bridged_url, &server.reach)
+            && server.standing != Standing::Same
+        {
+            let how =
+                if server.saved { format!("import FILE --native --replace {name}") } else { "--native".to_owned() };
+            output::note(format_args!("`{name}` is an mcp-remote bridge. With `{how}`, Patchbay reaches {url} itself"));
+        }
+        if let Some(suggested) = &server.suggested_name {
+            output::warning(format_args!("the entry has no name: give it one with `--name`, such as `{suggested}`"));
         } else if let (Some(saved), Standing::Clash, false) = (&server.existing, server.standing, server.saved) {
             let difference = format!("\n  saved:    {:?}\n  imported: {:?}", saved.0, server.entry.0);
+            let unless = if server.clients.is_empty() { "add" } else { "import the client's file with" };
             output::warning(format_args!(
-                "`{name}` differs from the saved one, which stays unless you add `--replace {name}`{difference}"
+                "`{name}` differs from the saved one, which stays unless you {unless} `--replace {name}`{difference}"
             ));
         }
     }

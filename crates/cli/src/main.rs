@@ -3,6 +3,7 @@
 mod activity;
 mod arguments;
 mod calls;
+mod clients;
 mod demo;
 mod doctor;
 mod entries;
@@ -11,8 +12,10 @@ mod harness;
 mod hub;
 mod import;
 mod inputs;
+mod link;
 mod lists;
 mod output;
+mod profiles;
 mod results;
 mod secrets;
 mod servers;
@@ -97,6 +100,16 @@ enum Command {
     /// Accept a server's new and changed tools
     Approve(activity::Approve),
 
+    /// Find the AI clients on this computer, or show what one of them sees
+    Clients(clients::Clients),
+    /// Have an AI client run its servers through Patchbay
+    Link(link::Link),
+    /// Put a linked client's entries back
+    Unlink(link::Unlink),
+    /// Choose which servers and tools each client sees
+    #[command(subcommand)]
+    Profile(profiles::Profile),
+
     /// Run the hub in the foreground
     Serve(hub::Serve),
     /// Be the gateway on stdio, for an AI client to launch
@@ -160,6 +173,10 @@ async fn run(command: Command, home: Home, json: bool) -> Outcome {
         Command::Activity(activity) => activity.run(home, json).await,
         Command::Replay(replay) => replay.run(home, json).await,
         Command::Approve(approve) => approve.run(home, json).await,
+        Command::Clients(clients) => clients.run(home, json).await,
+        Command::Link(link) => link.run(home, json).await,
+        Command::Unlink(unlink) => unlink.run(home, json).await,
+        Command::Profile(profile) => profile.run(home, json).await,
         Command::Serve(serve) => serve.run(home).await,
         Command::Connect(_) => unreachable!("`main` runs it, with no runtime"),
         Command::Token(token) => token.run(home, json).await,

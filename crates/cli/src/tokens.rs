@@ -4,6 +4,7 @@ use patchbay_config::Home;
 use patchbay_hub::{Api, Rights, requests};
 use serde_json::json;
 
+use crate::clients::SEARCH_WARNING;
 use crate::failure::Outcome;
 use crate::output::{self, BOLD, PLAIN, Table};
 use crate::source::with_saved;
@@ -14,6 +15,12 @@ pub enum Token {
     Create {
         /// The client's name
         name: String,
+        /// Show it only this profile's servers and tools
+        #[arg(long)]
+        profile: Option<String>,
+        /// Give it search_tools and call_tool in place of the full list
+        #[arg(long)]
+        search: bool,
         /// Let it hear of every finished tool call
         #[arg(long)]
         events: bool,
@@ -30,7 +37,9 @@ pub enum Token {
 impl Token {
     pub async fn run(self, home: Home, json: bool) -> Outcome {
         with_saved(home, async |api| match self {
-            Self::Create { name, events } => create(api, name, Rights { events, ..Rights::default() }, json).await,
+            Self::Create { name, profile, search, events } => {
+                create(api, name, Rights { events, search, profile }, json).await
+            }
             Self::List => list(api, json).await,
             Self::Revoke { name } => Ok(api.send(requests::RevokeToken { name }).await?),
         })
@@ -43,6 +52,13 @@ async fn create(api: &Api, name: String, rights: Rights, json: bool) -> Outcome 
     let token = api.send(requests::CreateToken { name: name.clone(), rights }).await?;
     if had_one {
         output::note(format_args!("The token that `{name}` had no longer works."));
+    }
+    let rights = api.send(requests::ListClients {}).await?.rights.swap_remove(&name).unwrap_or_default();
+    if let Some(profile) = rights.profile {
+        output::note(format_args!("`{name}` has the profile `{profile}`."));
+    }
+    if rights.search {
+        output::warning(SEARCH_WARNING);
     }
     if json { output::print_json(&json!({"name": name, "token": token})) } else { output::print(token) }
 }

@@ -18,6 +18,8 @@ pub struct Installed {
     pub editable: bool,
     /// The client's own servers, without the entries that lead to Patchbay.
     pub own: Parsed,
+    /// Its entries that lead to Patchbay.
+    pub links: Vec<MCPServerConfigV2>,
     /// The saved servers that it has an entry for.
     pub given: Vec<String>,
     /// Whether it has an entry for its whole profile.
@@ -34,6 +36,7 @@ impl Installed {
             file: file.to_owned(),
             editable: Syntax::of_path(file).unwrap_or(client.syntax()) != Syntax::Yaml,
             own: Parsed::default(),
+            links: Vec::new(),
             given: Vec::new(),
             merged: false,
             problem: None,
@@ -42,6 +45,7 @@ impl Installed {
             Ok(mut config) => {
                 config.entries.retain(|entry| match entry.connect() {
                     Some(Connect { server }) => {
+                        found.links.extend(entry.server.clone());
                         found.merged |= server.is_none();
                         found.given.extend(server.filter(|server| !found.given.contains(server)));
                         false

@@ -60,6 +60,16 @@ impl Limits {
         let longest = self.max_name_chars.filter(|longest| full.chars().count() > *longest)?;
         Some(format!("`{full}` is longer than this client's limit of {longest} characters"))
     }
+
+    /// Why the client would drop a tool with this description, or cut that short, if it would.
+    pub fn description_problem(&self, description: Option<&str>) -> Option<String> {
+        let description = description.unwrap_or_default();
+        if self.needs_description && description.trim().is_empty() {
+            return Some("this client drops a tool that has no description".into());
+        }
+        let longest = self.max_description_bytes.filter(|longest| description.len() > *longest)?;
+        Some(format!("this client cuts its description at {longest} bytes"))
+    }
 }
 
 /// A name for a new entry that `client` accepts, and that `is_taken` does not refuse.

@@ -144,7 +144,7 @@ impl Document {
         self.json.set(&[&container, &key], entry)
     }
 
-    /// Gives a server another name.
+    /// Gives a server another name, in the profiles too.
     pub fn rename(&mut self, from: &str, to: &str) -> Result<(), Diagnosis> {
         self.place(from)?;
         if from == to {
@@ -159,13 +159,14 @@ impl Document {
                 self.json.rename(&[&container, &key], to)?;
             }
         }
-        Ok(())
+        self.move_in_profiles(from, Some(to))
     }
 
-    /// Removes a server, and any earlier entry of the same name.
+    /// Removes a server, any earlier entry of the same name, and its place in the profiles.
     pub fn remove(&mut self, name: &str) -> Result<(), Diagnosis> {
         self.place(name)?;
-        self.places(name).iter().rev().try_for_each(|[container, key]| self.json.remove(&[container, key]))
+        self.places(name).iter().rev().try_for_each(|[container, key]| self.json.remove(&[container, key]))?;
+        self.move_in_profiles(name, None)
     }
 
     /// Sets one key of an entry, in the spelling that it already has there. `None` removes it.

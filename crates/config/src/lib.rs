@@ -11,6 +11,7 @@ mod files;
 mod import;
 mod json;
 mod launch;
+mod profile;
 mod sensitive;
 
 pub use container::{MAX_SERVERS, Parsed, Rejected, Warning, parse_server_configs, parse_text, parse_value};
@@ -27,4 +28,5 @@ pub use files::{FileLock, Home, Stored, TextFile, Watch, decode_text, read_text,
 pub use import::{ClientConfig, Connect, DEFAULT_PORT, Dialect, Entry, Syntax, import};
 pub use json::{JsonText, parse_json};
 pub use launch::{Context, Endpoint, Input, Launch, Process, Remote, Route};
+pub use profile::{Profile, Profiles, ToolChoice};
 pub use sensitive::{MASK, Secret, secret_name, secrets_in_text};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
-use arc_swap::{ArcSwap, ArcSwapOption};
+use arc_swap::ArcSwap;
 use patchbay_connection::ListKind;
 use patchbay_manager::{MCPServerManager, Notice};
 use serde::Deserialize;
@@ -12,10 +12,11 @@ use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::{RecvError, TryRecvError};
 use tokio::sync::watch;
 
-use crate::session::{Route, SessionInfo};
+use crate::session::{Route, Session, SessionInfo};
 use crate::sessions::Sessions;
+use crate::sight::KnownProfiles;
 use crate::tokens::Tokens;
-use crate::view::View;
+use crate::view::Views;
 
 /// The gateway's part of `settings` in `servers.json`.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -41,7 +42,9 @@ pub struct Gateway {
     pub(crate) allow_anonymous: bool,
     pub(crate) settings: ArcSwap<GatewaySettings>,
     pub(crate) sessions: Sessions,
-    pub(crate) view: ArcSwapOption<View>,
+    pub(crate) profiles: ArcSwap<KnownProfiles>,
+    pub(crate) profile_changes: watch::Sender<()>,
+    pub(crate) views: Views,
     pub(crate) has_served_http: AtomicBool,
 }
 
@@ -55,7 +58,9 @@ impl Gateway {
             allow_anonymous,
             settings: ArcSwap::default(),
             sessions: Sessions::default(),
-            view: ArcSwapOption::empty(),
+            profiles: ArcSwap::default(),
+            profile_changes: watch::Sender::new(()),
+            views: Views::default(),
             has_served_http: AtomicBool::new(false),
         });
         tokio::spawn(pass_on(notices, Arc::downgrade(&gateway)));
@@ -109,22 +114,26 @@ async fn pass_on(mut notices: Receiver<Notice>, gateway: Weak<Gateway>) {
             Err(RecvError::Closed) => return,
             received => received.map_err(|_| TryRecvError::Lagged(0)),
         };
-        let Some(sessions) = gateway.upgrade().map(|gateway| gateway.sessions.all()) else { return };
+        let Some(gateway) = gateway.upgrade() else { return };
+        let with_sight = |session: Arc<Session>| (gateway.sight(&session.identity.name), session);
+        let sessions: Vec<_> = gateway.sessions.all().into_iter().map(with_sight).collect();
         // One edit can change many servers; a client should hear of each list once. `None` stands for any server.
         let mut changed = BTreeSet::new();
         loop {
             match next {
                 Ok(Notice::ListChanged { server, kind }) => drop(changed.insert((kind, Some(server)))),
                 Ok(Notice::Notification { server, private_to, notification }) => {
-                    sessions.iter().for_each(|session| session.hear(&server, private_to, &notification));
+                    let hearing = sessions.iter().filter(|(sight, _)| sight.has_server(&server));
+                    hearing.for_each(|(_, session)| session.hear(&server, private_to, &notification));
                 }
                 Err(TryRecvError::Lagged(_)) => changed.extend(ListKind::ANNOUNCED.map(|kind| (kind, None))),
                 Err(TryRecvError::Empty | TryRecvError::Closed) => break,
             }
             next = notices.try_recv();
         }
-        for session in sessions {
-            let seen = changed.iter().filter(|(_, server)| server.as_ref().is_none_or(|name| session.sees(name)));
+        for (sight, session) in sessions {
+            let sees = |server: &Arc<str>| session.sees(server) && sight.has_server(server);
+            let seen = changed.iter().filter(|(_, server)| server.as_ref().is_none_or(sees));
             seen.map(|(kind, _)| *kind).collect::<BTreeSet<_>>().into_iter().for_each(|kind| session.announce(kind));
         }
     }

@@ -5,18 +5,22 @@
 
 mod gateway;
 mod http;
+mod inventory;
 mod lines;
 mod mailbox;
 mod names;
 mod ping;
 mod relay;
+mod search;
 mod session;
 mod sessions;
+mod sight;
 mod tokens;
 mod view;
 
 pub use gateway::{Gateway, GatewaySettings};
 pub use http::{bearer_token, event_stream};
+pub use inventory::{Entrance, Inventory, ListedTool, Withheld};
 pub use lines::Bridge;
 pub use session::SessionInfo;
 pub use tokens::{Rights, TokenInfo, Tokens};

@@ -1,5 +1,9 @@
 //! The names under which many servers appear as one.
 
+use std::sync::LazyLock;
+
+use patchbay_clients::Limits;
+use patchbay_config::Dialect;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use sha2::{Digest, Sha256};
 
@@ -12,15 +16,36 @@ const ALIAS_SCHEME: &str = "patchbay://";
 /// What must be escaped for a server's name to stand as the host of a URI.
 pub(crate) const NOT_IN_A_HOST: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
+/// Which characters a client takes in a tool's name, besides letters, digits and `_`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Naming {
+    WithHyphens,
+    WithoutHyphens,
+}
+
+impl Naming {
+    pub(crate) fn of(client: &str) -> Self {
+        static STRICT: LazyLock<Vec<String>> = LazyLock::new(|| {
+            let strict = Dialect::ALL.into_iter().filter(|client| !Limits::of(*client).allows_hyphen);
+            strict.map(|client| client.to_string()).collect()
+        });
+        if STRICT.iter().any(|name| name.eq_ignore_ascii_case(client)) {
+            Self::WithoutHyphens
+        } else {
+            Self::WithHyphens
+        }
+    }
+}
+
 /// `SERVER__ITEM`, or where clients would refuse that, a shortened name with a hash in it.
 ///
 /// It depends on no other item and on no order, so it is the same after every restart. `is_server` tells whether
 /// another server could own the plain name, as `a` could `a__b__c`.
-pub(crate) fn merged_name(server: &str, item: &str, is_server: impl Fn(&str) -> bool) -> String {
+pub(crate) fn merged_name(server: &str, item: &str, naming: Naming, is_server: impl Fn(&str) -> bool) -> String {
     let plain = format!("{server}{SEPARATOR}{item}");
     let is_valid = plain.len() <= MAX_LENGTH
         && plain.starts_with(|c: char| c.is_ascii_alphabetic())
-        && plain.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+        && plain.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-' && naming == Naming::WithHyphens);
     if is_valid && !(0..server.len()).any(|at| plain[at..].starts_with(SEPARATOR) && is_server(&plain[..at])) {
         return plain;
     }
@@ -67,14 +92,21 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
+    use super::Naming::{WithHyphens, WithoutHyphens};
     use super::*;
 
     #[test]
     fn a_name_is_plain_unless_it_is_invalid_or_another_servers() {
-        assert_eq!(merged_name("files", "read_file", |_| true), "files__read_file");
-        assert_eq!(merged_name("a__b", "c", |_| false), "a__b__c");
-        assert_ne!(merged_name("a__b", "c", |name| name == "a"), merged_name("a", "b__c", |_| true));
-        assert_ne!(merged_name("a_", "c", |name| name == "a"), merged_name("a", "_c", |_| true));
+        assert_eq!(merged_name("files", "read_file", WithHyphens, |_| true), "files__read_file");
+        assert_eq!(merged_name("a__b", "c", WithHyphens, |_| false), "a__b__c");
+        assert_ne!(
+            merged_name("a__b", "c", WithHyphens, |name| name == "a"),
+            merged_name("a", "b__c", WithHyphens, |_| true)
+        );
+        assert_ne!(
+            merged_name("a_", "c", WithHyphens, |name| name == "a"),
+            merged_name("a", "_c", WithHyphens, |_| true)
+        );
     }
 
     #[test]
@@ -90,10 +122,11 @@ mod tests {
 
         #[test]
         fn any_two_items_get_valid_and_distinct_names(server in "[a3_. ü-]{1,30}", one in "[a_./é]{1,60}", other in "[a_./é]{1,60}") {
-            let name = merged_name(&server, &one, |_| false);
+            let name = merged_name(&server, &one, WithHyphens, |_| false);
             prop_assert!(name.len() <= 49 && name.starts_with(|c: char| c.is_ascii_alphabetic()));
             prop_assert!(name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)));
-            prop_assert_eq!(name == merged_name(&server, &other, |_| false), one == other);
+            prop_assert!(!merged_name(&server, &one, WithoutHyphens, |_| false).contains('-'));
+            prop_assert_eq!(name == merged_name(&server, &other, WithHyphens, |_| false), one == other);
         }
 
         #[test]

@@ -8,6 +8,7 @@ use patchbay_manager::{Origin, Server, ToolCompleted};
 use serde_json::json;
 
 use crate::gateway::Gateway;
+use crate::sight::Sight;
 
 pub(crate) const NAME: &str = "patchbay_ping";
 
@@ -23,17 +24,19 @@ pub(crate) fn definition() -> Raw {
 impl Gateway {
     /// Calls `patchbay_ping` for the user.
     pub fn ping(&self) -> Object {
-        self.report(&self.public_servers(), &Origin::Window)
+        self.report(&Sight::EVERYTHING, &Origin::Window)
     }
 
-    pub(crate) fn report(&self, servers: &[Arc<Server>], origin: &Origin) -> Object {
+    pub(crate) fn report(&self, sight: &Sight, origin: &Origin) -> Object {
         let began = Instant::now();
         let describe = |server: &Arc<Server>| {
             let status = server.status();
-            let tools = server.catalog().map(|all| all.tools.iter().filter(|tool| server.offers(tool.name())).count());
+            let tools =
+                server.catalog().map(|all| all.tools.iter().filter(|tool| sight.lists(server, tool.name())).count());
             json!({"name": status.name, "state": status.state, "tools": tools.unwrap_or(0), "problem": status.problem})
         };
-        let report = json!({"servers": servers.iter().map(describe).collect::<Vec<_>>()});
+        let mut report = json!({"servers": self.servers_in(sight).iter().map(describe).collect::<Vec<_>>()});
+        sight.problem().into_iter().for_each(|cause| report["problem"] = json!(cause));
         self.manager
             .publish_completion(|| ToolCompleted { built_in: true, ..ToolCompleted::now("patchbay", NAME, origin) });
         let result = Object::of(

@@ -14,6 +14,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::gateway::Gateway;
 use crate::session::{Route, Session};
+use crate::sight::Sight;
 use crate::tokens::Identity;
 
 const MAX_SESSIONS: usize = 2048;
@@ -78,17 +79,19 @@ impl Gateway {
                 sessions.remove(&oldest)?.ended.cancel();
             }
             sessions.insert(id.clone(), session.clone());
-            tokio::spawn(self.clone().keep(id, session.clone(), self.manager.completions()));
+            let sight = self.sight(&session.identity.name);
+            tokio::spawn(self.clone().keep(id, session.clone(), sight, self.manager.completions()));
             Some(session)
         })
     }
 
     /// Lives as long as the session, and clears up after it.
-    async fn keep(self: Arc<Self>, id: String, session: Arc<Session>, completions: Completions) {
+    async fn keep(self: Arc<Self>, id: String, session: Arc<Session>, sight: Sight, completions: Completions) {
         tokio::select! {
             () = session.ended.cancelled() => {}
             () = self.tokens.revoked(&session.identity) => {}
             () = self.expiry(&session) => {}
+            () = self.follow_sight(&session, sight) => {}
             () = self.publish_events(&session, completions) => {}
         }
         session.ended.cancel();
@@ -126,6 +129,7 @@ impl Gateway {
                 let params = tokio::select! {
                     _ = changes.changed() => break,
                     Some(received) = async { Some(completions.as_mut()?.recv().await) } => match received {
+                        Ok(event) if !self.sight(&session.identity.name).hears_of(&event) => continue,
                         Ok(event) => Object::of(&event),
                         Err(RecvError::Lagged(count)) => lost_events(count),
                         Err(RecvError::Closed) => return,

@@ -44,6 +44,8 @@ pub struct TokenInfo {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct File {
     clients: IndexMap<Arc<str>, Record>,
+    #[serde(skip)]
+    is_unreadable: bool,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -101,11 +103,11 @@ impl Tokens {
         self.0.file.path()
     }
 
-    /// Reads the file. If it cannot be read, no token is valid until it can.
+    /// Reads the file. If it cannot be read, no token is valid and no client sees a server until it can.
     pub fn reload(&self) -> Result<(), Diagnosis> {
         let _in_order = self.0.reading.lock();
         let read = self.0.file.read();
-        let known = Arc::new(read.clone().unwrap_or_default());
+        let known = Arc::new(read.clone().unwrap_or_else(|_| File { is_unreadable: true, ..File::default() }));
         if self.0.known.swap(known.clone()) != known {
             self.0.changes.send_replace(());
         }
@@ -113,16 +115,15 @@ impl Tokens {
     }
 
     /// Makes a token for a client. Any that it had stops working.
+    ///
+    /// A profile or search mode that it has stays unless `rights` names another, so that a new token never shows more.
     pub fn create(&self, name: &str, rights: Rights) -> Result<String, Diagnosis> {
-        if name.trim().is_empty() || name.chars().count() > 64 || name.contains(char::is_control) {
-            return Err(Diagnosis::new(Code::Usage, "a client's name has 1 to 64 characters, none of them invisible"));
-        }
         let token = format!("pb_{}", random_hex::<24>());
         let sha256 = String::from_utf8_lossy(&hash(&token)).into();
-        self.edit(|file| {
-            file.clients.insert(name.into(), Record { rights, token: Some(Token { sha256, created_ms: now_ms() }) });
-            let too_many = || Diagnosis::new(Code::TooLarge, format!("there are {MAX_CLIENTS} clients already"));
-            (file.clients.len() <= MAX_CLIENTS).then_some(()).ok_or_else(too_many)
+        self.change(name, |record| {
+            let Rights { search, profile, .. } = std::mem::take(&mut record.rights);
+            record.rights = Rights { search: rights.search || search, profile: rights.profile.or(profile), ..rights };
+            record.token = Some(Token { sha256, created_ms: now_ms() });
         })?;
         Ok(token)
     }
@@ -154,6 +155,22 @@ impl Tokens {
         self.0.known.load().clients.get(name).map(|record| record.rights.clone()).unwrap_or_default()
     }
 
+    /// The clients that have a token or rights of their own.
+    pub fn all_rights(&self) -> IndexMap<String, Rights> {
+        self.0.known.load().clients.iter().map(|(name, record)| (name.to_string(), record.rights.clone())).collect()
+    }
+
+    /// Changes what a client may do, whether or not it has a token.
+    pub fn change_rights(&self, name: &str, change: impl FnOnce(&mut Rights)) -> Result<(), Diagnosis> {
+        self.change(name, |record| change(&mut record.rights))
+    }
+
+    /// Looks at a client's rights without copying them. They are `None` while the file cannot be read.
+    pub(crate) fn with_rights<R>(&self, name: &str, look: impl FnOnce(Option<&Rights>) -> R) -> R {
+        let (known, usual) = (self.0.known.load(), Rights::default());
+        look((!known.is_unreadable).then(|| known.clients.get(name).map_or(&usual, |record| &record.rights)))
+    }
+
     /// Changes whenever the clients or their tokens do.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.0.changes.subscribe()
@@ -175,6 +192,18 @@ impl Tokens {
         while identity.token.is_none() || current() == identity.token {
             let _ = changes.changed().await;
         }
+    }
+
+    fn change(&self, name: &str, change: impl FnOnce(&mut Record)) -> Result<(), Diagnosis> {
+        if name.trim().is_empty() || name.chars().count() > 64 || name.contains(char::is_control) {
+            return Err(Diagnosis::new(Code::Usage, "a client's name has 1 to 64 characters, none of them invisible"));
+        }
+        self.edit(|file| {
+            change(file.clients.entry(name.into()).or_default());
+            file.clients.retain(|_, record| *record != Record::default());
+            let too_many = || Diagnosis::new(Code::TooLarge, format!("there are {MAX_CLIENTS} clients already"));
+            (file.clients.len() <= MAX_CLIENTS).then_some(()).ok_or_else(too_many)
+        })
     }
 
     fn edit(&self, change: impl FnOnce(&mut File) -> Result<(), Diagnosis>) -> Result<(), Diagnosis> {

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use patchbay_activity::{Activity, Retention};
-use patchbay_config::{Code, Diagnosis, Document, Home, Saved, ServersFile};
+use patchbay_config::{Code, Diagnosis, Document, Home, Profiles, Saved, ServersFile};
 use patchbay_connection::Environment;
 use patchbay_gateway::{Gateway, GatewaySettings, Tokens};
 use patchbay_manager::{MCPServerManager, ManagerOptions, Subscription, blocking};
@@ -86,6 +86,8 @@ pub struct Hub {
     /// How many requests, streams and bridges are open.
     pub(crate) attached: watch::Sender<usize>,
     pub(crate) quitting: CancellationToken,
+    /// Held by a change that spans a client's file, its profile and its rights.
+    pub(crate) changing_clients: tokio::sync::Mutex<()>,
     reloading: tokio::sync::Mutex<()>,
 }
 
@@ -133,6 +135,7 @@ impl Hub {
             invitations: Mutex::default(),
             attached: watch::Sender::new(0),
             quitting: CancellationToken::new(),
+            changing_clients: tokio::sync::Mutex::default(),
             reloading: tokio::sync::Mutex::default(),
             options,
         });
@@ -166,6 +169,7 @@ impl Hub {
     }
 
     async fn apply(&self, Saved { parsed, rest }: Saved) -> Result<(), Diagnosis> {
+        self.gateway.set_profiles(Profiles::read(rest.get("profiles")));
         self.manager.reconcile(parsed).await;
         if self.options.kind != HubKind::Command {
             self.manager.start_those_kept_up();
@@ -183,16 +187,18 @@ impl Hub {
         &self,
         change: impl FnOnce(&mut Document) -> Result<R, Diagnosis> + Send + 'static,
     ) -> Result<R, Diagnosis> {
-        if let Some(config) = &self.options.config {
-            let message = format!("the hub runs the servers of {}, and saves nothing", config.display());
-            return Err(
-                Diagnosis::new(Code::Usage, message).hint("edit that file, or start the hub without `--config`")
-            );
-        }
+        self.check_saves()?;
         let (home, file) = (self.options.home.clone(), self.file.clone());
         let outcome = blocking(move || home.create().and_then(|()| file.edit(change))).await?;
         let _shown_as_the_config_problem = self.reload().await;
         Ok(outcome)
+    }
+
+    /// Fails if the hub runs another file than the saved list.
+    pub(crate) fn check_saves(&self) -> Result<(), Diagnosis> {
+        let Some(config) = &self.options.config else { return Ok(()) };
+        let message = format!("the hub runs the servers of {}, and saves nothing", config.display());
+        Err(Diagnosis::new(Code::Usage, message).hint("edit that file, or start the hub without `--config`"))
     }
 
     pub(crate) fn publish(&self, event: HubEvent) {

@@ -23,7 +23,8 @@ pub use handle::Api;
 pub use host::Host;
 pub use hub::{HubKind, HubOptions};
 pub use logging::log_to_file;
-pub use patchbay_gateway::{Bridge, Rights, SessionInfo, TokenInfo};
+pub use patchbay_clients::Preview as LinkPreview;
+pub use patchbay_gateway::{Bridge, Inventory, Rights, SessionInfo, TokenInfo};
 
 /// Grows when a request or a reply changes in a way that another release would not understand.
 const API_VERSION: u32 = 1;

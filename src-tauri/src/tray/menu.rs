@@ -1,6 +1,6 @@
 //! What the tray's menu holds.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use patchbay_config::Diagnosis;
 use patchbay_hub::{Api, HubKind, requests};
@@ -20,6 +20,7 @@ pub enum Item {
     Stop(String),
     Restart(String),
     SignIn(String),
+    Assign { client: String, profile: Option<String> },
     Quit,
 }
 
@@ -40,17 +41,28 @@ pub struct Contents {
     servers: Vec<(String, State)>,
     /// The clients that quitting would cut off.
     clients: BTreeSet<String>,
+    profiles: Vec<String>,
+    /// The profile of each client that has a token, rights or a connection.
+    assigned: BTreeMap<String, Option<String>>,
 }
 
 impl Contents {
     pub async fn read(api: &Api) -> Result<Self, Diagnosis> {
         let servers = api.send(requests::ListServers {}).await?;
         let outlives_app = api.send(requests::HubInfo {}).await?.kind == HubKind::Serve;
-        let sessions = if outlives_app { Vec::new() } else { api.send(requests::ListClients {}).await?.sessions };
+        // A file that cannot be read is shown in the window, and leaves the rest of the menu working.
+        let profiles = api.send(requests::ListProfiles {}).await.unwrap_or_default();
+        let known = api.send(requests::ListClients {}).await.map(|clients| (clients.sessions, clients.rights));
+        let (sessions, rights) = known.unwrap_or_default();
+        let connected: BTreeSet<String> = sessions.into_iter().map(|session| session.client).collect();
+        let mut assigned: BTreeMap<_, _> = connected.iter().map(|client| (client.clone(), None)).collect();
+        assigned.extend(rights.into_iter().map(|(client, rights)| (client, rights.profile)));
         Ok(Self {
             connected: true,
             servers: servers.into_iter().map(|server| (server.name, server.state)).collect(),
-            clients: sessions.into_iter().map(|session| session.client).collect(),
+            clients: if outlives_app { BTreeSet::new() } else { connected },
+            profiles: profiles.into_iter().filter(|it| it.problem.is_none()).map(|it| it.name).collect(),
+            assigned,
         })
     }
 
@@ -75,12 +87,28 @@ impl Contents {
             }
         }
         let any = |can: fn(State) -> bool| self.servers.iter().any(|(_, state)| can(*state));
-        menu.separator()
-            .item(&Item::StartAll.build(app, "Start all", any(can_start))?)
-            .item(&Item::StopAll.build(app, "Stop all", any(can_stop))?)
+        menu = menu
             .separator()
-            .item(&Item::Quit.build(app, &self.quit_label(), true)?)
-            .build()
+            .item(&Item::StartAll.build(app, "Start all", any(can_start))?)
+            .item(&Item::StopAll.build(app, "Stop all", any(can_stop))?);
+        if !self.profiles.is_empty() && !self.assigned.is_empty() {
+            menu = menu.separator().item(&self.profile_menu(app)?);
+        }
+        menu.separator().item(&Item::Quit.build(app, &self.quit_label(), true)?).build()
+    }
+
+    fn profile_menu(&self, app: &AppHandle) -> tauri::Result<Submenu<Wry>> {
+        let menu = Submenu::new(app, "Profiles", true)?;
+        for (client, current) in &self.assigned {
+            let label = format!("{client}: {}", current.as_deref().unwrap_or("no profile"));
+            let choices = Submenu::new(app, literal(&label), true)?;
+            for profile in std::iter::once(None).chain(self.profiles.iter().cloned().map(Some)) {
+                let (label, is_other) = (profile.clone().unwrap_or_else(|| "No profile".into()), profile != *current);
+                choices.append(&Item::Assign { client: client.clone(), profile }.build(app, &label, is_other)?)?;
+            }
+            menu.append(&choices)?;
+        }
+        Ok(menu)
     }
 
     fn quit_label(&self) -> String {

@@ -90,6 +90,7 @@ async fn perform(app: &AppHandle, item: Item) -> Result<(), Diagnosis> {
         Item::StopAll => hub.api().await?.send(requests::StopAll {}).await?,
         Item::Start(name) => drop(hub.api().await?.send(requests::StartServer { name }).await?),
         Item::Stop(name) => hub.api().await?.send(requests::StopServer { name }).await?,
+        Item::Assign { client, profile } => hub.api().await?.send(requests::AssignProfile { client, profile }).await?,
         Item::Restart(name) => drop(hub.api().await?.send(requests::RestartServer { name }).await?),
         Item::SignIn(name) => sign_in::run(app, hub.api().await?, name).await?,
     }

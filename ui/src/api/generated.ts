@@ -29,6 +29,23 @@ last_id: number,
 /** Why calls are not being recorded now. */
 problem: Diagnosis | null, };
 
+/** One entry of a client that becomes a saved server. */
+export type Adoption = {
+/** Its name in the client, which stays. */
+entry: string,
+/** Its name in Patchbay. */
+server: string,
+/** Its command line or URL. */
+target: string,
+/** Whether it is added, and not already saved. */
+is_new: boolean,
+/** Whether it runs once for each project folder. */
+per_project: boolean,
+/** The names under which its secrets go to the store. */
+secrets: Array<string>,
+/** What did not carry over as it was. */
+warnings: Array<string>, };
+
 /** What a server answered. */
 export type Answer = {
 /** The MCP result. */
@@ -132,12 +149,29 @@ export type Choice = { "action": "skip" } | { "action": "replace" } | { "action"
 /** That name. */
 name: string, };
 
+/** A client's known limits on tools. `None` means that none is known. */
+export type ClientLimits = {
+/** How many tools it offers its model, from all servers together. */
+max_tools: number | null,
+/** The longest tool name, counting what the client puts before it. */
+max_name_chars: number | null,
+/** What it puts before a tool's name, with `{server}` for the name of the entry. */
+prefix: string,
+/** Whether a tool's name may have a `-`. */
+allows_hyphen: boolean,
+/** Whether it drops a tool that has no description. */
+needs_description: boolean,
+/** Where it cuts a description short. */
+max_description_bytes: number | null, };
+
 /** Who is connected, and who could be. */
 export type Clients = {
 /** The open sessions. */
 sessions: Array<SessionInfo>,
 /** The clients that have a token. */
-tokens: Array<TokenInfo>, };
+tokens: Array<TokenInfo>,
+/** What each client may do, with a token or without. One that is not here has the usual rights. */
+rights: { [key in string]: Rights }, };
 
 /** The kinds of failure. Their names, in snake case, are stable. */
 export type Code = "usage" | "unreadable" | "invalid_entry" | "newer_format" | "changed_meanwhile" | "too_large" | "io" | "name_taken" | "not_found" | "unset_variable" | "needs_input" | "secret_store_unavailable" | "token_expired" | "no_project_folder" | "command_not_found" | "not_executable" | "interpreter_missing" | "no_such_folder" | "exited" | "missing_key" | "package_not_found" | "import_error" | "docker_not_running" | "docker_without_stdin" | "waiting_on_prompt" | "listens_on_http" | "logs_on_stdout" | "dns" | "refused" | "certificate" | "disconnected" | "unauthorized" | "forbidden" | "no_such_endpoint" | "rate_limited" | "http_status" | "html_page" | "wrong_transport" | "redirected" | "session_expired" | "sign_in_failed" | "no_handshake" | "no_common_revision" | "bad_reply" | "server_error" | "timeout" | "cancelled" | "busy" | "stopped" | "disabled" | "held" | "denied" | "hub_unavailable" | "hub_running" | "hub_version" | "port_taken";
@@ -200,6 +234,27 @@ export type Fix = {
 label: string,
 /** The keys to set. `null` removes one. */
 set: Record<string, unknown>, };
+
+/** One config file of a client on this computer. */
+export type FoundClient = {
+/** The client. */
+client: Dialect,
+/** Its name as its makers write it. */
+title: string,
+/** The file, which may not exist yet. */
+file: string,
+/** Whether Patchbay edits it. For a YAML file it gives lines to paste. */
+editable: boolean,
+/** The names of the servers that the client runs by itself. */
+own: Array<string>,
+/** The saved servers that it has an entry for. */
+given: Array<string>,
+/** Whether it has an entry for its whole profile. */
+merged: boolean,
+/** Whether `unlink` has something to put back. */
+can_unlink: boolean,
+/** Why the file could not be read. */
+problem: Diagnosis | null, };
 
 /** One message to or from a server. */
 export type Frame = {
@@ -269,6 +324,12 @@ warnings: Array<Warning>, };
 export type ImportedServer = {
 /** Its name, which is empty if it was pasted without one. */
 name: string,
+/** A name to propose for it, if it has none. */
+suggested_name: string | null,
+/** The clients in which it was found, if they were searched. */
+clients: Array<Dialect>,
+/** The URL behind it, if it is an `mcp-remote` bridge that Patchbay could do without. */
+bridged_url: string | null,
 /** How it is reached. */
 transport: MCPTransportType,
 /** Whether it is switched on. */
@@ -307,8 +368,60 @@ required: boolean,
 /** Whether to hide it while it is typed. */
 password: boolean, };
 
+/** What a client gets. */
+export type Inventory = {
+/** The tools that it lists, in order. */
+tools: Array<ListedTool>,
+/** The estimated tokens of them all. */
+tokens: number,
+/** What it does not list. */
+withheld: Array<Withheld>,
+/** The client's limits, if it is one of those that Patchbay knows. */
+limits: ClientLimits | null,
+/** Where the list as a whole goes beyond them. */
+warnings: Array<string>,
+/** Why it gets nothing, if that is not what the user chose. */
+problem: Diagnosis | null, };
+
 /** A payload's exact JSON text, carried as a string so that no reader on the way rounds its numbers. */
 export type JsonText = string;
+
+/** What to do to a client's file. */
+export type LinkChange = { "action": "link", merged: boolean, } | { "action": "unlink" } | { "action": "give", server: string, } | { "action": "take", server: string, };
+
+/** What a [`Plan`] would do, fit to show: secrets are masked. */
+export type LinkPreview = {
+/** The client. */
+client: Dialect,
+/** Its file. */
+file: string,
+/** A digest of the file as it was read. A plan made later is the one that was shown only if this is equal. */
+basis: string,
+/** The change to the file, as a unified diff. Empty if there is none. */
+difference: string,
+/** For a file that Patchbay does not edit, the lines for the user to paste. */
+paste: string | null,
+/** The entries that Patchbay takes over. */
+adopted: Array<Adoption>,
+/** The entries that stay as they are, and why. */
+kept: Array<Rejected>,
+/** The saved servers that the client has entries for afterwards. For a merged link, those whose entries the merged one replaces: the client's profile must have them. */
+servers: Array<string>,
+/** What else the user should know. */
+notes: Array<string>, };
+
+/** A tool as a client lists it. */
+export type ListedTool = {
+/** Its name in the list. */
+name: string,
+/** The client's entry under which it comes. */
+entry: string,
+/** Its server. `None` is Patchbay itself. */
+server: string | null,
+/** The estimated tokens of its definition. */
+tokens: number,
+/** What the client is known to do to a tool like this. */
+warning: string | null, };
 
 /** What a server offers. All is empty if it has never been listed. */
 export type Lists = {
@@ -344,6 +457,17 @@ export type LogSource = "stderr" | "stdout" | "log" | "patchbay";
 /** The name of a transport. */
 export type MCPTransportType = "stdio" | "http" | "sse" | "websocket";
 
+/** A profile, and who has it. */
+export type ProfileInfo = {
+/** Its name. */
+name: string,
+/** Why it hides everything: it cannot be read, or a client has it and it does not exist. */
+problem: Diagnosis | null,
+/** The clients that have it. */
+clients: Array<string>,
+/** Its servers, by name. A name that no server has stands for nothing. */
+servers: { [key in string]: ToolChoice }, };
+
 /** A server's request for a form to be filled in or a page to be visited, put to the user. */
 export type Question = {
 /** What to answer it by. */
@@ -368,6 +492,15 @@ export type Retention = {
 max_days: number,
 /** The oldest calls are deleted to keep the file under this many megabytes. */
 max_mb: number, };
+
+/** What a client may do, by whichever way it comes. */
+export type Rights = {
+/** Whether it hears of every finished tool call. */
+events: boolean,
+/** Whether it gets `search_tools` and `call_tool` in place of the servers' tools. */
+search: boolean,
+/** The profile that limits what it sees. */
+profile: string | null, };
 
 /** A case that was added to a suite. */
 export type SavedTest = {
@@ -565,6 +698,13 @@ lines: Array<DiffLine>,
 /** Stands for exactly this change when it is approved. */
 digest: string, };
 
+/** Which tools of one server a profile has. A name that ends in `*` stands for every tool that starts so. */
+export type ToolChoice = {
+/** The only ones, if not all. */
+enabled_tools?: Array<string>,
+/** Those that it never has. */
+disabled_tools?: Array<string>, };
+
 /** A tool call has finished, well or not. */
 export type ToolCompleted = { "type": "ToolCompleted",
 /** The tool, under the server's own name for it. */
@@ -585,7 +725,24 @@ server: string | null,
 /** What to tell the user. */
 message: string, };
 
+/** A tool, or a whole server, that a client does not list. */
+export type Withheld = {
+/** The server. */
+server: string,
+/** The tool, under the server's own name for it. `None` is all of them. */
+tool: string | null,
+/** Why. */
+reason: string, };
+
 export type Requests = {
+/** Gives or takes a server by way of a client's profile. A client with none, or with a shared one, gets its own. */
+share_server: { params: {
+/** The client's name. */
+client: string,
+/** The server's name. */
+server: string,
+/** Whether the client is to have it. */
+shared: boolean, }, reply: null },
 /** One stretch of the record of calls. */
 list_activity: { params: {
 /** Which calls. */
@@ -656,7 +813,7 @@ id: number,
 result: JsonText, }, reply: null },
 /** The gateway's sessions and tokens. */
 list_clients: { params: Record<string, never>, reply: Clients },
-/** Makes a client's token, which is given only this once. Any that it had stops working. */
+/** Makes a client's token, which is given only this once. Any that it had stops working, but its profile and its search mode stay unless others are given. */
 create_token: { params: {
 /** The client's name. */
 name: string,
@@ -729,7 +886,35 @@ dry_run: boolean,
 /** Whether to leave secrets unmasked in the report. */
 reveal: boolean,
 /** By the entry's name. */
-choices: { [key in string]: Choice }, }, reply: ImportReport },
+choices: { [key in string]: Choice },
+/** Whether to save an `mcp-remote` bridge as the remote server behind it. */
+native: boolean, }, reply: ImportReport },
+/** Adds the servers of all the clients on this computer, each once. The clients' files stay as they are. */
+import_found: { params: {
+/** Whether only to report what would happen. */
+dry_run: boolean,
+/** By the server's name in the report. */
+choices: { [key in string]: Choice },
+/** Whether to save an `mcp-remote` bridge as the remote server behind it. */
+native: boolean, }, reply: ImportReport },
+/** The clients on this computer. A client's first file is the one to link. */
+find_clients: { params: Record<string, never>, reply: Array<FoundClient> },
+/** Changes a client's file, and its profile as far as that is needed for the client to have what the file says. */
+change_link: { params: {
+/** The client. */
+client: Dialect,
+/** The absolute path of its file, if that is not the usual one. */
+file: string | null,
+/** What to do. */
+change: LinkChange,
+/** Whether only to say what would happen. */
+dry_run: boolean,
+/** The `basis` of the preview that the user agreed to. Nothing is done if the file has changed since. */
+basis: string | null, }, reply: LinkPreview },
+/** A client's exact tool list: through the entries in its files, or if it has none, through `/mcp`. */
+get_client_tools: { params: {
+/** The client's name. */
+client: string, }, reply: Inventory },
 /** The clients' calls that wait for the user, oldest first. */
 list_approvals: { params: Record<string, never>, reply: Array<Approval> },
 /** Answers a waiting call. */
@@ -754,6 +939,38 @@ get_frames: { params: {
 name: string,
 /** The last frame that the sender has, to wait for more. `None` answers at once. */
 after: number | null, }, reply: Array<Frame> },
+/** Every profile that is saved, or that a client has. */
+list_profiles: { params: Record<string, never>, reply: Array<ProfileInfo> },
+/** Adds a profile. */
+create_profile: { params: {
+/** Its name. */
+name: string,
+/** Its servers, each with all its tools. */
+servers: Array<string>, }, reply: null },
+/** Puts a server into a profile, changes which of its tools that has, or takes it out. */
+change_profile: { params: {
+/** The profile's name. */
+name: string,
+/** The server's name. */
+server: string,
+/** Its tools. `null` takes it out. */
+tools: ToolChoice | null, }, reply: null },
+/** Removes a profile that no client has. */
+remove_profile: { params: {
+/** Its name. */
+name: string, }, reply: null },
+/** Gives a client a profile, at once for its open connections too. */
+assign_profile: { params: {
+/** The client's name. */
+client: string,
+/** The profile's name. With `null` the client sees every server. */
+profile: string | null, }, reply: null },
+/** Switches a client's search mode on or off. */
+set_search: { params: {
+/** The client's name. */
+client: string,
+/** Whether it gets `search_tools` and `call_tool` in place of the merged list. */
+search: boolean, }, reply: null },
 /** Which store is in use, and the names in it. */
 list_secrets: { params: Record<string, never>, reply: Secrets },
 /** Stores secrets or the answers to inputs, and restarts the servers that use them. */

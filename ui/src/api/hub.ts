@@ -5,10 +5,19 @@ import { Store } from "./store";
 
 /** The cached replies that an event puts out of date. */
 const OUTDATES: Partial<Record<HubEvent["type"], Method[]>> = {
-  config_changed: ["hub_info", "get_entry", "get_lists", "list_secrets", "get_sign_in"],
+  config_changed: [
+    "hub_info",
+    "get_entry",
+    "get_lists",
+    "list_secrets",
+    "get_sign_in",
+    "find_clients",
+    "list_profiles",
+    "get_client_tools",
+  ],
   secrets_changed: ["list_secrets"],
-  lists_changed: ["get_sign_in"],
-  clients_changed: ["list_clients"],
+  lists_changed: ["get_sign_in", "get_client_tools"],
+  clients_changed: ["list_clients", "list_profiles", "get_client_tools"],
   question: ["list_questions"],
   question_closed: ["list_questions"],
 };

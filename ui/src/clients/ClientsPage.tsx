@@ -1,6 +1,7 @@
 import { useState } from "react";
 import type { HubInfo, SessionInfo } from "../api/generated";
 import { useHub, useReply } from "../api/hooks";
+import { useRoute } from "../app/route";
 import { CopyButton } from "../controls/Button";
 import { Segmented, Setting, Switch } from "../controls/inputs";
 import { PageBody, PageHeader, Section } from "../controls/layout";
@@ -8,7 +9,12 @@ import { Problem } from "../controls/Problem";
 import { reportFailure } from "../controls/Toasts";
 import { counted } from "../text/quantities";
 import { Age } from "../text/time";
+import { ClientList } from "./ClientList";
+import { ClientPage } from "./ClientPage";
 import { gatewayAddress, httpSnippet, stdioSnippet } from "./config";
+import { Grid } from "./Grid";
+import { Profiles } from "./Profiles";
+import { type Client, useRoster } from "./roster";
 import { Snippet } from "./Snippet";
 import { Tokens } from "./Tokens";
 
@@ -19,17 +25,24 @@ const WAYS = [
 
 export function ClientsPage() {
   const info = useReply("hub_info", {}).data;
-  const { data: clients, error } = useReply("list_clients", {});
+  const profiles = useReply("list_profiles", {}).data ?? [];
+  const { clients, known, error } = useRoster();
+  const [, name] = useRoute();
+  const chosen = clients?.find((client) => client.name === name);
+  if (chosen) return <ClientPage client={chosen} />;
   return (
     <>
-      <PageHeader title="Clients" note={clients && counted(clients.sessions.length, "connection")} />
+      <PageHeader title="Clients" note={known && counted(known.sessions.length, "connection")} />
       <PageBody narrow>
-        {error && !clients && <Problem problem={error} />}
-        {info && clients && (
+        {error && <Problem problem={error} />}
+        {info && clients && known && (
           <>
-            <Sessions sessions={clients.sessions} />
+            <ClientList clients={clients} />
+            <Grid clients={clients} profiles={profiles} />
+            <Profiles />
+            <Sessions sessions={known.sessions} clients={clients} />
             <Connect info={info} />
-            <Tokens info={info} tokens={clients.tokens} />
+            <Tokens info={info} tokens={known.tokens} />
             <Gateway info={info} />
           </>
         )}
@@ -38,12 +51,13 @@ export function ClientsPage() {
   );
 }
 
-function Sessions({ sessions }: { sessions: SessionInfo[] }) {
+function Sessions({ sessions, clients }: { sessions: SessionInfo[]; clients: Client[] }) {
+  const profileOf = (client: string) => clients.find(({ name }) => name === client)?.rights.profile;
   return (
     <Section title="Connected now">
       <div className="card">
         {sessions.length === 0 ? (
-          <p className="row card-row faint">No client is connected. Set one up below, and it appears here.</p>
+          <p className="row card-row faint">No client is connected. A linked one appears here once it is restarted.</p>
         ) : (
           <table className="table">
             <thead>
@@ -62,7 +76,7 @@ function Sessions({ sessions }: { sessions: SessionInfo[] }) {
                   <td className="soft" title={`MCP ${session.protocol_version}`}>
                     {session.program ?? "–"}
                   </td>
-                  <td className="soft">{session.server ?? "All servers"}</td>
+                  <td className="soft">{session.server ?? profileOf(session.client) ?? "All servers"}</td>
                   <td className="mono faint" title={session.folder ?? undefined}>
                     {session.folder ?? "–"}
                   </td>
@@ -87,7 +101,7 @@ function Connect({ info }: { info: HubInfo }) {
       : "Paste this into the client's config, with a token from below.";
   return (
     <Section
-      title="Connect a client"
+      title="Connect a client by hand"
       note={note}
       aside={<Segmented label="Connect by" options={WAYS} value={way} onChange={setWay} />}
     >

@@ -3,10 +3,11 @@ import { useState } from "react";
 import { useOffer } from "../actions/action";
 import { ActionButton } from "../actions/ActionButton";
 import type { HubInfo, TokenInfo } from "../api/generated";
-import { useHub, useSend } from "../api/hooks";
+import { useHub, useReply, useSend } from "../api/hooks";
+import { href } from "../app/route";
 import { Button, CopyButton } from "../controls/Button";
 import { confirm, Dialog, openDialog } from "../controls/Dialog";
-import { Setting, Switch, TextInput } from "../controls/inputs";
+import { Select, Setting, Switch, TextInput } from "../controls/inputs";
 import { Badge, Section } from "../controls/layout";
 import { Problem } from "../controls/Problem";
 import { reportFailure } from "../controls/Toasts";
@@ -35,7 +36,9 @@ export function Tokens({ info, tokens }: { info: HubInfo; tokens: TokenInfo[] })
         {tokens.map(({ name, events, search, profile, created_ms }) => (
           <li key={name} className="row card-row">
             <KeyRound className="faint" />
-            <span className="clip">{name}</span>
+            <a className="link clip" href={href("clients", name)}>
+              {name}
+            </a>
             {profile && <Badge>{profile}</Badge>}
             {events && <Badge>events</Badge>}
             {search && <Badge>search</Badge>}
@@ -57,6 +60,8 @@ function NewToken({ info, onClose }: { info: HubInfo; onClose: () => void }) {
   const [name, setName] = useState("");
   const [events, setEvents] = useState(false);
   const [search, setSearch] = useState(false);
+  const [profile, setProfile] = useState("");
+  const profiles = useReply("list_profiles", {}).data?.map(({ name }) => [name, name] as const) ?? [];
   if (creating.data) {
     const done = (
       <Button type="submit" tone="primary" autoFocus>
@@ -82,7 +87,7 @@ function NewToken({ info, onClose }: { info: HubInfo; onClose: () => void }) {
       </Button>
     </>
   );
-  const submit = () => creating.mutate({ name: name.trim(), events, search, profile: null });
+  const submit = () => creating.mutate({ name: name.trim(), events, search, profile: profile || null });
   return (
     <Dialog title="New token" onClose={onClose} onSubmit={submit} footer={footer}>
       {creating.error && <Problem problem={creating.error} />}
@@ -90,6 +95,13 @@ function NewToken({ info, onClose }: { info: HubInfo; onClose: () => void }) {
         <Setting label="Client" wide>
           {(id) => <TextInput id={id} placeholder="cursor" value={name} onChange={setName} data-autofocus />}
         </Setting>
+        {profiles.length > 0 && (
+          <Setting label="Profile" note="It sees only these servers and tools.">
+            {(id) => (
+              <Select id={id} options={[["", "As it is now"], ...profiles]} value={profile} onChange={setProfile} />
+            )}
+          </Setting>
+        )}
         <Setting label="Events" note="It is told of every finished tool call, by any client.">
           {(id) => <Switch id={id} value={events} onChange={setEvents} />}
         </Setting>

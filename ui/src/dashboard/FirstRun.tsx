@@ -2,6 +2,7 @@ import logo from "../../../icons/icon.svg";
 import { type Action, perform } from "../actions/action";
 import { shortcutLabel } from "../actions/shortcuts";
 import { useAppActions } from "../app/actions";
+import { FoundOffer } from "../clients/FoundOffer";
 
 /** What the dashboard shows while there is no server. */
 export function FirstRun() {
@@ -16,6 +17,7 @@ export function FirstRun() {
             Set up your MCP servers once. Run them, try their tools, and share them with every AI client.
           </p>
         </div>
+        <FoundOffer />
         <div className="card">
           <Choice action={actions.import} note="Paste or drop the config that you already have." />
           <Choice action={actions.add} note="Enter a command to run, or the address of a remote server." />

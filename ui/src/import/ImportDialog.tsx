@@ -14,7 +14,7 @@ import { JsonEditor } from "../json/JsonEditor";
 import { startNew } from "../servers/actions";
 import { counted, formatBytes } from "../text/quantities";
 import { ImportPreview } from "./ImportPreview";
-import { planImport } from "./plan";
+import { planImport, withChoice } from "./plan";
 import { readSource, type Source } from "./source";
 import "./import.css";
 
@@ -36,9 +36,10 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
   const [source, setSource] = useState(initial);
   const [choices, setChoices] = useState<ReadonlyMap<string, Choice>>(new Map());
   const [start, setStart] = useState(true);
+  const [native, setNative] = useState(false);
   const importing = useSend("import");
   const reading = useMutation({ mutationFn: readSource, onSuccess: setSource });
-  const { report, error, current } = usePreview(source);
+  const { report, error, current } = usePreview(source, native);
   const problem = reading.error ?? importing.error ?? error;
   const { count, taken } = planImport(
     report?.servers ?? [],
@@ -63,7 +64,7 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
   };
   const submit = () => {
     const request = { ...source, from: null, dry_run: false, reveal: false, choices: Object.fromEntries(choices) };
-    importing.mutate(request, { onSuccess });
+    importing.mutate({ ...request, native }, { onSuccess });
   };
 
   const footer = (
@@ -109,12 +110,9 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
               report={report}
               choices={choices}
               taken={taken}
-              onChoose={(name, choice) => {
-                const next = new Map(choices);
-                if (choice) next.set(name, choice);
-                else next.delete(name);
-                setChoices(next);
-              }}
+              onChoose={(name, choice) => setChoices(withChoice(choices, name, choice))}
+              native={native}
+              onNative={setNative}
             />
           )}
           {!report && !problem && (
@@ -131,7 +129,7 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
 }
 
 /** `current` is false while the report is of an earlier text: what is imported must be what was shown. */
-function usePreview(source: Source) {
+function usePreview(source: Source, native: boolean) {
   const hub = useHub();
   const [settled, setSettled] = useState(source);
   useEffect(() => {
@@ -140,8 +138,8 @@ function usePreview(source: Source) {
   }, [source]);
   const blank = settled.text.trim() === "";
   const { data, error, isPlaceholderData } = useQuery({
-    queryKey: ["import", settled],
-    queryFn: () => hub.send("import", { ...settled, from: null, dry_run: true, reveal: false, choices: {} }),
+    queryKey: ["import", settled, native],
+    queryFn: () => hub.send("import", { ...settled, from: null, dry_run: true, reveal: false, choices: {}, native }),
     enabled: !blank,
     placeholderData: keepPreviousData,
     gcTime: 0,

@@ -1,5 +1,6 @@
 import { LockKeyhole } from "lucide-react";
 import type { Choice, ImportedServer, ImportReport } from "../api/generated";
+import { Button } from "../controls/Button";
 import { Checkbox, Segmented, TextInput } from "../controls/inputs";
 import { Badge } from "../controls/layout";
 import { Warning } from "../controls/Problem";
@@ -7,6 +8,7 @@ import { indentJson } from "../json/exact";
 import { LongText } from "../text/LongText";
 import { Sentence } from "../text/Sentence";
 import { visible } from "../text/untrusted";
+import { differingKeys } from "./plan";
 
 type Props = {
   report: ImportReport;
@@ -15,6 +17,9 @@ type Props = {
   taken: string[];
   /** No choice is the usual one: a new server is added, and a clash is skipped. */
   onChoose: (name: string, choice?: Choice) => void;
+  /** Whether an `mcp-remote` bridge is saved as the remote server behind it. */
+  native: boolean;
+  onNative: (native: boolean) => void;
 };
 
 const ON_CLASH = [
@@ -24,7 +29,9 @@ const ON_CLASH = [
 ] as const;
 
 /** What an import would do, server by server. */
-export function ImportPreview({ report: { servers, rejected, warnings }, choices, taken, onChoose }: Props) {
+export function ImportPreview({ report, choices, taken, onChoose, native, onNative }: Props) {
+  const { servers, rejected, warnings } = report;
+  const bridges = servers.filter(({ bridged_url, standing }) => bridged_url !== null && standing !== "same");
   const warningsOf = (name: string) => warnings.filter(({ server }) => server === name).map(({ message }) => message);
   return (
     <>
@@ -37,6 +44,17 @@ export function ImportPreview({ report: { servers, rejected, warnings }, choices
             <Sentence text={message} />
           </Warning>
         ))}
+      {bridges.length > 0 && (
+        <div className="import-server">
+          <Checkbox value={native} onChange={onNative}>
+            <strong>Connect without mcp-remote</strong>
+          </Checkbox>
+          <p className="soft">
+            Patchbay can reach {visible(bridges.map(({ name }) => name || "this server").join(", "))} and sign in by
+            itself, with no Node.js process in between.
+          </p>
+        </div>
+      )}
       {rejected.map(({ name, reason }, index) => (
         <div key={index} className="import-server">
           <div className="row">
@@ -66,6 +84,7 @@ type CandidateProps = { server: ImportedServer; taken: boolean; choice?: Choice;
 
 function Candidate({ warnings, ...props }: CandidateProps & { warnings: string[] }) {
   const { server, choice, onChoose } = props;
+  const suggested = server.suggested_name;
   const name = <strong className="clip">{visible(server.name)}</strong>;
   const [pairs, joint] = "env" in server ? [server.env, "="] : [server.headers, ": "];
   const values = Object.entries(pairs).map((pair) => pair.join(joint));
@@ -73,7 +92,12 @@ function Candidate({ warnings, ...props }: CandidateProps & { warnings: string[]
     <div className="import-server">
       <div className="row">
         {server.name === "" ? (
-          <NewName {...props} label="Name this server" />
+          <>
+            <NewName {...props} label="Name this server" />
+            {suggested && !choice && (
+              <Button onClick={() => onChoose({ action: "rename", name: suggested })}>Use {suggested}</Button>
+            )}
+          </>
         ) : server.standing === "new" ? (
           <Checkbox value={choice?.action !== "skip"} onChange={(on) => onChoose(on ? undefined : { action: "skip" })}>
             {name}
@@ -81,7 +105,9 @@ function Candidate({ warnings, ...props }: CandidateProps & { warnings: string[]
         ) : (
           name
         )}
-        <span className="faint grow">{server.transport}</span>
+        <span className="faint clip grow">
+          {[server.transport, server.clients.join(", ")].filter(Boolean).join(" · ")}
+        </span>
         {!server.enabled && <Badge>disabled</Badge>}
         {server.standing === "same" && <Badge>already saved</Badge>}
         {server.standing === "clash" && <Badge tone="warn">name taken</Badge>}
@@ -117,6 +143,9 @@ function Clash(props: CandidateProps) {
     onChoose(action === "rename" ? { action, name: `${server.name}-2` } : { action });
   return (
     <>
+      <p className="warn">
+        It differs in <code>{visible(differingKeys(server).join(", "))}</code>
+      </p>
       <div className="import-clash">
         {[server.existing ?? "", server.entry].map((entry, index) => (
           <div key={index} className="well">

@@ -112,14 +112,18 @@ impl<'a> Adopter<'a> {
         let mut candidates: Vec<_> =
             self.servers.iter().enumerate().filter(|(_, saved)| !saved.settings.disabled).collect();
         candidates.sort_by_key(|(_, saved)| saved.name != server.name);
+        let native = server.without_bridge();
         for (index, saved) in candidates {
             let (ours, theirs) = (&saved.settings, &server.settings);
             let offers_the_same =
                 ours.disabled_tools == theirs.disabled_tools && ours.enabled_tools == theirs.enabled_tools;
             // Two entries that both ask for a value may be given different ones.
             let may_be_shared = saved.name == server.name || !server.asks_for_input();
-            if (stays || offers_the_same) && may_be_shared && self.secrets.launch_same(saved, server)? {
-                return Ok(Some(index));
+            // An `mcp-remote` bridge may have been imported as the server behind it.
+            for form in std::iter::once(server).chain(&native) {
+                if (stays || offers_the_same) && may_be_shared && self.secrets.launch_same(saved, form)? {
+                    return Ok(Some(index));
+                }
             }
         }
         Ok(None)

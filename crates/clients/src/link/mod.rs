@@ -157,6 +157,11 @@ impl Linker {
         plan.finish()
     }
 
+    /// Whether `file` has changes that [`Linker::unlink`] would undo.
+    pub fn has_changed(&self, file: &Path) -> bool {
+        Links::of(&self.home).read().is_ok_and(|links| !links.steps(file).is_empty())
+    }
+
     fn plan(&self, client: Dialect, file: &Path) -> Result<Plan, Diagnosis> {
         let file = ClientFile::read(client, file)?;
         let steps = Links::of(&self.home).read()?.steps(&file.path);

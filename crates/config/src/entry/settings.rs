@@ -106,7 +106,7 @@ impl Settings {
 
     /// Whether clients may see and call `tool`.
     pub fn offers(&self, tool: &str) -> bool {
-        !lists(&self.disabled_tools, tool) && self.enabled_tools.as_ref().is_none_or(|only| lists(only, tool))
+        lets_through(self.enabled_tools.as_deref(), &self.disabled_tools, tool)
     }
 
     /// Whether a client's call of `tool` waits for the user.
@@ -139,6 +139,10 @@ impl Settings {
 
 fn limit(seconds: f64) -> Duration {
     Duration::try_from_secs_f64(seconds).ok().filter(|limit| !limit.is_zero()).unwrap_or(A_YEAR).min(A_YEAR)
+}
+
+pub(crate) fn lets_through(enabled: Option<&[String]>, disabled: &[String], tool: &str) -> bool {
+    !lists(disabled, tool) && enabled.is_none_or(|only| lists(only, tool))
 }
 
 /// A name that ends in `*` stands for every tool that starts so.

@@ -22,7 +22,7 @@ impl MCPServerConfigV2 {
     }
 
     /// `Some` if the entry runs `patchbay connect`, directly or through a wrapper.
-    pub(super) fn as_connect(&self) -> Option<Connect> {
+    pub fn as_connect(&self) -> Option<Connect> {
         let words = self.words();
         let at = (1..words.len()).find(|at| match &words[at - 1..] {
             [_, "connect", "--client", client, ..] if client.parse::<Dialect>().is_ok() => true,

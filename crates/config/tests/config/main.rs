@@ -6,6 +6,7 @@ mod formats;
 mod importing;
 mod launching;
 mod pasting;
+mod profiles;
 mod properties;
 mod secrets;
 

@@ -57,13 +57,7 @@ impl Gateway {
     async fn serve_mcp(self: &Arc<Self>, request: Request<Body>, identity: Identity) -> Result<Response, Refusal> {
         let route = match request.uri().path().strip_prefix("/mcp/").filter(|name| !name.is_empty()) {
             None => Route::Merged,
-            Some(name) => {
-                let name = percent_decode_str(name).decode_utf8_lossy();
-                let server = self.manager.server(&name).ok().filter(|server| server.is_public());
-                let server =
-                    server.ok_or_else(|| refuse(StatusCode::NOT_FOUND, &format!("there is no server `{name}`")))?;
-                Route::One(server.name().clone())
-            }
+            Some(name) => self.route_to(&percent_decode_str(name).decode_utf8_lossy(), request.headers(), &identity)?,
         };
         let has_session = request.headers().contains_key(headers::SESSION);
         match *request.method() {
@@ -78,6 +72,17 @@ impl Gateway {
                 Ok(([(ALLOW, "POST")], refusal).into_response())
             }
         }
+    }
+
+    /// A server that a profile hides is as absent as any other, but a session that is open on it outlasts the profile.
+    fn route_to(&self, name: &str, request: &HeaderMap, identity: &Identity) -> Result<Route, Refusal> {
+        let (sight, route) = (self.sight(&identity.name), Route::One(name.into()));
+        let is_public = self.manager.server(name).is_ok_and(|server| server.is_public());
+        if is_public && (sight.has_server(name) || self.session_of(request, identity, &route).is_ok()) {
+            return Ok(route);
+        }
+        let reason = sight.problem().map_or_else(|| format!("there is no server `{name}`"), ToString::to_string);
+        Err(refuse(StatusCode::NOT_FOUND, &reason))
     }
 
     fn session_of(&self, request: &HeaderMap, identity: &Identity, route: &Route) -> Result<Arc<Session>, Refusal> {
@@ -99,13 +104,17 @@ impl Gateway {
         if !self.tokens.rights(&identity.name).events {
             return Err(refuse(StatusCode::FORBIDDEN, "this needs a token that was made with `--events`"));
         }
-        let events = stream::unfold(self.manager.completions(), |mut completions| async move {
-            let event = match completions.recv().await {
-                Ok(event) => Object::of(&event),
-                Err(RecvError::Lagged(count)) => lost_events(count),
-                Err(RecvError::Closed) => return None,
+        let listener = (self.manager.completions(), self.clone(), identity.name.clone());
+        let events = stream::unfold(listener, |(mut completions, gateway, client)| async move {
+            let event = loop {
+                match completions.recv().await {
+                    Ok(event) if gateway.sight(&client).hears_of(&event) => break Object::of(&event),
+                    Ok(_) => {}
+                    Err(RecvError::Lagged(count)) => break lost_events(count),
+                    Err(RecvError::Closed) => return None,
+                }
             };
-            Some((event_of(event.to_raw().as_bytes()), completions))
+            Some((event_of(event.to_raw().as_bytes()), (completions, gateway, client)))
         });
         let tokens = self.tokens.clone();
         Ok(event_stream(events.take_until(async move { tokens.revoked(&identity).await })))

@@ -25,7 +25,7 @@ impl Gateway {
         route: Route,
     ) -> Result<Response, Refusal> {
         let id = request.id.clone();
-        let terms = self.check(head, &request, stated, &route).map_err(|error| {
+        let terms = self.check(head, &request, stated, &identity, &route).map_err(|error| {
             Refusal::new(StatusCode::BAD_REQUEST, &Message::Response { id: id.clone(), outcome: Err(error) })
         })?;
         let session = self.standing_session(identity, route).ok_or_else(too_many_sessions)?;
@@ -40,6 +40,7 @@ impl Gateway {
         head: &HeaderMap,
         request: &Request,
         stated: Option<String>,
+        identity: &Identity,
         route: &Route,
     ) -> Result<Terms, Object> {
         let agrees = |name: &HeaderName, body: Option<&str>| {
@@ -59,7 +60,9 @@ impl Gateway {
         agrees(&headers::METHOD, Some(&request.method))?;
         let Some(subject) = headers::subject(&request.method, &request.params) else { return Ok(terms) };
         agrees(&headers::NAME, Some(&subject))?;
-        if let Some(tool) = self.tool(route, &subject).filter(|_| request.method == "tools/call") {
+        if let Some(tool) =
+            self.tool(&self.sight(&identity.name), route, &subject).filter(|_| request.method == "tools/call")
+        {
             for argument in MirroredArgument::all_in(&tool.input_schema()).unwrap_or_default() {
                 agrees(&argument.header, argument.value_in(&request.params).as_deref())?;
             }

@@ -57,6 +57,9 @@ impl Relay {
     /// Sends a request to one server, under that server's own names.
     pub(super) async fn send(&self, server: &str, method: &str, params: Object, call: Call<'_>) -> Outcome {
         let manager = &self.gateway.manager;
+        if let Some(refusal) = self.refusal(server, method, &params) {
+            return refusal;
+        }
         if call.client.folder().is_none() && manager.server(server).is_ok_and(|server| server.scope() == Scope::Project)
         {
             Box::pin(settle_in_first_root(call)).await;

@@ -12,6 +12,7 @@ use tokio::time::timeout;
 
 use super::{Relay, as_error, invalid_params, no_such_method};
 use crate::session::Route;
+use crate::sight::Sight;
 
 /// How long a server that has never been listed may keep clients waiting, counted from its start.
 const FIRST_LISTING: Duration = Duration::from_secs(5);
@@ -25,7 +26,7 @@ struct Introduction {
 impl Relay {
     /// The servers that this client may see on its route.
     pub(super) fn servers(&self) -> Vec<Arc<Server>> {
-        self.gateway.public_servers().into_iter().filter(|server| self.session.sees(server.name())).collect()
+        self.gateway.servers_in(&self.sight()).into_iter().filter(|server| self.session.sees(server.name())).collect()
     }
 
     /// [`Relay::servers`], after a short wait for those that have never been listed. Late ones are announced.
@@ -85,6 +86,7 @@ impl Relay {
             let text = catalog.greeting.instructions.as_deref().filter(|text| !text.trim().is_empty())?;
             Some(format!("# {name}\n\n{text}"))
         });
+        let problem = self.sight().problem().map(|cause| format!("Patchbay: {cause}"));
         let changes = json!({"listChanged": true});
         let resources = json!({"listChanged": true, "subscribe": true});
         let all =
@@ -94,7 +96,7 @@ impl Relay {
             server_info: Raw::of(
                 &json!({"name": "patchbay", "title": "Patchbay", "version": env!("CARGO_PKG_VERSION")}),
             ),
-            instructions: sections.reduce(|all, next| all + "\n\n" + &next),
+            instructions: problem.or_else(|| sections.reduce(|all, next| all + "\n\n" + &next)),
         }
     }
 
@@ -104,16 +106,17 @@ impl Relay {
         }
         let servers = self.listed_servers().await;
         join_all(servers.iter().map(|server| server.freshen(kind))).await;
+        let sight = self.sight();
         let items = match (&self.session.route, servers.first()) {
-            (Route::Merged, _) => self.gateway.view().list(kind),
-            (Route::One(_), Some(server)) => list_of_one(server, kind)?,
-            (Route::One(_), None) => Raw::array([]),
+            (Route::Merged, _) => self.gateway.view(&sight).list(kind),
+            (Route::One(_), Some(server)) if sight.has_server(server.name()) => list_of_one(server, kind, &sight)?,
+            (Route::One(_), _) => sight.problem().map_or(Ok(Raw::array([])), |cause| Err(as_error(cause)))?,
         };
         Ok(Object::new().with(kind.key(), items))
     }
 }
 
-fn list_of_one(server: &Server, kind: ListKind) -> Result<Raw, Object> {
+fn list_of_one(server: &Server, kind: ListKind, sight: &Sight) -> Result<Raw, Object> {
     let Some(catalog) = server.catalog() else {
         return server.status().problem.map_or(Ok(Raw::array([])), |cause| Err(as_error(&cause)));
     };
@@ -122,7 +125,7 @@ fn list_of_one(server: &Server, kind: ListKind) -> Result<Raw, Object> {
         return Err(no_such_method(kind.method()));
     }
     if kind == ListKind::Tools {
-        items = catalog.tools.iter().filter(|tool| server.offers(tool.name())).map(|tool| tool.json()).collect();
+        items = catalog.tools.iter().filter(|tool| sight.lists(server, tool.name())).map(|tool| tool.json()).collect();
     }
     Ok(Raw::array(items))
 }

@@ -4,6 +4,7 @@ mod call;
 mod era;
 mod lists;
 mod messages;
+mod search;
 mod subscriptions;
 mod targets;
 
@@ -22,6 +23,7 @@ use crate::gateway::Gateway;
 use crate::mailbox::Mailbox;
 use crate::ping;
 use crate::session::{InUse, OWN_METHODS, Route, Session};
+use crate::sight::Sight;
 
 const MAX_IN_FLIGHT: usize = 4096;
 
@@ -96,6 +98,7 @@ impl Gateway {
             ("notifications/initialized", _) => session.peer.take_up_early_questions(),
             ("notifications/progress", _) | (_, Route::Merged) => {}
             (method, _) if method.starts_with(OWN_METHODS) => {}
+            (_, Route::One(server)) if !self.sight(&session.identity.name).has_server(server) => {}
             (_, Route::One(server)) => {
                 let (manager, server, client) = (self.manager.clone(), server.clone(), session.client.clone());
                 tokio::spawn(async move { manager.notify(&server, notification, &client).await });
@@ -105,6 +108,10 @@ impl Gateway {
 }
 
 impl Relay {
+    fn sight(&self) -> Sight {
+        self.gateway.sight(&self.session.identity.name)
+    }
+
     async fn dispatch(&self, Request { id, method, params }: Request) -> Outcome {
         if method == "tools/call" && !self.is_for_ping_tool(&params) {
             return self.forward(method, params).await;
@@ -115,7 +122,7 @@ impl Relay {
                 return self.list(kind, &params).await;
             }
             match (method.as_str(), self.terms.is_modern) {
-                ("tools/call", _) => Ok(self.gateway.report(&self.servers(), self.session.client.origin())),
+                ("tools/call", _) => Ok(self.gateway.report(&self.sight(), self.session.client.origin())),
                 ("initialize", false) => self.initialize(&params).await,
                 ("ping", false) => Ok(Object::new()),
                 ("logging/setLevel", false) => self.set_level(&params).await,

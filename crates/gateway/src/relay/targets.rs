@@ -6,20 +6,22 @@ use patchbay_connection::ListKind;
 use patchbay_connection::wire::{Object, Outcome, Raw, code, error};
 use patchbay_manager::{Call, MCPTool, Server};
 
-use super::{Relay, invalid_params, no_such_method};
+use super::{Relay, as_error, as_tool_error, invalid_params, no_such_method};
 use crate::gateway::Gateway;
 use crate::names::{SEPARATOR, alias, unalias};
+use crate::search::{CALL_TOOL, SEARCH_TOOLS};
 use crate::session::Route;
+use crate::sight::{Reach, Sight};
 use crate::view::Target;
 
 impl Gateway {
     /// The definition of the tool that a client on that route means, if it is known.
-    pub(crate) fn tool(&self, route: &Route, name: &str) -> Option<MCPTool> {
+    pub(crate) fn tool(&self, sight: &Sight, route: &Route, name: &str) -> Option<MCPTool> {
         let Target { server, name } = match route {
-            Route::Merged => self.view().find(ListKind::Tools, name)?,
+            Route::Merged => self.view(sight).find(ListKind::Tools, name)?,
             Route::One(server) => Target { server: server.clone(), name: name.to_owned() },
         };
-        self.manager.server(&server).ok()?.catalog()?.tool(&name).cloned()
+        self.manager.server(&server).ok()?.catalog()?.tool(&name).filter(|_| sight.has_tool(&server, &name)).cloned()
     }
 }
 
@@ -33,7 +35,16 @@ impl Relay {
             (Route::One(server), _) => server.clone(),
             (Route::Merged, "tools/call" | "prompts/get") => {
                 let kind = if method == "tools/call" { ListKind::Tools } else { ListKind::Prompts };
-                let Target { server, name } = self.find(kind, &text(&params, "name")?).await?;
+                let (merged, sight) = (text(&params, "name")?, self.sight());
+                if kind == ListKind::Tools {
+                    match (merged.as_str(), sight.problem()) {
+                        (_, Some(cause)) => return Ok(as_tool_error(cause)),
+                        (SEARCH_TOOLS, _) if sight.search => return Box::pin(self.search_tools(&params)).await,
+                        (CALL_TOOL, _) if sight.search => return Box::pin(self.call_tool(params, call)).await,
+                        _ => {}
+                    }
+                }
+                let Target { server, name } = self.find(kind, &merged, &sight).await?;
                 params.set("name", Raw::of(&name));
                 server
             }
@@ -44,7 +55,7 @@ impl Relay {
                 let mut reference = params.object("ref").unwrap_or_default();
                 let (key, target) = match text(&reference, "uri") {
                     Ok(uri) => ("uri", self.owners_of(&uri).await?.swap_remove(0)),
-                    Err(_) => ("name", self.find(ListKind::Prompts, &text(&reference, "name")?).await?),
+                    Err(_) => ("name", self.find(ListKind::Prompts, &text(&reference, "name")?, &self.sight()).await?),
                 };
                 if !self.offers(&target.server, "completions") {
                     // On this route Patchbay has declared the capability for all.
@@ -59,13 +70,31 @@ impl Relay {
         self.send(&server, method, params, call).await
     }
 
+    /// The answer to a request that the client's profile rules out. Whatever goes on to a server has passed here.
+    ///
+    /// It is the same whether or not the server or the tool exists.
+    pub(super) fn refusal(&self, server: &str, method: &str, params: &Object) -> Option<Outcome> {
+        let sight = self.sight();
+        let reason = match &sight.reach {
+            Reach::Everything => return None,
+            Reach::Nothing(cause) if method == "tools/call" => return Some(Ok(as_tool_error(cause))),
+            Reach::Nothing(cause) => return Some(Err(as_error(cause))),
+            Reach::Profile(..) if !sight.has_server(server) => format!("there is no server `{server}`"),
+            Reach::Profile(..) if method != "tools/call" => return None,
+            Reach::Profile(..) => {
+                format!("Unknown tool: {}", params.read::<String>("name").filter(|tool| !sight.has_tool(server, tool))?)
+            }
+        };
+        Some(Err(invalid_params(reason)))
+    }
+
     fn offers(&self, server: &str, capability: &str) -> bool {
         let catalog = self.gateway.manager.server(server).ok().and_then(|server| server.catalog());
         catalog.is_some_and(|catalog| catalog.greeting.offers(capability))
     }
 
-    async fn find(&self, kind: ListKind, merged: &str) -> Result<Target, Object> {
-        if let Some(target) = self.gateway.view().find(kind, merged) {
+    async fn find(&self, kind: ListKind, merged: &str, sight: &Sight) -> Result<Target, Object> {
+        if let Some(target) = self.gateway.view(sight).find(kind, merged) {
             return Ok(target);
         }
         // It may be of a server that is not listed yet, or that cannot be and has a diagnosis to give.
@@ -78,7 +107,8 @@ impl Relay {
         }
         Box::pin(self.listed_servers()).await;
         let what = if kind == ListKind::Tools { "tool" } else { "prompt" };
-        self.gateway.view().find(kind, merged).ok_or_else(|| invalid_params(format!("Unknown {what}: {merged}")))
+        let unknown = || sight.problem().map_or_else(|| invalid_params(format!("Unknown {what}: {merged}")), as_error);
+        self.gateway.view(sight).find(kind, merged).ok_or_else(unknown)
     }
 
     /// The servers that may have a resource, likeliest first. There is at least one.
@@ -88,17 +118,19 @@ impl Relay {
             return Ok(vec![own(server)]);
         }
         let servers = self.listed_servers().await;
-        if let Some(target) = self.gateway.view().find_resource(uri) {
-            return Ok(vec![target]);
+        let not_found = || {
+            error(code::RESOURCE_NOT_FOUND, "Resource not found")
+                .with("data", Raw::of(&serde_json::json!({"uri": uri})))
+        };
+        if let Some(target) = self.gateway.view(&self.sight()).find_resource(uri) {
+            // An alias can name any server.
+            let is_seen = servers.iter().any(|server| *server.name() == target.server);
+            return if is_seen { Ok(vec![target]) } else { Err(not_found()) };
         }
         // A link in a tool's result need not be in any list. The server that gave it is still running.
         let names = servers.iter().map(|server| server.name());
         let running = names.filter(|name| self.gateway.manager.is_server_alive(name) && self.offers(name, "resources"));
         let owners: Vec<Target> = running.map(own).collect();
-        let not_found = || {
-            error(code::RESOURCE_NOT_FOUND, "Resource not found")
-                .with("data", Raw::of(&serde_json::json!({"uri": uri})))
-        };
         if owners.is_empty() { Err(not_found()) } else { Ok(owners) }
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use patchbay_config::Diagnosis;
 use patchbay_gateway::{Rights, SessionInfo, TokenInfo};
 use patchbay_manager::blocking;
@@ -18,6 +19,8 @@ pub struct Clients {
     pub sessions: Vec<SessionInfo>,
     /// The clients that have a token.
     pub tokens: Vec<TokenInfo>,
+    /// What each client may do, with a token or without. One that is not here has the usual rights.
+    pub rights: IndexMap<String, Rights>,
 }
 
 /// The gateway's sessions and tokens.
@@ -30,12 +33,13 @@ impl Request for ListClients {
 
     async fn run(self, hub: &Arc<Hub>) -> Result<Clients, Diagnosis> {
         let tokens = hub.gateway.tokens().clone();
-        let tokens = blocking(move || tokens.reload().map(|()| tokens.list())).await?;
-        Ok(Clients { sessions: hub.gateway.sessions(), tokens })
+        let (tokens, rights) = blocking(move || tokens.reload().map(|()| (tokens.list(), tokens.all_rights()))).await?;
+        Ok(Clients { sessions: hub.gateway.sessions(), tokens, rights })
     }
 }
 
-/// Makes a client's token, which is given only this once. Any that it had stops working.
+/// Makes a client's token, which is given only this once. Any that it had stops working, but its profile and its
+/// search mode stay unless others are given.
 #[derive(Serialize, Deserialize, TS)]
 pub struct CreateToken {
     /// The client's name.
@@ -50,6 +54,7 @@ impl Request for CreateToken {
     type Reply = String;
 
     async fn run(self, hub: &Arc<Hub>) -> Result<String, Diagnosis> {
+        hub.check_profile(self.rights.profile.as_deref()).await?;
         let (home, tokens) = (hub.options.home.clone(), hub.gateway.tokens().clone());
         blocking(move || home.create().and_then(|()| tokens.create(&self.name, self.rights))).await
     }

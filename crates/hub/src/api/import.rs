@@ -1,11 +1,14 @@
-//! Importing servers from a file or from pasted text. It runs nothing.
+//! Importing servers from a file, from pasted text or from the clients on this computer. It runs nothing.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use patchbay_config::{Diagnosis, Dialect, Document, MCPServerConfigV2, MCPTransportType, Parsed, Rejected, Warning};
+use patchbay_clients::{Offer, discover, offers};
+use patchbay_config::{
+    Diagnosis, Dialect, Document, MCPServerConfigV2, MCPTransportType, Parsed, Rejected, Scope, Warning,
+};
 use patchbay_connection::wire::{JsonText, Raw};
 use patchbay_manager::blocking;
 use patchbay_secrets::SecretStore;
@@ -32,6 +35,12 @@ pub struct ImportReport {
 pub struct ImportedServer {
     /// Its name, which is empty if it was pasted without one.
     pub name: String,
+    /// A name to propose for it, if it has none.
+    pub suggested_name: Option<String>,
+    /// The clients in which it was found, if they were searched.
+    pub clients: Vec<Dialect>,
+    /// The URL behind it, if it is an `mcp-remote` bridge that Patchbay could do without.
+    pub bridged_url: Option<String>,
     /// How it is reached.
     pub transport: MCPTransportType,
     /// Whether it is switched on.
@@ -108,6 +117,9 @@ pub struct Import {
     pub reveal: bool,
     /// By the entry's name.
     pub choices: HashMap<String, Choice>,
+    /// Whether to save an `mcp-remote` bridge as the remote server behind it.
+    #[serde(default)]
+    pub native: bool,
 }
 
 impl Request for Import {
@@ -115,63 +127,130 @@ impl Request for Import {
     type Reply = ImportReport;
 
     async fn run(self, hub: &Arc<Hub>) -> Result<ImportReport, Diagnosis> {
-        let (store, file, cwd) = (hub.secrets.clone(), hub.file.clone(), hub.default_cwd());
-        let port = hub.port.get().copied().unwrap_or(crate::host::DEFAULT_PORT);
-        let is_dry_run = self.dry_run;
-        let import = move |document: &mut Document| self.apply(document, &store, &cwd, port);
-        if is_dry_run { blocking(move || import(&mut file.document()?)).await } else { hub.edit(import).await }
+        let Self { text, path, from, dry_run, reveal, choices, native } = self;
+        let Parsed { servers, rejected, warnings } =
+            blocking(move || patchbay_config::import(&text, from, path.as_deref())).await?;
+        let offers = servers.into_iter().map(|server| Offer { server, clients: Vec::new() }).collect();
+        let importer = Importer { reveal, ..Importer::new(hub, dry_run, choices, native) };
+        importer.run(hub, offers, ImportReport { servers: Vec::new(), rejected, warnings }).await
     }
 }
 
-impl Import {
-    fn apply(
-        &self,
-        document: &mut Document,
-        store: &SecretStore,
-        cwd: &Path,
-        port: u16,
-    ) -> Result<ImportReport, Diagnosis> {
-        let Parsed { servers, rejected, warnings } =
-            patchbay_config::import(&self.text, self.from, self.path.as_deref())?;
-        let mut report = ImportReport { servers: Vec::new(), rejected, warnings };
-        for mut server in servers {
-            if server.points_at_patchbay(port) {
-                let message = "it leads back to Patchbay, so it is left out".to_owned();
-                report.warnings.push(Warning { server: Some(server.name), message });
-                continue;
-            }
-            let choice = self.choices.get(&server.name);
-            if let Some(Choice::Rename { name }) = choice {
-                server.name = name.clone();
-            }
-            let mut found = self.describe(&server, document, store, cwd)?;
-            let is_wanted = match (choice, found.standing) {
-                (Some(Choice::Skip), _) => false,
-                (Some(Choice::Replace), _) | (_, Standing::New) => !server.name.is_empty(),
-                (_, Standing::Same | Standing::Clash) => false,
-            };
-            if is_wanted && !self.dry_run {
-                let replacing = found.existing.is_some().then_some(server.name.as_str());
-                save(document, store, &server.name, server.to_entry(), replacing)?;
-                found.saved = true;
-            }
-            report.servers.push(found);
+/// Adds the servers of all the clients on this computer, each once. The clients' files stay as they are.
+#[derive(Serialize, Deserialize, TS)]
+pub struct ImportFound {
+    /// Whether only to report what would happen.
+    pub dry_run: bool,
+    /// By the server's name in the report.
+    pub choices: HashMap<String, Choice>,
+    /// Whether to save an `mcp-remote` bridge as the remote server behind it.
+    pub native: bool,
+}
+
+impl Request for ImportFound {
+    const METHOD: &str = "import_found";
+    type Reply = ImportReport;
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<ImportReport, Diagnosis> {
+        let machine = hub.machine().await?;
+        let installed = blocking(move || discover(&machine)).await;
+        let mut report = ImportReport { servers: Vec::new(), rejected: Vec::new(), warnings: Vec::new() };
+        let mut offers = offers(&installed);
+        name_apart(&mut offers);
+        for Offer { server, .. } in offers.iter_mut().filter(|offer| offer.server.depends_on_project()) {
+            server.settings.scope = Scope::Project;
+            let message = "it depends on its folder, so it gets `scope: \"project\"`".to_owned();
+            report.warnings.push(Warning { server: Some(server.name.clone()), message });
         }
-        Ok(report)
+        for found in installed {
+            let within = |text: String| format!("in {}: {text}", found.client.title());
+            let rejected =
+                found.own.rejected.into_iter().map(|entry| Rejected { reason: within(entry.reason), ..entry });
+            report.rejected.extend(rejected);
+            let unreadable = found.problem.map(|problem| Warning { server: None, message: problem.message });
+            let warnings = found.own.warnings.into_iter().chain(unreadable);
+            report.warnings.extend(warnings.map(|warning| Warning { message: within(warning.message), ..warning }));
+        }
+        Importer::new(hub, self.dry_run, self.choices, self.native).run(hub, offers, report).await
+    }
+}
+
+/// Where clients mean different servers by one name, the later ones get their client's name added, as on linking.
+fn name_apart(offers: &mut [Offer]) {
+    let mut taken = HashSet::new();
+    for Offer { server, clients } in offers {
+        let with_client = format!("{}-{}", server.name, clients.first().map(Dialect::to_string).unwrap_or_default());
+        let numbered = (2..).map(|number| format!("{with_client}-{number}"));
+        let mut names = [server.name.clone(), with_client.clone()].into_iter().chain(numbered);
+        server.name = names.find(|name| taken.insert(name.clone())).unwrap_or_default();
+    }
+}
+
+struct Importer {
+    store: SecretStore,
+    cwd: PathBuf,
+    port: u16,
+    dry_run: bool,
+    reveal: bool,
+    choices: HashMap<String, Choice>,
+    native: bool,
+}
+
+impl Importer {
+    fn new(hub: &Hub, dry_run: bool, choices: HashMap<String, Choice>, native: bool) -> Self {
+        let (store, cwd, port) = (hub.secrets.clone(), hub.default_cwd(), hub.gateway_port());
+        Self { store, cwd, port, dry_run, reveal: false, choices, native }
+    }
+
+    async fn run(self, hub: &Hub, offers: Vec<Offer>, mut report: ImportReport) -> Result<ImportReport, Diagnosis> {
+        let (file, is_dry_run) = (hub.file.clone(), self.dry_run);
+        let import = move |document: &mut Document| {
+            offers.into_iter().try_for_each(|offer| self.take(offer, document, &mut report)).map(|()| report)
+        };
+        if is_dry_run { blocking(move || import(&mut file.document()?)).await } else { hub.edit(import).await }
+    }
+
+    fn take(&self, offer: Offer, document: &mut Document, report: &mut ImportReport) -> Result<(), Diagnosis> {
+        let Offer { mut server, clients } = offer;
+        if server.points_at_patchbay(self.port) {
+            let message = "it leads back to Patchbay, so it is left out".to_owned();
+            report.warnings.push(Warning { server: Some(server.name), message });
+            return Ok(());
+        }
+        let choice = self.choices.get(&server.name);
+        if let Some(Choice::Rename { name }) = choice {
+            server.name = name.clone();
+        }
+        let bridged = server.without_bridge();
+        let server = bridged.clone().filter(|_| self.native).unwrap_or(server);
+        let mut found = ImportedServer { clients, ..self.describe(&server, bridged.as_ref(), document)? };
+        let is_wanted = match (choice, found.standing) {
+            (Some(Choice::Skip), _) => false,
+            (Some(Choice::Replace), _) | (_, Standing::New) => !server.name.is_empty(),
+            (_, Standing::Same | Standing::Clash) => false,
+        };
+        if is_wanted && !self.dry_run {
+            let replacing = found.existing.is_some().then_some(server.name.as_str());
+            save(document, &self.store, &server.name, server.to_entry(), replacing)?;
+            found.saved = true;
+        }
+        report.servers.push(found);
+        Ok(())
     }
 
     fn describe(
         &self,
         server: &MCPServerConfigV2,
+        bridged: Option<&MCPServerConfigV2>,
         document: &Document,
-        store: &SecretStore,
-        cwd: &Path,
     ) -> Result<ImportedServer, Diagnosis> {
+        let Self { store, cwd, .. } = self;
         let existing = document.entry(&server.name).map(|entry| MCPServerConfigV2::from_entry(&server.name, entry));
-        let standing = match &existing {
-            None => Standing::New,
-            Some(Ok((saved, _))) if store.launch_same(saved, server)? => Standing::Same,
-            Some(_) => Standing::Clash,
+        let standing = match (&existing, bridged) {
+            (None, _) => Standing::New,
+            (Some(Ok((saved, _))), _) if store.launch_same(saved, server)? => Standing::Same,
+            (Some(Ok((saved, _))), Some(native)) if store.launch_same(saved, native)? => Standing::Same,
+            (Some(_), _) => Standing::Clash,
         };
         let masked = |(saved, _): (MCPServerConfigV2, _)| Raw::of(&saved.masked().to_entry());
         let shown = if self.reveal { server.clone() } else { server.masked() };
@@ -184,6 +263,9 @@ impl Import {
         };
         Ok(ImportedServer {
             name: server.name.clone(),
+            suggested_name: server.name.is_empty().then(|| server.suggested_name()),
+            clients: Vec::new(),
+            bridged_url: bridged.map(|native| native.masked().target()),
             transport: server.transport_type(),
             enabled: !server.settings.disabled,
             target: shown.target(),

@@ -1,5 +1,6 @@
 //! The one definition of what a shell can ask of a hub. The UI's TypeScript types are generated from it.
 
+mod access;
 mod activity;
 mod calls;
 mod clients;
@@ -7,7 +8,9 @@ mod doctor;
 mod entries;
 mod hub;
 mod import;
+mod links;
 mod oversight;
+mod profiles;
 mod secrets;
 mod servers;
 mod sign_in;
@@ -63,14 +66,17 @@ macro_rules! requests {
 }
 
 requests! {
+    access::{ShareServer},
     activity::{ListActivity, GetFacets, GetStatistics, GetRetention, ClearActivity, GetCall, CompareResults, SaveAsTest},
     calls::{Call, CancelCall, ListQuestions, AnswerQuestion},
     clients::{ListClients, CreateToken, RevokeToken, Ping},
     doctor::{Examine, MakeReport},
     entries::{GetEntry, SaveServer, ChangeServer, RemoveServer, AddDemoServer},
     hub::{HubInfo, ChangeSetting, Invite, Quit},
-    import::{Import},
+    import::{Import, ImportFound},
+    links::{FindClients, ChangeLink, GetClientTools},
     oversight::{ListApprovals, Decide, GetToolChanges, ApproveTools, GetFrames},
+    profiles::{ListProfiles, CreateProfile, ChangeProfile, RemoveProfile, AssignProfile, SetSearch},
     secrets::{ListSecrets, SetSecrets, RemoveSecret, ListInputs},
     servers::{
         ListServers, StartServer, StopServer, RestartServer, StartAll, StopAll, StartTemporary, ListToolsFromConfig,
@@ -87,7 +93,9 @@ pub(crate) mod replies {
     pub use super::clients::Clients;
     pub use super::hub::About;
     pub use super::import::{Choice, ImportReport, ImportedServer, Reach, Standing};
+    pub use super::links::{FoundClient, LinkChange};
     pub use super::oversight::Decision;
+    pub use super::profiles::ProfileInfo;
     pub use super::secrets::Secrets;
     pub use super::servers::Lists;
 }

@@ -1,0 +1,155 @@
+//! `clients`: those on this computer with their servers, and the exact tool list of one.
+
+use std::collections::HashMap;
+
+use patchbay_config::{Dialect, Home};
+use patchbay_hub::{Api, FoundClient, Inventory, Standing, requests};
+use serde_json::json;
+
+use crate::failure::Outcome;
+use crate::import;
+use crate::output::{self, BAD, BOLD, DIM, GOOD, PLAIN, Table, WARY, Waiting, count};
+use crate::source::with_saved;
+
+pub const SEARCH_WARNING: &str = "in search mode every call is a `call_tool`, so the client's approval of that one tool \
+    covers all the others. A profile or `ask_tools` still holds";
+
+#[derive(clap::Args)]
+pub struct Clients {
+    /// Show the exact tool list of this client
+    client: Option<String>,
+    /// Switch the client's search mode
+    #[arg(long, requires = "client", value_parser = ["on", "off"])]
+    search: Option<String>,
+    /// Save the servers that were found, and leave the clients as they are
+    #[arg(long, conflicts_with = "client")]
+    import: bool,
+    /// With --import: save an mcp-remote bridge as the remote server behind it
+    #[arg(long, requires = "import")]
+    native: bool,
+}
+
+impl Clients {
+    pub async fn run(self, home: Home, json: bool) -> Outcome {
+        with_saved(home, async |api| match (self.client, self.search) {
+            (Some(client), Some(search)) => switch_search(api, client_name(api, client).await?, search == "on").await,
+            (Some(client), None) => tools(api, client_name(api, client).await?, json).await,
+            (None, _) if self.import => {
+                let request = requests::ImportFound { dry_run: false, choices: HashMap::new(), native: self.native };
+                import::show(&api.send(request).await?, false, json)
+            }
+            (None, _) => list(api, json).await,
+        })
+        .await
+    }
+}
+
+/// The name under which a client's rights are kept. Any will do for `connect --client`, so a slip gets only a warning.
+pub async fn client_name(api: &Api, given: String) -> Outcome<String> {
+    let clients = api.send(requests::ListClients {}).await?;
+    if clients.rights.contains_key(&given) || clients.sessions.iter().any(|session| session.client == given) {
+        return Ok(given);
+    }
+    Ok(given.parse::<Dialect>().map(|client| client.to_string()).unwrap_or_else(|_| {
+        output::warning(format_args!("`{given}` has no token, and is none of the clients that can be linked"));
+        given
+    }))
+}
+
+async fn switch_search(api: &Api, client: String, search: bool) -> Outcome {
+    api.send(requests::SetSearch { client: client.clone(), search }).await?;
+    output::note(format_args!("Search mode is {} for `{client}`.", if search { "on" } else { "off" }));
+    if search {
+        output::warning(SEARCH_WARNING);
+        let found = api.send(requests::FindClients {}).await?;
+        if found.iter().any(|found| found.client.to_string() == client && !found.given.is_empty()) {
+            output::note(format_args!(
+                "Entries for single servers keep their lists: `patchbay link {client} --merged`."
+            ));
+        }
+    }
+    Ok(())
+}
+
+async fn list(api: &Api, json: bool) -> Outcome {
+    let found = api.send(requests::FindClients {}).await?;
+    let offer = api.send(requests::ImportFound { dry_run: true, choices: HashMap::new(), native: false }).await?;
+    let rights = api.send(requests::ListClients {}).await?.rights;
+    found.iter().filter_map(|client| client.problem.as_ref()).for_each(output::warning);
+    if json {
+        return output::print_json(&json!({"clients": found, "servers": offer.servers, "rights": rights}));
+    }
+    if found.is_empty() {
+        output::note("No AI client was found. `patchbay link CLIENT --file FILE` takes a file from anywhere.");
+        return Ok(());
+    }
+    let mut table = Table::new(&["CLIENT", "LINK", "OWN SERVERS", "PROFILE", "FILE"]);
+    for FoundClient { client, file, own, given, merged, problem, .. } in &found {
+        let (style, link) = match (problem, merged, given.len()) {
+            (Some(_), ..) => (BAD, "unreadable".to_owned()),
+            (None, true, _) => (GOOD, "merged".to_owned()),
+            (None, false, 0) => (DIM, "not linked".to_owned()),
+            (None, false, servers) => (GOOD, count(servers, "server")),
+        };
+        let (client, own, file) = (client.to_string(), own.len().to_string(), file.display().to_string());
+        let profile = rights.get(&client).and_then(|rights| rights.profile.as_deref()).unwrap_or("-");
+        table.row([(BOLD, &client), (style, &link), (PLAIN, &own), (PLAIN, profile), (DIM, &file)]);
+    }
+    table.print()?;
+    if offer.servers.is_empty() {
+        return Ok(());
+    }
+    let mut table = Table::new(&["SERVER", "IN PATCHBAY", "FOUND IN", "RUNS"]);
+    for server in &offer.servers {
+        let standing = match server.standing {
+            Standing::New => (PLAIN, "not yet"),
+            Standing::Same => (GOOD, "saved"),
+            Standing::Clash => (WARY, "name taken"),
+        };
+        let clients = server.clients.iter().map(Dialect::to_string).collect::<Vec<_>>().join(", ");
+        table.row([(BOLD, &server.name), standing, (PLAIN, &clients), (DIM, &server.target)]);
+    }
+    output::print("")?;
+    table.print()?;
+    output::note("\n`patchbay link CLIENT` has a client use Patchbay. `patchbay clients --import` only saves these.");
+    Ok(())
+}
+
+async fn tools(api: &Api, client: String, json: bool) -> Outcome {
+    let request = requests::GetClientTools { client };
+    let inventory = Waiting::on("listing the tools", async |_| api.send(request).await).await?;
+    if json { output::print_json(&inventory) } else { print_inventory(&inventory) }?;
+    inventory.warnings.iter().for_each(output::warning);
+    inventory.problem.map_or(Ok(()), |cause| Err(crate::failure::Failure::Failed(cause)))
+}
+
+fn print_inventory(Inventory { tools, tokens, withheld, limits, .. }: &Inventory) -> Outcome {
+    let mut table = Table::new(&["TOOL", "ENTRY", "TOKENS", ""]);
+    for tool in tools {
+        let (tokens, warning) = (tool.tokens.to_string(), tool.warning.as_deref().unwrap_or_default());
+        table.row([(BOLD, &tool.name), (PLAIN, &tool.entry), (PLAIN, &tokens), (WARY, warning)]);
+    }
+    table.print()?;
+    output::print(format_args!("{}, about {tokens} tokens", count(tools.len(), "tool")))?;
+    if let Some(limits) = limits {
+        let known = [
+            limits.max_tools.map(|most| count(most, "tool")),
+            limits.max_name_chars.map(|longest| format!("names of {longest} characters")),
+            (!limits.allows_hyphen).then(|| "no `-` in a name".to_owned()),
+        ];
+        let known: Vec<String> = known.into_iter().flatten().collect();
+        output::print(format_args!(
+            "Known limits: {}",
+            if known.is_empty() { "none".into() } else { known.join(", ") }
+        ))?;
+    }
+    if withheld.is_empty() {
+        return Ok(());
+    }
+    let mut table = Table::new(&["WITHHELD", "TOOL", "WHY"]);
+    for item in withheld {
+        table.row([(BOLD, &item.server), (PLAIN, item.tool.as_deref().unwrap_or("all")), (PLAIN, &item.reason)]);
+    }
+    output::print("")?;
+    table.print()
+}

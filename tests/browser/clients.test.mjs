@@ -1,0 +1,102 @@
+// Clients in the page: the first screen's offer, links, the grid, profiles and a client's tool list.
+
+import assert from "node:assert/strict";
+import { appendFileSync } from "node:fs";
+import { test } from "node:test";
+import { entriesIn, KEY, threeClients } from "../clients/desk.mjs";
+import { until } from "../rig/index.mjs";
+import { audit } from "./audit.mjs";
+import { openUi } from "./page.mjs";
+
+async function openWithClients(t, serversOf = () => ({}), options) {
+  let desk;
+  const opened = await openUi(t, (home) => (desk = threeClients(home)) && serversOf(home), options);
+  return { ...opened, ...desk };
+}
+
+for (const colorScheme of ["light", "dark"]) {
+  test(`a client is linked, limited by a profile and put in search mode, in ${colorScheme}`, async (t) => {
+    const { hub, page, ui } = await openWithClients(t, undefined, { colorScheme, reducedMotion: "reduce" });
+    await ui.sees("Found in your clients");
+    await audit(page, "the offer");
+    await ui.press("Link 3 clients");
+    await ui.press("Link Claude Desktop", ui.dialog);
+    await ui.sees("saved as alpha", ui.dialog);
+    await ui.press("Skip");
+    await ui.sees("gamma/GITHUB_TOKEN", ui.dialog);
+    await ui.dialog.getByLabel("One entry for all its servers").check();
+    await ui.sees("gets a new profile", ui.dialog);
+    assert.ok(!(await ui.dialog.textContent()).includes(KEY));
+    await audit(page, "the difference");
+    await ui.press("Link Codex CLI", ui.dialog);
+
+    const codex = await hub.client({ name: "codex" });
+    await page.getByLabel("beta in Codex CLI").click();
+    await codex.untilListed("beta__echo");
+    await audit(page, "the grid");
+
+    await ui.press("Edit the profile codex");
+    await ui.dialog.getByLabel("gamma").click();
+    await until("gamma to go", async () => !(await codex.names()).includes("gamma__echo"));
+    await ui.press("All tools", ui.dialog.getByRole("listitem").filter({ hasText: "beta" }));
+    await ui.dialog.getByLabel("crash").click();
+    await until("crash to go", async () => !(await codex.names()).includes("beta__crash"));
+    await audit(page, "a profile");
+    await ui.press("Done");
+
+    await page.getByRole("link", { name: "Codex CLI" }).first().click();
+    const tools = page.getByRole("region", { name: "Tools" });
+    await ui.sees("beta__echo", tools);
+    assert.deepEqual(await tools.getByRole("rowheader").allTextContents(), await codex.names());
+    await ui.sees("crash", page.getByRole("region", { name: "Withheld" }));
+    await page.getByLabel("Search mode").click();
+    await ui.sees("approves them all");
+    await ui.sees("search_tools", tools);
+    await audit(page, "a client");
+
+    await page.getByLabel("Profile", { exact: true }).selectOption("");
+    await ui.sees("alpha", page.getByRole("region", { name: "Withheld" }).filter({ hasNotText: "profile" }));
+  });
+}
+
+test("a tick in the grid adds an entry to a client's file, and another removes it", async (t) => {
+  const { page, ui, texts, before } = await openWithClients(t, (home) => ({ other: home.scripted("other") }));
+  await ui.go("clients");
+  await page.getByLabel("other in Cursor").click();
+  await until("the entry", () => entriesIn(texts().cursor).other);
+  await page.getByRole("button", { name: "Unlink Cursor" }).waitFor();
+  await page.getByLabel("other in Cursor").click();
+  await until("the entry to go", () => texts().cursor === before.cursor);
+});
+
+test("a file that changes under its difference is shown afresh, and only then linked", async (t) => {
+  const { ui, files, texts } = await openWithClients(t);
+  await ui.go("clients");
+  await ui.press("Link Cursor");
+  await ui.sees('"connect"', ui.dialog);
+  appendFileSync(files.cursor, "// Later.\n");
+  await ui.press("Link Cursor", ui.dialog);
+  await ui.sees("has changed since", ui.dialog);
+  assert.doesNotMatch(texts().cursor, /connect/);
+  await ui.press("Link Cursor", ui.dialog);
+  await ui.sees("Cursor is linked");
+  assert.match(texts().cursor, /connect.*Later/s);
+});
+
+test("the servers that were found can be imported alone, a bridge as the server behind it", async (t) => {
+  const url = "https://mcp.example.com/mcp";
+  const { home, page, ui, texts, before } = await openWithClients(t, (home) => {
+    home.write(".kiro/settings/mcp.json", { mcpServers: { docs: { command: "npx", args: ["mcp-remote", url] } } });
+    return { beta: { command: "other-beta" } };
+  });
+  await ui.go("clients");
+  await ui.press("Only import");
+  await ui.sees("It differs in command, args", ui.dialog);
+  await page.getByLabel("Connect without mcp-remote").check();
+  await ui.dialog.getByText(url, { exact: true }).waitFor();
+  await audit(page, "what was found");
+  await ui.press("Import 3 servers");
+  await ui.sees("Imported 3 servers");
+  const { beta, docs } = JSON.parse(home.saved).mcpServers;
+  assert.deepEqual([beta.command, docs.url, texts()], ["other-beta", url, before]);
+});

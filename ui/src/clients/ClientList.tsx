@@ -1,0 +1,81 @@
+import { Import, Link2 } from "lucide-react";
+import type { ReactNode } from "react";
+import { type Action, useOffer } from "../actions/action";
+import { ActionButton } from "../actions/ActionButton";
+import type { FoundClient } from "../api/generated";
+import { href } from "../app/route";
+import { Button } from "../controls/Button";
+import { Badge, Section } from "../controls/layout";
+import { Problem } from "../controls/Problem";
+import { openFound } from "../import/FoundDialog";
+import { counted } from "../text/quantities";
+import { openLink } from "./LinkDialog";
+import { type Client, linkable } from "./roster";
+
+/** What can be done with the clients that still run servers by themselves. */
+export function foundActions(files: FoundClient[]) {
+  const unlinked = linkable(files);
+  const applies = unlinked.length > 0;
+  const count = counted(new Set(unlinked.map(({ client }) => client)).size, "client");
+  return {
+    link: { label: applies ? `Link ${count}` : "Link all", icon: Link2, applies, run: () => openLink(unlinked) },
+    import: { label: "Import the servers of my clients", short: "Only import", icon: Import, applies, run: openFound },
+  } satisfies Record<string, Action>;
+}
+
+export function ClientList({ clients }: { clients: Client[] }) {
+  const files = clients.flatMap((client) => client.files);
+  const actions = foundActions(files);
+  useOffer(Object.values(actions));
+  const aside = actions.link.applies && (
+    <>
+      <ActionButton action={actions.import} tone="quiet" />
+      <ActionButton action={actions.link} />
+    </>
+  );
+  return (
+    <Section title="On this computer" note="A linked client runs its servers through Patchbay." aside={aside}>
+      <ul className="card">
+        {files.length === 0 && <li className="row card-row faint">No client was found. Connect one by hand, below.</li>}
+        {files.map((found) => (
+          <FileRow key={`${found.client} ${found.file}`} found={found}>
+            <a className="link" href={href("clients", found.client)}>
+              {found.title}
+            </a>
+          </FileRow>
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+/** One file of a client: how it is linked, and the buttons that change that. */
+export function FileRow({ found, children }: { found: FoundClient; children?: ReactNode }) {
+  const { title, file, own, given, merged, can_unlink, problem } = found;
+  const isLinked = merged || given.length > 0;
+  // With no servers of its own there is nothing to take over, but it can still be given them all.
+  const link = () => openLink([found], { action: "link", merged: merged || own.length === 0 });
+  return (
+    <li className="stack tight card-row client-file">
+      <div className="row">
+        {children}
+        <span className="mono faint clip grow" title={file}>
+          {file}
+        </span>
+        {own.length > 0 && <Badge>{own.length} of its own</Badge>}
+        {isLinked && <Badge tone="good">{merged ? "linked, merged" : "linked"}</Badge>}
+        {can_unlink && (
+          <Button aria-label={`Unlink ${title}`} onClick={() => openLink([found], { action: "unlink" })}>
+            Unlink
+          </Button>
+        )}
+        {!problem && (own.length > 0 || !merged) && (
+          <Button aria-label={`${isLinked && own.length === 0 ? "Merge" : "Link"} ${title}`} onClick={link}>
+            {isLinked && own.length === 0 ? "Merge" : "Link"}
+          </Button>
+        )}
+      </div>
+      {problem && <Problem problem={problem} />}
+    </li>
+  );
+}

@@ -1,0 +1,38 @@
+import { useQuery } from "@tanstack/react-query";
+import { ActionButton } from "../actions/ActionButton";
+import { replyQuery, useHub } from "../api/hooks";
+import { navigate } from "../app/route";
+import { Section } from "../controls/layout";
+import { visible } from "../text/untrusted";
+import { foundActions } from "./ClientList";
+import { useFound } from "./roster";
+
+/** For the first screen: the servers that the clients on this computer have, each once. */
+export function FoundOffer() {
+  const files = useFound().data ?? [];
+  const offer = replyQuery(useHub(), "import_found", { dry_run: true, choices: {}, native: false });
+  const servers = useQuery({ ...offer, staleTime: 0 }).data?.servers ?? [];
+  const actions = foundActions(files);
+  if (servers.length === 0 || !actions.link.applies) return null;
+  const titleOf = (name: string) => files.find(({ client }) => client === name)?.title ?? name;
+  const link = () => {
+    navigate("clients");
+    actions.link.run();
+  };
+  return (
+    <Section title="Found in your clients" note="Linking shows each change first, and can be undone.">
+      <ul className="card found-servers" tabIndex={0}>
+        {servers.map(({ name, target, clients }) => (
+          <li key={name} className="row" title={target}>
+            <span className="clip grow">{visible(name)}</span>
+            <span className="faint clip">{clients.map(titleOf).join(", ")}</span>
+          </li>
+        ))}
+      </ul>
+      <div className="row">
+        <ActionButton action={{ ...actions.link, run: link }} tone="primary" />
+        <ActionButton action={actions.import} />
+      </div>
+    </Section>
+  );
+}

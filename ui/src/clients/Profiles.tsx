@@ -1,0 +1,178 @@
+import { useMutation } from "@tanstack/react-query";
+import { ChevronDown, ChevronRight, Layers, Plus } from "lucide-react";
+import { useState } from "react";
+import { useOffer } from "../actions/action";
+import { ActionButton } from "../actions/ActionButton";
+import type { ProfileInfo, ToolChoice } from "../api/generated";
+import { useHub, useReply, useSend, useServers } from "../api/hooks";
+import { Button } from "../controls/Button";
+import { confirm, Dialog, openDialog } from "../controls/Dialog";
+import { Checkbox, Setting, TextInput } from "../controls/inputs";
+import { Badge, Section } from "../controls/layout";
+import { Problem } from "../controls/Problem";
+import { reportFailure } from "../controls/Toasts";
+import { visible } from "../text/untrusted";
+import { readTool } from "../tools/tool";
+import { hasTool, switchTool } from "./toolChoice";
+
+export function Profiles() {
+  const hub = useHub();
+  const { data: profiles, error } = useReply("list_profiles", {});
+  const create = { label: "New profile", icon: Plus, run: () => openDialog((close) => <NewProfile onClose={close} />) };
+  useOffer([create]);
+  const remove = async (name: string) => {
+    if (await confirm({ title: `Delete the profile ${name}?`, body: "Its servers stay.", verb: "Delete" })) {
+      await hub.send("remove_profile", { name }).catch(reportFailure);
+    }
+  };
+  const row = ({ name, servers, problem, clients }: ProfileInfo) => (
+    <li key={name} className="stack tight card-row client-file">
+      <div className="row">
+        <Layers className="faint" />
+        <span className="clip">{visible(name)}</span>
+        <span className="faint clip grow">{visible(Object.keys(servers).join(", ")) || "no servers"}</span>
+        {clients.length > 0 && <Badge>{clients.length > 3 ? `${clients.length} clients` : clients.join(", ")}</Badge>}
+        {clients.length === 0 && (
+          <Button tone="quiet" aria-label={`Delete the profile ${name}`} onClick={() => remove(name)}>
+            Delete
+          </Button>
+        )}
+        {!problem && (
+          <Button aria-label={`Edit the profile ${name}`} onClick={() => openProfile(name)}>
+            Edit
+          </Button>
+        )}
+      </div>
+      {problem && <Problem problem={problem} />}
+    </li>
+  );
+  return (
+    <Section
+      title="Profiles"
+      note="Named sets of servers and tools. A client that has one sees nothing else."
+      aside={<ActionButton action={create} />}
+    >
+      {error && <Problem problem={error} />}
+      <ul className="card">
+        {!profiles?.length && <li className="row card-row faint">No profiles yet.</li>}
+        {profiles?.map(row)}
+      </ul>
+    </Section>
+  );
+}
+
+function NewProfile({ onClose }: { onClose: () => void }) {
+  const creating = useSend("create_profile");
+  const [name, setName] = useState("");
+  const onSuccess = () => {
+    onClose();
+    openProfile(name.trim());
+  };
+  const footer = (
+    <>
+      <Button onClick={onClose}>Cancel</Button>
+      <Button type="submit" tone="primary" disabled={!name.trim() || creating.isPending}>
+        Create
+      </Button>
+    </>
+  );
+  const submit = () => creating.mutate({ name: name.trim(), servers: [] }, { onSuccess });
+  return (
+    <Dialog title="New profile" size="small" onClose={onClose} onSubmit={submit} footer={footer}>
+      {creating.error && <Problem problem={creating.error} />}
+      <div className="card">
+        <Setting label="Name" wide>
+          {(id) => <TextInput id={id} placeholder="work" value={name} onChange={setName} data-autofocus />}
+        </Setting>
+      </div>
+    </Dialog>
+  );
+}
+
+export function openProfile(name: string): void {
+  openDialog((close) => <ProfileDialog name={name} onClose={close} />);
+}
+
+function ProfileDialog({ name, onClose }: { name: string; onClose: () => void }) {
+  const profile = useReply("list_profiles", {}).data?.find((profile) => profile.name === name);
+  const chosen = new Map(Object.entries(profile?.servers ?? {}));
+  const saved = useServers().filter(({ temporary }) => !temporary);
+  const servers = [...new Set([...saved.map((server) => server.name), ...chosen.keys()])];
+  const footer = (
+    <>
+      <span className="faint grow">Each change takes effect at once, on open connections too.</span>
+      <Button type="submit" tone="primary">
+        Done
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title={`Profile ${name}`} onClose={onClose} onSubmit={onClose} footer={footer}>
+      {profile?.problem && <Problem problem={profile.problem} />}
+      <ul className="card">
+        {servers.length === 0 && <li className="row card-row faint">There are no servers yet.</li>}
+        {servers.map((server) => (
+          <ServerChoice key={server} profile={name} server={server} saved={chosen.get(server) ?? null} />
+        ))}
+      </ul>
+    </Dialog>
+  );
+}
+
+function ServerChoice({ profile, server, saved }: { profile: string; server: string; saved: ToolChoice | null }) {
+  const hub = useHub();
+  const [open, setOpen] = useState(false);
+  const changing = useMutation({
+    mutationFn: async (tools: ToolChoice | null) => {
+      await hub.send("change_profile", { name: profile, server, tools });
+      await hub.refresh({ queryKey: ["list_profiles"] });
+    },
+    scope: { id: "profile" },
+  });
+  // A quick second tick builds on the first, and not on what was last read.
+  const choice = changing.isPending ? changing.variables : saved;
+  const isWhole = !choice?.enabled_tools && !choice?.disabled_tools?.length;
+  return (
+    <li className="stack tight card-row client-file">
+      <div className="row">
+        <Checkbox value={choice !== null} onChange={(on) => changing.mutate(on ? {} : null)}>
+          <span className="clip">{visible(server)}</span>
+        </Checkbox>
+        <span className="grow" />
+        {choice && (
+          <Button
+            tone="quiet"
+            icon={open ? ChevronDown : ChevronRight}
+            aria-expanded={open}
+            onClick={() => setOpen(!open)}
+          >
+            {isWhole ? "All tools" : "Some tools"}
+          </Button>
+        )}
+      </div>
+      {changing.error && <Problem problem={changing.error} />}
+      {choice && open && <ToolTicks server={server} choice={choice} onChange={changing.mutate} />}
+    </li>
+  );
+}
+
+function ToolTicks(props: { server: string; choice: ToolChoice; onChange: (choice: ToolChoice) => void }) {
+  const { server, choice, onChange } = props;
+  const { data, error } = useReply("get_lists", { name: server, start: true });
+  if (error) return <Problem problem={error} />;
+  const tools = data?.tools.map((tool) => readTool(tool).name);
+  if (!tools?.length) return <p className="faint">{tools ? "It has no tools." : "Listing its tools…"}</p>;
+  return (
+    <div className="tool-ticks mono">
+      {tools.map((tool) => (
+        <Checkbox
+          key={tool}
+          value={hasTool(choice, tool)}
+          onChange={(on) => onChange(switchTool(choice, tool, on, tools))}
+        >
+          <span className="clip">{visible(tool)}</span>
+        </Checkbox>
+      ))}
+    </div>
+  );
+}
