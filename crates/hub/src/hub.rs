@@ -103,6 +103,7 @@ impl Drop for Attachment {
 impl Hub {
     /// Reads the servers, and starts none. A hub with a window, or one to come, shows an unreadable file there.
     pub(crate) async fn open(options: HubOptions) -> Result<Arc<Self>, Diagnosis> {
+        crate::descriptors::raise_limit();
         let HubOptions { home, kind, config, allow_anonymous } = &options;
         let is_unattended = matches!(kind, HubKind::Desktop | HubKind::Background);
         let secrets = SecretStore::new(home);

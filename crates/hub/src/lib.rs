@@ -7,6 +7,7 @@ mod api;
 mod background;
 mod bridge;
 mod client;
+mod descriptors;
 mod events;
 mod handle;
 mod host;
