@@ -1,5 +1,7 @@
 //! A server's process and everything that it starts. None of it outlives Patchbay.
 
+#[cfg(unix)]
+mod census;
 mod command;
 mod environment;
 mod exit;

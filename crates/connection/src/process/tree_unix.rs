@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
+use super::census::{self, Living};
 use super::{OWNER_VARIABLE, watchdog};
 
 pub(super) struct Tree {
@@ -32,9 +33,24 @@ impl Tree {
         if !cfg!(target_os = "linux") {
             return rustix::process::test_kill_process_group(self.leader).is_ok();
         }
-        let (leader, mark, known) = (self.leader, format!("{OWNER_VARIABLE}={}", self.mark), self.members.clone());
-        self.members = tokio::task::spawn_blocking(move || members(leader, &mark, &known)).await.unwrap_or_default();
+        self.members = self.members_among(&census::living().await);
         !self.members.is_empty()
+    }
+
+    /// Those that are in the session, carry the mark or were members before, and all their descendants.
+    fn members_among(&self, living: &[Living]) -> Vec<Pid> {
+        let (inside, outside): (Vec<&Living>, Vec<&Living>) = living.iter().partition(|process| {
+            process.session == Some(self.leader)
+                || self.members.contains(&process.pid)
+                || process.mark.as_deref() == Some(self.mark.as_bytes())
+        });
+        let mut members: Vec<Pid> = inside.into_iter().map(|process| process.pid).collect();
+        let mut next = 0;
+        while let Some(&member) = members.get(next) {
+            members.extend(outside.iter().filter(|process| process.parent == Some(member)).map(|process| process.pid));
+            next += 1;
+        }
+        members
     }
 
     pub(super) fn ask_to_end(&self) {
@@ -60,29 +76,4 @@ impl Drop for Tree {
     fn drop(&mut self) {
         self.kill();
     }
-}
-
-/// The living processes that are in the session, carry the mark or were members before, and all their descendants.
-fn members(leader: Pid, mark: &str, known: &[Pid]) -> Vec<Pid> {
-    let is_marked = |pid: Pid| {
-        let environment = std::fs::read(format!("/proc/{}/environ", pid.as_raw_nonzero())).unwrap_or_default();
-        environment.split(|&byte| byte == 0).any(|entry| entry == mark.as_bytes())
-    };
-    let living = std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| {
-        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-        let stat = std::fs::read(entry.path().join("stat")).ok()?;
-        let stat = String::from_utf8_lossy(&stat);
-        let fields: Vec<&str> = stat.rsplit_once(") ")?.1.splitn(5, ' ').collect();
-        let number = |index: usize| Pid::from_raw(fields.get(index)?.parse().ok()?);
-        (fields[0] != "Z").then(|| (pid, number(1), number(3)))
-    });
-    let (inside, outside): (Vec<_>, Vec<_>) =
-        living.partition(|&(pid, _, session)| session == Some(leader) || known.contains(&pid) || is_marked(pid));
-    let mut members: Vec<Pid> = inside.into_iter().map(|(pid, ..)| pid).collect();
-    let mut next = 0;
-    while let Some(&member) = members.get(next) {
-        members.extend(outside.iter().filter(|(_, parent, _)| *parent == Some(member)).map(|(pid, ..)| pid));
-        next += 1;
-    }
-    members
 }

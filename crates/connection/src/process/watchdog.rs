@@ -30,25 +30,30 @@ pub(super) fn start() -> io::Result<&'static str> {
         command.env_clear().env("PATH", std::env::var("PATH").unwrap_or_default() + ":/usr/bin:/bin");
         command.current_dir("/").process_group(0);
         watchdog.process = Some(command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
+        watchdog.groups.iter().for_each(|&group| watchdog.tell("guard", group));
     }
     Ok(&OWNER)
 }
 
 pub(super) fn guard(group: Pid) {
-    tell(|groups| groups.push(group));
+    let mut watchdog = WATCHDOG.lock();
+    watchdog.groups.push(group);
+    watchdog.tell("guard", group);
 }
 
 pub(super) fn release(group: Pid) {
-    tell(|groups| groups.retain(|&other| other != group));
+    let mut watchdog = WATCHDOG.lock();
+    watchdog.groups.retain(|&other| other != group);
+    watchdog.tell("release", group);
 }
 
-fn tell(change: impl FnOnce(&mut Vec<Pid>)) {
-    let mut watchdog = WATCHDOG.lock();
-    change(&mut watchdog.groups);
-    let groups: Vec<String> = watchdog.groups.iter().map(|group| group.as_raw_nonzero().to_string()).collect();
-    if let Some(pipe) = watchdog.process.as_mut().and_then(|process| process.stdin.as_mut())
-        && let Err(error) = pipe.write_all((groups.join(" ") + "\n").as_bytes())
-    {
-        tracing::warn!(%error, "the watchdog has gone; the next server to start brings a new one");
+impl Watchdog {
+    /// Only the change is sent, since a shell reads its input a byte at a time.
+    fn tell(&self, change: &str, group: Pid) {
+        if let Some(mut pipe) = self.process.as_ref().and_then(|process| process.stdin.as_ref())
+            && let Err(error) = pipe.write_all(format!("{change} {}\n", group.as_raw_nonzero()).as_bytes())
+        {
+            tracing::warn!(%error, "the watchdog has gone; the next server to start brings a new one");
+        }
     }
 }

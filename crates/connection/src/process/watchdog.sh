@@ -1,8 +1,13 @@
-# Ends the servers of a Patchbay that has died. Each line on stdin lists their process groups; $1 is their mark.
+# Ends the servers of a Patchbay that has died. Lines on stdin guard or release a process group; $1 is their mark.
 trap '' HUP INT TERM
 mark=$1
+while read -r change group; do
+    if [ "$change" = guard ]; then export "group_$group="; else unset "group_$group"; fi
+done
 groups=
-while read -r line; do groups=$line; done
+for variable in $(export -p); do
+    case $variable in group_[0-9]*) variable=${variable%%=*} && groups="$groups ${variable#group_}" ;; esac
+done
 
 signal() {
     found=1
