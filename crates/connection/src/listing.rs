@@ -110,8 +110,9 @@ impl Connection {
                 Err(error) if error.read("code") == Some(code::METHOD_NOT_FOUND) => break None,
                 Err(error) => return Err(self.refused(method, &error)),
             };
-            let items =
-                page.get(key).and_then(|items| if *items == Raw::NULL { Some(Vec::new()) } else { items.items() });
+            let items = page
+                .get(key)
+                .and_then(|items| if *items == Raw::NULL { Some(Vec::new()) } else { items.first_items() });
             let items = items.ok_or_else(|| {
                 Diagnosis::new(
                     Code::BadReply,

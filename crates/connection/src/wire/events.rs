@@ -28,8 +28,10 @@ pub struct Events {
     limit: usize,
     after_cr: bool,
     name: Bytes,
-    data: Vec<Bytes>,
-    size: usize,
+    /// The first line of data, which is mostly the only one and is not copied.
+    data: Option<Bytes>,
+    /// The later lines, each after a line feed.
+    more_data: Vec<u8>,
     skipping: bool,
     id: Option<String>,
     /// The id of the last whole event that had one: where to resume.
@@ -46,8 +48,8 @@ impl Events {
             limit,
             after_cr: false,
             name: Bytes::new(),
-            data: Vec::new(),
-            size: 0,
+            data: None,
+            more_data: Vec::new(),
             skipping: false,
             id: None,
             last_id: None,
@@ -99,11 +101,13 @@ impl Events {
             b"id" => self.id = text().map(str::to_owned),
             b"retry" => self.retry = text().and_then(|ms| ms.parse().ok()).map(Duration::from_millis).or(self.retry),
             b"data" if !self.skipping => {
-                self.size += value.len() + 1;
-                self.data.push(value);
-                if cut || self.size > self.limit + 1 {
-                    self.skipping = true;
-                    let head = std::mem::take(&mut self.data).swap_remove(0);
+                if self.data.is_some() {
+                    self.more_data.push(b'\n');
+                    self.more_data.extend_from_slice(&value);
+                }
+                if self.data.get_or_insert(value).len() + self.more_data.len() > self.limit || cut {
+                    (self.skipping, self.more_data) = (true, Vec::new());
+                    let head = self.data.take().unwrap_or_default();
                     return Some(Event { name: self.name.clone(), data: head, cut: true });
                 }
             }
@@ -113,13 +117,11 @@ impl Events {
     }
 
     fn finish(&mut self) -> Option<Event> {
-        (self.size, self.skipping) = (0, false);
+        self.skipping = false;
         self.last_id = self.id.take().or(self.last_id.take());
         let name = std::mem::take(&mut self.name);
-        let data = match std::mem::take(&mut self.data).as_slice() {
-            [only] => only.clone(),
-            lines => lines.join(&b'\n').into(),
-        };
+        let (first, more) = (self.data.take().unwrap_or_default(), std::mem::take(&mut self.more_data));
+        let data = if more.is_empty() { first } else { [&first[..], &more].concat().into() };
         (!data.is_empty()).then_some(Event { name, data, cut: false })
     }
 }

@@ -4,10 +4,13 @@ use std::borrow::Cow;
 use std::fmt;
 
 use bytes::Bytes;
-use serde::de::{self, DeserializeOwned, MapAccess, Visitor};
+use serde::de::{self, DeserializeOwned, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 use serde_json::value::RawValue;
 use ts_rs::TS;
+
+/// How many members or items of one value are opened. Each takes some twenty times the memory of its shortest text.
+const MAX_PARTS: usize = 1 << 16;
 
 /// The text of one valid JSON value. Cloning shares the bytes.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -64,6 +67,11 @@ impl Raw {
     pub fn items(&self) -> Option<Vec<Raw>> {
         let items: Vec<&RawValue> = serde_json::from_slice(&self.0).ok()?;
         Some(items.into_iter().map(|item| Self::within(&self.0, item)).collect())
+    }
+
+    /// [`Raw::items`], but only as many as any list or batch has use for.
+    pub(crate) fn first_items(&self) -> Option<Vec<Raw>> {
+        Some(first_items(&self.0)?.into_iter().map(|item| Self::within(&self.0, item)).collect())
     }
 }
 
@@ -258,10 +266,38 @@ impl<'de: 'a, 'a> Deserialize<'de> for Members<'a> {
             }
 
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Members)
+                let members = std::iter::from_fn(|| map.next_entry().transpose()).take(MAX_PARTS + 1);
+                let members: Vec<_> = members.collect::<Result<_, _>>()?;
+                if members.len() > MAX_PARTS {
+                    return Err(de::Error::custom(format_args!("an object has over {MAX_PARTS} members")));
+                }
+                Ok(Members(members))
             }
         }
 
         deserializer.deserialize_map(EachMember)
     }
+}
+
+/// The first [`MAX_PARTS`] items, if `text` is an array.
+pub(super) fn first_items(text: &[u8]) -> Option<Vec<&RawValue>> {
+    struct FirstItems;
+
+    impl<'de> Visitor<'de> for FirstItems {
+        type Value = Vec<&'de RawValue>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a JSON array")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
+            let first =
+                std::iter::from_fn(|| items.next_element().transpose()).take(MAX_PARTS).collect::<Result<_, _>>()?;
+            while items.next_element::<IgnoredAny>()?.is_some() {}
+            Ok(first)
+        }
+    }
+
+    let mut reader = serde_json::Deserializer::from_slice(text);
+    reader.deserialize_seq(FirstItems).ok().filter(|_| reader.end().is_ok())
 }

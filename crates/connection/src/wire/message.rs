@@ -6,7 +6,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use super::json::{Members, Object, Raw, write_string};
+use super::json::{Members, Object, Raw, first_items, write_string};
 
 /// The error codes of JSON-RPC and MCP.
 pub mod code {
@@ -172,11 +172,10 @@ impl Message {
     }
 }
 
-/// The messages of a batch, or `None` if `text` is not an array.
+/// The messages of a batch, or `None` if `text` is not an array. One of many thousands is cut short.
 pub fn split_batch(text: &Bytes) -> Option<Vec<Bytes>> {
     if !text.trim_ascii_start().starts_with(b"[") {
         return None;
     }
-    let items: Vec<&RawValue> = serde_json::from_slice(text).ok()?;
-    Some(items.into_iter().map(|item| text.slice_ref(item.get().as_bytes())).collect())
+    Some(first_items(text)?.into_iter().map(|item| text.slice_ref(item.get().as_bytes())).collect())
 }
