@@ -5,6 +5,7 @@
 
 mod conversation;
 mod dial;
+mod oversized;
 
 use std::io::{self, Read, Write};
 use std::net::{Shutdown, TcpStream};
@@ -35,14 +36,13 @@ pub fn connect(home: &Home, bridge: &Bridge) -> Result<(), Diagnosis> {
     let shared = Arc::new(Shared { conversation: Mutex::default(), hub: Mutex::default(), answered: Condvar::new() });
     shared.reach_hub(home, bridge)?;
     let mut stdin = Reader::new(io::stdin().lock(), MAX_MESSAGE);
+    let mut is_refused = false;
     while let Some(line) = stdin.next_line() {
         match line {
             Line::Whole(line) => shared.pass_on(&line, home, bridge),
-            Line::TooLong(_) => {
-                let too_large = error(code::INVALID_REQUEST, format!("a message is at most {} MiB", MAX_MESSAGE >> 20));
-                to_client(&Message::Response { id: Raw::NULL, outcome: Err(too_large) }.encode());
-            }
-            Line::Tail(_) => {}
+            Line::TooLong(head) => is_refused = oversized::id_at_start(&head).map(refuse_as_too_large).is_some(),
+            Line::Tail(_) if is_refused => {}
+            Line::Tail(tail) => refuse_as_too_large(oversized::id_at_end(&tail).unwrap_or(Raw::NULL)),
         }
     }
     let mut conversation = shared.conversation.lock();
@@ -116,6 +116,11 @@ impl Shared {
         }
         self.answered.notify_one();
     }
+}
+
+fn refuse_as_too_large(id: Raw) {
+    let too_large = error(code::INVALID_REQUEST, format!("a message is at most {} MiB", MAX_MESSAGE >> 20));
+    to_client(&Message::Response { id, outcome: Err(too_large) }.encode());
 }
 
 fn hub_lost() -> Diagnosis {
