@@ -3,12 +3,14 @@
 use std::collections::VecDeque;
 
 use parking_lot::Mutex;
-use patchbay_connection::wire::{Message, Notification, Object};
+use patchbay_connection::wire::{MAX_MESSAGE, Message, Notification, Object, code, error};
 use serde_json::json;
 use tokio::sync::Notify;
 
 /// Past this many unread bytes, notifications are dropped.
 const BUDGET: usize = 4 << 20;
+/// Past this many, results are too: thousands of requests may be in flight, and each result may be a whole message.
+const CEILING: usize = 4 * MAX_MESSAGE;
 
 #[derive(Default)]
 pub(crate) struct Mailbox {
@@ -44,8 +46,20 @@ impl Mailbox {
     }
 
     /// Adds a message that must not be lost. There are only as many of those as there are requests in flight.
+    ///
+    /// A reader that is very far behind gets an error in place of a response.
     pub(crate) fn put(&self, message: &Message) {
-        self.put_encoded(message.encode());
+        let encoded = match message {
+            Message::Response { id, .. } if self.queue.lock().bytes > CEILING => {
+                let reason = format!(
+                    "the request was carried out, but its result was dropped: {} MiB before it were not read in time",
+                    CEILING >> 20
+                );
+                Message::Response { id: id.clone(), outcome: Err(error(code::INTERNAL_ERROR, reason)) }.encode()
+            }
+            message => message.encode(),
+        };
+        self.put_encoded(encoded);
     }
 
     pub(crate) fn put_encoded(&self, message: Vec<u8>) {
@@ -84,5 +98,26 @@ impl Mailbox {
         while self.queue.lock().bytes > BUDGET {
             self.drained.notified().await;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use patchbay_connection::wire::Raw;
+
+    use super::*;
+
+    #[test]
+    fn a_reader_that_is_very_far_behind_gets_errors_until_it_has_caught_up() {
+        let mailbox = Mailbox::default();
+        let response = Message::Response { id: Raw::of(&7), outcome: Ok(Object::new()) };
+        mailbox.put_encoded(vec![0; CEILING + 1]);
+        mailbox.put(&response);
+        mailbox.try_next();
+        mailbox.put(&response);
+
+        let dropped = String::from_utf8(mailbox.try_next().unwrap()).unwrap();
+        assert!(dropped.contains(r#""id":7,"error""#) && dropped.contains("not read in time"), "{dropped}");
+        assert_eq!(mailbox.try_next(), Some(response.encode()));
     }
 }
