@@ -1,13 +1,19 @@
 //! Replacing a file so that a reader or a crash sees the old one or the new one, whole.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::{Code, Diagnosis};
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(30);
+const DRAFT_PREFIX: &str = ".patchbay-";
+const DRAFT_SUFFIX: &str = ".draft";
+/// No write takes this long. If one did, it would fail and leave the old file.
+const ABANDONED_AFTER: Duration = Duration::from_secs(600);
 
 /// Replaces the file at `path`, or the one that it links to, keeping its permissions.
 ///
@@ -33,7 +39,9 @@ pub(super) fn write_if(
     };
     let folder = folder_of(&target);
     create_folder(folder)?;
-    let mut temporary = tempfile::Builder::new().prefix(".patchbay-").tempfile_in(folder).map_err(failed)?;
+    remove_abandoned_drafts(folder);
+    let temporary = tempfile::Builder::new().prefix(DRAFT_PREFIX).suffix(DRAFT_SUFFIX).tempfile_in(folder);
+    let mut temporary = temporary.map_err(failed)?;
     temporary.as_file_mut().write_all(bytes).map_err(failed)?;
     if let Ok(old) = fs::metadata(&target) {
         // Only root may give a file away, and only root needs to.
@@ -50,6 +58,21 @@ pub(super) fn write_if(
     // Makes the rename durable where folders can be synced; the write has succeeded either way.
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(())
+}
+
+/// A writer that is killed leaves its draft behind, and that may hold secrets. Each process looks once in a folder.
+fn remove_abandoned_drafts(folder: &Path) {
+    static SEARCHED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    if !SEARCHED.lock().unwrap_or_else(PoisonError::into_inner).insert(folder.to_owned()) {
+        return;
+    }
+    for file in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let is_draft = |name: &str| name.starts_with(DRAFT_PREFIX) && name.ends_with(DRAFT_SUFFIX);
+        let age = || file.metadata().ok()?.modified().ok()?.elapsed().ok();
+        if file.file_name().to_str().is_some_and(is_draft) && age().is_some_and(|age| age > ABANDONED_AFTER) {
+            let _ = fs::remove_file(file.path());
+        }
+    }
 }
 
 pub(super) fn folder_of(path: &Path) -> &Path {
