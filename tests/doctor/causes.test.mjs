@@ -4,7 +4,7 @@ import { scratchHome } from "../rig/index.mjs";
 import { FAILURES } from "./failures.mjs";
 import { assertSnapshot } from "./snapshot.mjs";
 
-describe("the doctor names the stage, the cause and the fix", { concurrency: 3 }, () => {
+describe("the doctor names the stage, the cause and the fix", { concurrency: 2 }, () => {
   for (const [title, { stage, evidence, skip, entry }] of Object.entries(FAILURES)) {
     test(title, { skip }, async (t) => {
       const home = scratchHome(t);

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { scratchHome, TESTS } from "../rig/index.mjs";
+import { scratchHome, TESTS, until } from "../rig/index.mjs";
 import { assertSnapshot, snapshots } from "./snapshot.mjs";
 
 const read = (path) => readFileSync(join(TESTS, "..", path), "utf8");
@@ -49,6 +49,22 @@ const FAILURES = {
     const { _meta } = await (await hub.client()).call("it__echo");
     throw _meta["patchbay/diagnosis"];
   },
+  async "a call that the user refuses"({ hub }) {
+    await hub.events();
+    await hub.api("change_server", { name: "it", set: { ask_tools: ["echo"] } });
+    const call = (await hub.client()).call("it__echo");
+    const { id } = await until("the question", async () => (await hub.api("list_approvals"))[0]);
+    await hub.api("decide", { id, decision: "deny" });
+    throw (await call)._meta["patchbay/diagnosis"];
+  },
+  async "a tool that is new and held"({ hub, it }) {
+    await hub.api("change_server", { name: "it", set: { on_tool_change: "hold" } });
+    await hub.api("start_server", { name: "it" });
+    it.behave("--extra-tools=novel");
+    await hub.api("restart_server", { name: "it" });
+    const { result, error } = await (await hub.client({ path: "/mcp/it" })).request("tools/call", { name: "novel" });
+    throw error?.data ?? result._meta["patchbay/diagnosis"];
+  },
   "an error from the server": ({ home }) => complaint("server_error", home.cli("call", "it", "refuse")),
   "a second hub": ({ home }) => complaint("hub_running", home.cli("serve")),
   "a port that is in use": ({ t, hub }) =>
@@ -81,8 +97,8 @@ test("every code has one row in docs/troubleshooting.md", () => {
 });
 
 test("every code has a recorded message, but for those that are listed here", () => {
-  // These need a race, half a minute of a held lock, or a person's verdict on a call.
-  const elsewhere = ["changed_meanwhile", "busy", "held", "denied"];
+  // One needs a race, which the Rust tests of editing and linking stage; the other, a lock held for half a minute.
+  const elsewhere = ["changed_meanwhile", "busy"];
   const recorded = new Set([...snapshots().values()].map((text) => text.split(":")[0]));
   assert.deepEqual(
     CODES.filter((code) => !recorded.has(code)),

@@ -186,12 +186,12 @@ export const FAILURES = {
     entry: async (home) => http((await home.scriptedRemote("it", "http")).listener.origin),
   },
   "a server that keeps no session": {
-    stage: "handshake",
+    stage: "list",
     async entry(home) {
       const result = { protocolVersion: "2025-06-18", capabilities: {}, serverInfo: { name: "it", version: "1" } };
       const server = createServer(async (request, response) => {
         const { id, method } = await json(request).catch(() => ({}));
-        if (method !== "initialize") return response.writeHead(404).end();
+        if (method !== "initialize") return response.writeHead(id === undefined ? 202 : 404).end();
         response.writeHead(200, { "content-type": "application/json", "mcp-session-id": "soon-forgotten" });
         response.end(JSON.stringify({ jsonrpc: "2.0", id, result }));
       });

@@ -84,6 +84,24 @@ const STEPS = {
     await hub.untilState("work", "running");
   },
 
+  async "activity, frames, replay and a saved test"({ cli, api }) {
+    const recorded = async () => (await cli("activity", "--json")).stdout.split("\n").filter(Boolean).map(JSON.parse);
+    const echo = await until("the record", async () => (await recorded()).find(({ tool }) => tool === "echo"));
+    assert.match(JSON.stringify(echo.arguments), /••••/);
+    await api("get_call", { id: echo.id });
+    for (const name of ["local", "web", "work"]) await api("get_frames", { name, after: null });
+    await cli("replay", echo.id, { fails: true });
+    await cli("test", "--save", echo.id, { fails: true });
+  },
+
+  async "a call that waits for approval"({ hub, api, client }) {
+    await api("change_server", { name: "local", set: { ask_tools: ["echo"] } });
+    const call = client.call("local__echo", { text: secret("Env") });
+    const { id } = await until("the question", async () => (await api("list_approvals"))[0]);
+    await hub.api("decide", { id, decision: "deny" });
+    await call;
+  },
+
   async "the test harness"({ cli }) {
     await cli("test", "--all", "--verbose", "--junit", "report.xml", "--tools-test", { fails: true });
     await cli("test", "--server", "work", "--verbose", "--json", { fails: true });
