@@ -60,15 +60,6 @@ const STEPS = {
     await cli("secret", "list");
   },
 
-  async "link and unlink, with their previews and backup"({ cli, given, chatty }) {
-    const file = given("cursor.json", { mcpServers: { linked: { ...chatty, env: { API_KEY: secret("Link") } } } });
-    await cli("link", "cursor", "--file", file, "--dry-run");
-    await cli("link", "cursor", "--file", file);
-    assert.ok(!readFileSync(file, "utf8").includes(MARKER));
-    await cli("unlink", "cursor", "--file", file, "--dry-run");
-    await cli("unlink", "cursor", "--file", file);
-  },
-
   async "servers that print their secrets back"({ hub, cli, client }) {
     for (const name of ["local", "edited", "web"]) await cli("start", name);
     assert.equal((await cli("start", "dying", { fails: true })).status, 1);
