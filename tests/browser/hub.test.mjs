@@ -18,7 +18,7 @@ test("a token made in the page lets a client in, which is then shown, until it i
   await ui.press("Done");
 
   const client = await hub.client({ token });
-  const session = page.getByRole("row", { name: "editor" });
+  const session = page.getByRole("region", { name: "Connected now" }).getByRole("row", { name: "editor" });
   await session.waitFor();
   assert.ok((await client.names()).includes("patchbay_ping"));
   await page.getByRole("switch", { name: "Offer the patchbay_ping tool" }).click();
