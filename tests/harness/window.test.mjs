@@ -51,3 +51,13 @@ test("a run can be cancelled, and leaves the shared server alone", async (t) => 
   const [{ state, pid }] = await hub.api("list_servers", {});
   assert.deepEqual([state, pid], ["running", shared]);
 });
+
+test("a server's suites follow it to a new name", async (t) => {
+  const home = scratchHome(t);
+  const alpha = home.scripted("alpha");
+  const hub = await home.serve({ alpha });
+  await hub.api("save_suite", { server: "alpha", name: "main.yaml", text: SUITE, before: null });
+
+  await hub.api("save_server", { name: "omega", entry: JSON.stringify(alpha.entry), replacing: "alpha" });
+  assert.deepEqual(await hub.api("list_suites", { server: "omega" }), ["main.yaml"]);
+});

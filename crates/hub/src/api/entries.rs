@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use patchbay_config::{Code, Diagnosis, Document, MCPServerConfigV2, parse_json};
 use patchbay_connection::wire::{JsonText, Raw};
+use patchbay_harness::Shelf;
 use patchbay_manager::blocking;
 use patchbay_secrets::SecretStore;
 use serde::{Deserialize, Serialize};
@@ -52,10 +53,12 @@ impl Request for SaveServer {
 
     async fn run(self, hub: &Arc<Hub>) -> Result<(), Diagnosis> {
         let (entry, secrets) = (parse_json(&self.entry)?, hub.secrets.clone());
-        let renamed = self.replacing.clone().map(|old| (old, self.name.clone()));
+        let renamed = self.replacing.clone().filter(|old| *old != self.name).map(|old| (old, self.name.clone()));
         hub.edit(move |document| save(document, &secrets, &self.name, entry, self.replacing.as_deref())).await?;
         if let Some((old, new)) = renamed {
             hub.manager.move_sign_in(&old, Some(&new)).await;
+            let (from, to) = (Shelf::of(&hub.options.home, &old), Shelf::of(&hub.options.home, &new));
+            blocking(move || from.move_to(&to)).await?;
         }
         Ok(())
     }
