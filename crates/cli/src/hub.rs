@@ -78,7 +78,8 @@ impl Open {
         if json { output::print_json(&json!({"url": link})) } else { output::print(&link) }?;
         let has_desktop = !cfg!(target_os = "linux")
             || ["DISPLAY", "WAYLAND_DISPLAY", "BROWSER"].iter().any(|name| std::env::var_os(name).is_some());
-        if !self.print && !(has_desktop && open::that_detached(&link).is_ok()) {
+        let is_seen_to = self.print || (has_desktop && open::that_detached(&link).is_ok());
+        if !is_seen_to {
             output::note(
                 "Open that link within two minutes. From another computer, forward its port with `ssh -L` first.",
             );
