@@ -131,8 +131,12 @@ class Run {
 
   async serverFault() {
     const running = () => this.#childrenOfHub().filter((pid) => commandOf(pid)[0] === SERVER);
+    const pid = await until("a server to run", () => pick(running()));
+    // No call was sent during that search, so the server is idle. Stopped, it gathers some to die with.
     try {
-      this.#kill(await until("a server to run", () => pick(running())));
+      process.kill(pid, "SIGSTOP");
+      await pause(below(30));
+      this.#kill(pid);
     } catch (error) {
       // An edit has ended it first.
       if (error.code !== "ESRCH") throw error;
@@ -245,7 +249,10 @@ test(
 
     t.diagnostic(`${run.answered.size} answered by their server; failed: ${JSON.stringify(run.failures)}`);
     t.diagnostic(`faults: ${JSON.stringify(run.faults)}`);
-    assert.ok(Object.keys(run.failures).length, "the faults hit no call");
+    assert.ok(
+      FULL ? run.failures.exited && run.failures.hub_unavailable : Object.keys(run.failures).length,
+      "the faults hit no call",
+    );
     const grown = [];
     for (const name of Object.keys(rests[0])) {
       // The least of three, since a buffer or a closing socket may be caught at any one rest.
