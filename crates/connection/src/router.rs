@@ -176,10 +176,10 @@ impl Router {
             }
             return true;
         }
-        if let Some((start, response)) = salvage::response_after_noise(frame) {
+        if let Some((start, message)) = salvage::message_after_noise(frame) {
             self.observer.output(Output::Noise, &excerpt(&frame[..start]));
             self.observer.frame(Direction::Received, &frame[start..]);
-            self.route(response, related);
+            self.route(message, related);
             return true;
         }
         self.observer.output(Output::Noise, &excerpt(frame));
@@ -195,13 +195,25 @@ impl Router {
 
     /// Fails the request that an oversized frame answers. Returns false if its start does not tell which that is.
     pub(crate) fn receive_oversized(&self, head: &[u8], related: Option<u64>) -> bool {
-        let only = {
-            let table = self.table.lock();
-            let mut calls = table.pending.iter().filter(|(_, pending)| pending.owner.is_some());
-            calls.next().filter(|_| calls.next().is_none()).map(|(id, _)| *id)
-        };
         let named = if let Wreck::ReplyTo(id) = salvage::inspect(head) { Some(id) } else { None };
-        related.or(named).or(only).inspect(|&id| self.finish(id, Err(self.too_large().into()))).is_some()
+        related
+            .or(named)
+            .or_else(|| self.only_call())
+            .inspect(|&id| self.finish(id, Err(self.too_large().into())))
+            .is_some()
+    }
+
+    /// The call in flight, if there is just one.
+    fn only_call(&self) -> Option<u64> {
+        let table = self.table.lock();
+        let mut calls = table.pending.iter().filter(|(_, pending)| pending.owner.is_some());
+        calls.next().filter(|_| calls.next().is_none()).map(|(id, _)| *id)
+    }
+
+    /// A server that could not read a request cannot name it in its error.
+    fn unread_request(&self, outcome: &Outcome) -> Option<u64> {
+        let code = outcome.as_ref().err()?.read("code")?;
+        matches!(code, code::PARSE_ERROR | code::INVALID_REQUEST).then(|| self.only_call())?
     }
 
     pub(crate) fn too_large(&self) -> Diagnosis {
@@ -211,7 +223,10 @@ impl Router {
 
     fn route(self: &Arc<Self>, message: Message, related: Option<u64>) {
         match message {
-            Message::Response { id, outcome } => match (salvage::leading_number(id.as_bytes()).or(related), outcome) {
+            Message::Response { id, outcome } => match (
+                salvage::leading_number(id.as_bytes()).or(related).or_else(|| self.unread_request(&outcome)),
+                outcome,
+            ) {
                 (Some(id), outcome) => self.finish(id, Ok(outcome)),
                 (None, Ok(body) | Err(body)) => {
                     let line = format!("a reply to no request: {}", excerpt(body.to_raw().as_bytes()));

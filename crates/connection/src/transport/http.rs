@@ -121,6 +121,10 @@ impl Session {
         if !response.status().is_success() {
             let body = failure::complaint(&mut response).await;
             let cause = self.refusal(&response, &body);
+            let is_down = matches!(response.status(), StatusCode::BAD_GATEWAY | StatusCode::SERVICE_UNAVAILABLE);
+            if is_down && self.revision.get().is_some() {
+                router.lose(&cause);
+            }
             return match (cause.code, Message::parse(&body)) {
                 (Code::SessionExpired | Code::Unauthorized, _) => Err(Unanswered::Unread(cause)),
                 (Code::Forbidden | Code::RateLimited, _) => Err(cause.into()),
@@ -154,11 +158,16 @@ impl Session {
         if router.is_waiting(id) { Err(failure::of_response(&self.origin, &response, &body).into()) } else { Ok(()) }
     }
 
-    fn refusal(&self, response: &Response, body: &[u8]) -> Diagnosis {
+    fn refusal(&self, response: &Response, body: &Bytes) -> Diagnosis {
+        let is_answer = matches!(Message::parse(body), Ok(Message::Response { id, .. }) if id.read::<u64>().is_some());
         let said = String::from_utf8_lossy(body).to_lowercase();
         // The specification says 404. The reference servers say 400, with an error that has no id.
         let is_forgotten = match response.status() {
             StatusCode::NOT_FOUND => true,
+            // An error under the request's own id is its answer, whatever it mentions, but for the SDKs' own words.
+            StatusCode::BAD_REQUEST if is_answer => {
+                ["no valid session id", "server not initialized"].iter().any(|words| said.contains(words))
+            }
             StatusCode::BAD_REQUEST => said.contains("session") || said.contains("not initialized"),
             _ => false,
         };
@@ -202,6 +211,20 @@ impl Session {
         Err(self.refusal(&response, &body))
     }
 
+    /// A server need not offer this stream, and they refuse it in many ways. A refusal that may pass gets a few tries.
+    async fn open_first_stream(&self, events: &Events) -> Option<Response> {
+        for doublings in 0..7 {
+            let cause = match self.open_stream(events).await {
+                Ok(response) => return Some(response),
+                Err(cause) => cause,
+            };
+            matches!(cause.code, Code::HttpStatus | Code::RateLimited | Code::Disconnected | Code::Refused)
+                .then_some(())?;
+            sleep(cause.retry_after.unwrap_or_default().max(FIRST_PAUSE * (1 << doublings))).await;
+        }
+        None
+    }
+
     /// Keeps the stream of notifications open. An error means that the server or the session has gone.
     async fn listen(&self, router: &Arc<Router>) -> Result<(), Diagnosis> {
         self.initialized.notified().await;
@@ -209,8 +232,7 @@ impl Session {
             return Ok(());
         }
         let mut events = Events::new(MAX_MESSAGE);
-        // A server need not offer this stream, and they refuse it in many ways.
-        let Ok(mut response) = self.open_stream(&events).await else { return Ok(()) };
+        let Some(mut response) = self.open_first_stream(&events).await else { return Ok(()) };
         let mut pause = FIRST_PAUSE;
         loop {
             let opened = Instant::now();

@@ -15,11 +15,19 @@ pub(crate) enum Wreck {
     Noise,
 }
 
-/// Finds a response after text that was printed with no line ending. Returns where it starts.
-pub(crate) fn response_after_noise(line: &Bytes) -> Option<(usize, Message)> {
+/// Finds a message that must not be missed after text that was printed with no line ending. Returns where it starts.
+pub(crate) fn message_after_noise(line: &Bytes) -> Option<(usize, Message)> {
     memchr::memchr_iter(b'{', line).take(8).filter(|&at| at > 0).find_map(|at| {
         let message = Message::parse(&line.slice(at..)).ok()?;
-        matches!(message, Message::Response { .. }).then_some((at, message))
+        // Any other request is more likely one of ours, which the server has logged.
+        let is_awaited = match &message {
+            Message::Response { .. } => true,
+            Message::Request(request) => {
+                ["elicitation/create", "sampling/createMessage", "roots/list"].contains(&&*request.method)
+            }
+            Message::Notification(_) => false,
+        };
+        is_awaited.then_some((at, message))
     })
 }
 

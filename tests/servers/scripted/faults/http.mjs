@@ -44,6 +44,29 @@ export const http = {
     },
   },
 
+  /** Answers a call that mentions "tab" with 400 and an error about a session of its own. */
+  "own-session-error": {
+    http({ server, response, body }) {
+      if (!body.includes('"tab"')) return false;
+      server.note("refused");
+      const error = { code: -32602, message: "browser session 7 has no such tab" };
+      response.writeHead(400).end(JSON.stringify({ jsonrpc: "2.0", id: JSON.parse(body).id, error }));
+      return true;
+    },
+  },
+
+  /** Answers a call that mentions "outage" as a proxy does whose server is down. */
+  outage: { http: ({ response, body }) => body.includes('"outage"') && refuse(response, 503, { "retry-after": 600 }) },
+
+  /** Refuses the first stream for messages outside a request. */
+  "late-get-stream": {
+    http({ server, request, response }) {
+      if (request.method !== "GET") return false;
+      server.note("get");
+      return (server.gets = (server.gets ?? 0) + 1) === 1 && refuse(response, 503);
+    },
+  },
+
   /** Offers no stream for messages outside a request. */
   "no-get-stream": { http: ({ request, response }) => request.method === "GET" && refuse(response, 405) },
 
