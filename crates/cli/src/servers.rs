@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::failure::{Failure, Outcome};
 use crate::inputs;
 use crate::output::{self, BAD, BOLD, DIM, GOOD, PLAIN, Table, WARY, Waiting};
-use crate::source::with_saved;
+use crate::source::{check_has_read_servers, with_saved};
 
 pub async fn status(home: Home, json: bool) -> Outcome {
     with_saved(home, async |api| {
@@ -81,7 +81,7 @@ fn started(server: &ServerStatus, json: bool) -> Outcome {
 /// The running hub, or a new one if the saved servers can be read.
 pub async fn hub(home: &Home) -> Outcome<Api> {
     if let Some(api) = Api::running(home).await? {
-        return Ok(api);
+        return check_has_read_servers(&api).await.map(|()| api);
     }
     ServersFile::of(home).read().map_err(Failure::Refused)?;
     Ok(Api::running_or_background(home).await?)

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use patchbay_config::{Code, Diagnosis, Home};
-use patchbay_hub::Api;
+use patchbay_hub::{Api, requests};
 
 use crate::failure::{Failure, Outcome};
 
@@ -23,6 +23,7 @@ impl Source {
             None => Api::running_or_own(home).await,
         };
         let api = api.map_err(unless_about_the_hub)?;
+        check_has_read_servers(&api).await?;
         let outcome = tokio::select! {
             outcome = work(&api) => outcome,
             () = interruption => Err(Failure::Interrupted),
@@ -35,6 +36,14 @@ impl Source {
 /// Runs `work` against the saved servers.
 pub async fn with_saved<T>(home: Home, work: impl AsyncFnOnce(&Api) -> Outcome<T>) -> Outcome<T> {
     Source::default().with(home, work).await
+}
+
+/// Fails if the hub has no servers because it was started on a file that cannot be read.
+pub async fn check_has_read_servers(api: &Api) -> Outcome {
+    match api.send(requests::HubInfo {}).await?.config_problem {
+        Some(problem) if api.send(requests::ListServers {}).await?.is_empty() => Err(Failure::Refused(problem)),
+        _ => Ok(()),
+    }
 }
 
 /// What keeps a hub from opening is its input, unless it is another hub or the port.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
 
 use parking_lot::Mutex;
 use patchbay_activity::{Activity, Retention};
@@ -88,7 +89,8 @@ pub struct Hub {
     pub(crate) quitting: CancellationToken,
     /// Held by a change that spans a client's file, its profile and its rights.
     pub(crate) changing_clients: tokio::sync::Mutex<()>,
-    reloading: tokio::sync::Mutex<()>,
+    /// The file's time and size when it was last read.
+    reloading: tokio::sync::Mutex<Option<(SystemTime, u64)>>,
 }
 
 /// Keeps a background hub from leaving until it is dropped.
@@ -146,9 +148,23 @@ impl Hub {
         }
     }
 
+    fn stamp(&self) -> Option<(SystemTime, u64)> {
+        let file = std::fs::metadata(self.file.path()).ok()?;
+        Some((file.modified().ok()?, file.len()))
+    }
+
+    /// Applies an edit that the watch has yet to report, so that a script can edit the file and go straight on.
+    pub(crate) async fn catch_up(&self) {
+        let last_read = *self.reloading.lock().await;
+        if self.stamp().is_some_and(|stamp| Some(stamp) != last_read) {
+            let _shown_as_the_config_problem = self.reload().await;
+        }
+    }
+
     /// Applies what the file says now. A file that cannot be read changes nothing.
     pub(crate) async fn reload(&self) -> Result<(), Diagnosis> {
-        let _in_order = self.reloading.lock().await;
+        let mut last_read = self.reloading.lock().await;
+        *last_read = self.stamp();
         let (file, is_given) = (self.file.clone(), self.options.config.is_some());
         let read = blocking(move || {
             // The saved list may be absent or have no servers yet. A file that the user named may not.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use indexmap::IndexMap;
-use patchbay_config::{Code, Diagnosis, Parsed, Start};
+use patchbay_config::{Code, Diagnosis, Parsed, ServersFile, Start};
 use patchbay_connection::ListKind;
 use tokio::sync::oneshot;
 
@@ -143,12 +143,17 @@ impl MCPServerManager {
         let all = wanted.values().map(|definition| definition.fingerprint.clone()).collect();
         let new = wanted.iter().filter(|(name, definition)| !is_known(name, definition));
         let new: Vec<String> = new.map(|(_, definition)| definition.fingerprint.clone()).collect();
+        let home = self.options().home.clone();
         blocking(move || {
-            cache.keep_only(&all);
+            // The file may be gone only for a moment, as during a change of branch.
+            let may_forget = home.is_some_and(|home| ServersFile::of(&home).path().exists());
+            if may_forget {
+                cache.keep_only(&all);
+            }
             let catalogs = new.into_iter().filter_map(|new| cache.load(&new).map(|catalog| (new, Arc::new(catalog))));
             let stopped = choices.read().inspect_err(|error| tracing::warn!(%error, "no server counts as stopped"));
             let stopped: HashSet<String> = stopped.unwrap_or_default().stopped.into_iter().collect();
-            if !stopped.is_subset(&names) {
+            if may_forget && !stopped.is_subset(&names) {
                 let _ = choices.update(|choices| {
                     choices.stopped.retain(|name| names.contains(name));
                     Ok(())

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use bytes::Bytes;
 use indexmap::IndexMap;
+use patchbay_connection::ListKind;
 use patchbay_connection::wire::{Message, Notification, Object, Raw, Request, meta, split_batch};
 use serde_json::value::RawValue;
 
@@ -91,6 +92,20 @@ impl Conversation {
     pub(super) fn give_up(&mut self) -> HashSet<Raw> {
         self.listens.retain(|id, _| !self.in_flight.contains(id));
         std::mem::take(&mut self.in_flight)
+    }
+
+    /// The notifications that have the client list the tools again.
+    pub(super) fn reminders(&self) -> Vec<Vec<u8>> {
+        let wants_them =
+            |params: &Object| params.object("notifications").is_some_and(|it| it.is_true("toolsListChanged"));
+        let tagged =
+            self.listens.iter().filter(|(_, params)| wants_them(params)).map(|(id, _)| {
+                Object::new().with("_meta", Object::new().with(meta::SUBSCRIPTION_ID, id.clone()).to_raw())
+            });
+        let plain = self.standing.contains_key(&("initialize", String::new())).then(Object::new);
+        let changed =
+            |params| Message::Notification(Notification::new(ListKind::Tools.changed_method(), params)).encode();
+        plain.into_iter().chain(tagged).map(changed).collect()
     }
 
     /// The lines for a new hub, each of which gets one answer that the client is spared.

@@ -48,6 +48,7 @@ pub fn connect(home: &Home, bridge: &Bridge) -> Result<(), Diagnosis> {
     let mut conversation = shared.conversation.lock();
     shared.answered.wait_while_for(&mut conversation, |conversation| conversation.awaits_answers(), LAST_ANSWERS);
     drop(conversation);
+    shared.fail_in_flight(&Diagnosis::new(Code::Cancelled, "stdin was closed before the answer came"));
     drop(io::stdout().lock());
     Ok(())
 }
@@ -79,6 +80,8 @@ impl Shared {
             write_line(&mut &*socket, &line).map_err(|_| hub_lost())?;
             while self.relay(hub.next_line().ok_or_else(hub_lost)?) {}
         }
+        // The new hub may have other servers than the old one had.
+        self.conversation.lock().reminders().iter().for_each(|line| to_client(line));
         *self.hub.lock() = Some(socket.clone());
         let shared = self.clone();
         std::thread::spawn(move || {

@@ -37,7 +37,10 @@ impl Site {
                 Ok(event_stream(batches.map(|batch| event_of(&serde_json::to_vec(&batch).unwrap_or_default()))))
             }
             (Method::GET, "connect") => self.connect(request),
-            (Method::POST, "hello") => Ok(self.hello(&read_json(request, 1024).await?)),
+            (Method::POST, "hello") => {
+                self.hub.catch_up().await;
+                Ok(self.hello(&read_json(request, 1024).await?))
+            }
             (Method::POST, method) if api::exists(method) => {
                 // A payload is a string here, in which escapes double.
                 Ok(match api::dispatch(&self.hub, method, read_json(request, 2 * MAX_MESSAGE).await?).await {
