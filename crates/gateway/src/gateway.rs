@@ -121,20 +121,24 @@ async fn pass_on(mut notices: Receiver<Notice>, gateway: Weak<Gateway>) {
         let mut changed = BTreeSet::new();
         loop {
             match next {
-                Ok(Notice::ListChanged { server, kind }) => drop(changed.insert((kind, Some(server)))),
+                Ok(Notice::ListChanged { server, private_to, kind }) => {
+                    changed.insert((kind, Some(server), private_to));
+                }
                 Ok(Notice::Notification { server, private_to, notification }) => {
                     let hearing = sessions.iter().filter(|(sight, _)| sight.has_server(&server));
                     hearing.for_each(|(_, session)| session.hear(&server, private_to, &notification));
                 }
-                Err(TryRecvError::Lagged(_)) => changed.extend(ListKind::ANNOUNCED.map(|kind| (kind, None))),
+                Err(TryRecvError::Lagged(_)) => changed.extend(ListKind::ANNOUNCED.map(|kind| (kind, None, None))),
                 Err(TryRecvError::Empty | TryRecvError::Closed) => break,
             }
             next = notices.try_recv();
         }
         for (sight, session) in sessions {
             let sees = |server: &Arc<str>| session.sees(server) && sight.has_server(server);
-            let seen = changed.iter().filter(|(_, server)| server.as_ref().is_none_or(sees));
-            seen.map(|(kind, _)| *kind).collect::<BTreeSet<_>>().into_iter().for_each(|kind| session.announce(kind));
+            let seen = changed.iter().filter(|(_, server, private_to)| {
+                server.as_ref().is_none_or(sees) && private_to.is_none_or(|copy| session.client.uses(copy))
+            });
+            seen.map(|(kind, ..)| *kind).collect::<BTreeSet<_>>().into_iter().for_each(|kind| session.announce(kind));
         }
     }
 }

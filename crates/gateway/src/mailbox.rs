@@ -17,6 +17,7 @@ pub(crate) struct Mailbox {
     queue: Mutex<Queue>,
     arrived: Notify,
     drained: Notify,
+    reader_left: Notify,
 }
 
 #[derive(Default)]
@@ -24,6 +25,7 @@ struct Queue {
     messages: VecDeque<Vec<u8>>,
     bytes: usize,
     lost: u64,
+    is_abandoned: bool,
 }
 
 impl Mailbox {
@@ -90,6 +92,19 @@ impl Mailbox {
                 Some(message) => return message,
                 None => self.arrived.notified().await,
             }
+        }
+    }
+
+    /// Says that nobody will read it any more.
+    pub(crate) fn abandon(&self) {
+        self.queue.lock().is_abandoned = true;
+        self.reader_left.notify_waiters();
+    }
+
+    pub(crate) async fn abandoned(&self) {
+        let left = self.reader_left.notified();
+        if !self.queue.lock().is_abandoned {
+            left.await;
         }
     }
 

@@ -1,10 +1,12 @@
 //! One client's connection: what it has said of itself, what it waits for, and what it wants to hear.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use indexmap::IndexMap;
 use parking_lot::Mutex;
 use patchbay_connection::wire::{LogLevel, Message, Notification, Object, Outcome, Raw, Request, Revision, meta};
 use patchbay_connection::{Audience, ListKind, Question};
@@ -78,6 +80,8 @@ pub(crate) struct SessionState {
     /// From `resources/subscribe`, by the URI as the client knows it.
     pub(crate) subscriptions: HashMap<String, Subscribed>,
     pub(crate) listens: Vec<Arc<Listen>>,
+    /// For sessionless requests to `project` servers, a client for each folder.
+    pub(crate) projects: IndexMap<PathBuf, Arc<Client>>,
     /// Replaced when the client opens a new stream for notifications.
     pub(crate) stream: CancellationToken,
     /// Requests and streams.
@@ -135,6 +139,7 @@ impl Session {
             parked: HashMap::new(),
             subscriptions: HashMap::new(),
             listens: Vec::new(),
+            projects: IndexMap::new(),
             stream: CancellationToken::new(),
             open: 0,
             last_seen: Instant::now(),
@@ -250,7 +255,7 @@ impl Peer {
     }
 
     /// Sends a question through `mailbox`, under an id of our own. It is withdrawn if `needed` is cancelled.
-    pub(crate) fn ask(&self, question: Question, mailbox: &Mailbox, needed: CancellationToken) {
+    pub(crate) fn ask(&self, question: Question, mailbox: &Arc<Mailbox>, needed: CancellationToken) {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         let Question { method, params, mut answer } = question;
         // A client that is moved to a new hub must not answer an old question into a new one's place.
@@ -259,11 +264,13 @@ impl Peer {
         self.asked.lock().insert(id.clone(), from_client);
         mailbox.put(&Message::Request(Request { id: id.clone(), method, params }));
         let (asked, standing, ended) = (self.asked.clone(), self.mailbox.clone(), self.ended.clone());
+        let mailbox = mailbox.clone();
         tokio::spawn(async move {
             tokio::select! {
                 Ok(outcome) = answered => return drop(answer.send(outcome)),
                 () = answer.closed() => {}
                 () = needed.cancelled() => {}
+                () = mailbox.abandoned() => {}
                 () = ended.cancelled() => {}
                 () = tokio::time::sleep(ANSWER_PATIENCE) => {}
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use patchbay_config::{Code, Diagnosis, Profile, Profiles};
 use patchbay_connection::ListKind;
-use patchbay_manager::{Server, ToolCompleted};
+use patchbay_manager::{OwnLists, Server, ToolCompleted};
 
 use crate::gateway::Gateway;
 use crate::names::Naming;
@@ -20,6 +20,8 @@ pub(crate) struct Sight {
     pub(crate) reach: Reach,
     pub(crate) search: bool,
     pub(crate) naming: Naming,
+    /// The lists of the copies that are the client's own.
+    pub(crate) own: Vec<Arc<OwnLists>>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -42,7 +44,8 @@ impl Reach {
 
 impl Sight {
     /// The user's own.
-    pub(crate) const EVERYTHING: Self = Self { reach: Reach::Everything, search: false, naming: Naming::WithHyphens };
+    pub(crate) const EVERYTHING: Self =
+        Self { reach: Reach::Everything, search: false, naming: Naming::WithHyphens, own: Vec::new() };
 
     pub(crate) fn has_server(&self, server: &str) -> bool {
         match &self.reach {
@@ -118,7 +121,7 @@ impl Gateway {
             };
             (reach, rights.search)
         });
-        Sight { reach, search, naming: Naming::of(client) }
+        Sight { reach, search, naming: Naming::of(client), own: Vec::new() }
     }
 
     /// The servers that a client may see.

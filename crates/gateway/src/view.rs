@@ -31,6 +31,8 @@ pub(crate) struct Key {
     profile: Option<Arc<str>>,
     search: bool,
     naming: Naming,
+    /// The private copies whose lists are in it.
+    copies: Vec<u64>,
 }
 
 /// Built when it is first needed after a change, and shared until the next.
@@ -57,7 +59,8 @@ impl Gateway {
             Reach::Profile(name, _) => Some(name.clone()),
             Reach::Nothing(_) => return Arc::new(self.build_view(sight, generation, has_ping_tool)),
         };
-        let key = Key { profile, search: sight.search, naming: sight.naming };
+        let copies = sight.own.iter().map(|own| own.instance).collect();
+        let key = Key { profile, search: sight.search, naming: sight.naming, copies };
         let is_recent = |view: &View| (view.generation, view.has_ping_tool) == (generation, has_ping_tool);
         if let Some(view) = self.views.load().get(&key).filter(|view| is_recent(view) && view.reach.is(&sight.reach)) {
             return view.clone();
@@ -93,7 +96,7 @@ impl Gateway {
 
 fn tools_of(servers: &[Arc<Server>], sight: &Sight) -> Vec<(Arc<str>, MCPTool)> {
     let mut tools = Vec::new();
-    for (server, catalog) in servers.iter().filter_map(|server| Some((server, server.catalog()?))) {
+    for (server, catalog) in servers.iter().filter_map(|server| Some((server, server.catalog_among(&sight.own)?))) {
         let listed = catalog.tools.iter().filter(|tool| sight.lists(server, tool.name()));
         tools.extend(listed.map(|tool| (server.name().clone(), tool.clone())));
     }
@@ -107,7 +110,7 @@ fn merge(
     sight: &Sight,
 ) -> (Vec<Raw>, IndexMap<String, Target>) {
     let (mut items, mut targets) = (Vec::new(), IndexMap::new());
-    for (server, catalog) in servers.iter().filter_map(|server| Some((server, server.catalog()?))) {
+    for (server, catalog) in servers.iter().filter_map(|server| Some((server, server.catalog_among(&sight.own)?))) {
         for mut item in catalog.items(kind).into_iter().filter_map(Raw::object) {
             let name: String = item.read(kind.identity()).unwrap_or_default();
             let merged = match kind {

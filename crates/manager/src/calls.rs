@@ -28,13 +28,15 @@ pub struct Call<'a> {
     pub log_level: Option<LogLevel>,
     /// Whether it takes an `input_required` result itself.
     pub retries_itself: bool,
+    /// Tells apart programs that count as one client, so that neither is asked the other's questions.
+    pub program: u32,
 }
 
 impl<'a> Call<'a> {
     /// A call that hears nothing and answers nothing.
     pub fn plain(client: &'a Arc<Client>) -> Self {
         static NONE: Raw = Raw::EMPTY_OBJECT;
-        Self { client, audience: &Nobody, capabilities: &NONE, log_level: None, retries_itself: false }
+        Self { client, audience: &Nobody, capabilities: &NONE, log_level: None, retries_itself: false, program: 0 }
     }
 
     fn can_answer(&self, question: &Question) -> bool {
@@ -172,9 +174,14 @@ impl MCPServerManager {
             let is_modern = connection.greeting().revision.is_modern();
             let audience = CallAudience { server, instance: &lease.instance, call, is_modern };
             let Call { client, capabilities, log_level, retries_itself, .. } = call;
-            let caller =
-                Caller { id: Some(client.id), audience: &audience, capabilities, log_level, retries_itself, patience };
-            match connection.request(method, params.clone(), caller).await {
+            let id = Some(client.id << 32 | u64::from(call.program));
+            let caller = Caller { id, audience: &audience, capabilities, log_level, retries_itself, patience };
+            let answered = tokio::select! {
+                biased;
+                answered = connection.request(method, params.clone(), caller) => answered,
+                () = lease.instance.stopped.notified() => return Err(server.stopped_by_user()),
+            };
+            match answered {
                 Ok(outcome) => {
                     lease.instance.usage.lock().has_served = true;
                     return Ok(outcome);

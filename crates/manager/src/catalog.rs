@@ -1,6 +1,7 @@
 //! What a server offers, as last listed.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use patchbay_config::Diagnosis;
@@ -27,6 +28,17 @@ pub struct Catalog {
     pub warnings: BTreeMap<String, Vec<String>>,
     /// When any of it was last listed, as Unix time in milliseconds.
     pub listed_at_ms: u64,
+}
+
+/// The lists of a copy that is not shared, which may differ from those of any other.
+#[derive(PartialEq)]
+pub struct OwnLists {
+    /// The server's name.
+    pub server: Arc<str>,
+    /// Tells copies apart.
+    pub instance: u64,
+    /// The lists.
+    pub catalog: Arc<Catalog>,
 }
 
 /// One list, fresh from the server.

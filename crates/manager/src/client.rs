@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use patchbay_connection::{Audience, Nobody};
 
+use crate::catalog::OwnLists;
 use crate::instance::{Claim, Instance, Lease};
 
 /// Where a call comes from.
@@ -84,6 +85,11 @@ impl Client {
     /// Whether it has called that copy of a server.
     pub fn uses(&self, instance: u64) -> bool {
         self.leases.lock().iter().any(|lease| lease.instance.id == instance)
+    }
+
+    /// The lists of the copies that are its own.
+    pub fn own_lists(&self) -> Vec<Arc<OwnLists>> {
+        self.leases.lock().iter().filter_map(|lease| lease.instance.own_lists.load_full()).collect()
     }
 
     /// Tells the copies that are its own that its roots have changed.

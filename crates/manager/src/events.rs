@@ -51,6 +51,8 @@ pub enum Notice {
     ListChanged {
         /// The server's name.
         server: Arc<str>,
+        /// The copy whose list it is, if it is not for all clients.
+        private_to: Option<u64>,
         /// The list.
         kind: ListKind,
     },

@@ -5,16 +5,19 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
+use arc_swap::ArcSwapOption;
 use parking_lot::Mutex;
 use patchbay_config::{Diagnosis, Scope};
 use patchbay_connection::Connection;
 use patchbay_connection::wire::{Notification, Object};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::time::Instant;
 
+use crate::catalog::OwnLists;
 use crate::client::Client;
 use crate::events::now_ms;
 use crate::status::State;
+use crate::supervisor::Staleness;
 
 /// Whose copy it is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -58,6 +61,11 @@ pub(crate) struct Instance {
     pub(crate) folder: Option<PathBuf>,
     pub(crate) usage: Mutex<Usage>,
     pub(crate) view: Mutex<View>,
+    pub(crate) staleness: Staleness,
+    /// The lists of a private copy, which are for its own clients alone.
+    pub(crate) own_lists: ArcSwapOption<OwnLists>,
+    /// Ends the calls in flight, even those on a connection that has since been replaced.
+    pub(crate) stopped: Notify,
     /// The supervisor takes each command at once, in every state, so this does not grow.
     commands: mpsc::UnboundedSender<Command>,
 }
@@ -110,7 +118,8 @@ impl Instance {
             review_when_free: false,
         });
         let (id, view) = (NEXT.fetch_add(1, Ordering::Relaxed), Mutex::new(View::new(State::Idle)));
-        (Arc::new(Self { id, key, folder, usage, view, commands }), inbox)
+        let (staleness, own_lists) = Default::default();
+        (Arc::new(Self { id, key, folder, usage, view, staleness, own_lists, stopped: Notify::new(), commands }), inbox)
     }
 
     pub(crate) fn tell(&self, command: Command) {

@@ -31,7 +31,7 @@ mod temporary;
 
 pub use approvals::Approval;
 pub use calls::Call;
-pub use catalog::Catalog;
+pub use catalog::{Catalog, OwnLists};
 pub use changes::{ChangeKind, DiffLine, DiffSign, ToolChange};
 pub use client::{Client, Origin};
 pub use doctor::{Checkup, Stage, StageOutcome, Step};

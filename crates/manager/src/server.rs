@@ -21,7 +21,7 @@ use crate::instance::{Claim, Command, Instance, Key, Lease, View};
 use crate::log::{Log, LogLine, LogSource};
 use crate::manager::Shared;
 use crate::status::{ServerStatus, State};
-use crate::supervisor::{Staleness, Supervisor};
+use crate::supervisor::Supervisor;
 
 const MAX_INSTANCES: usize = 128;
 /// Of a notification that is shown to the user.
@@ -57,7 +57,6 @@ pub struct Server {
     pub(crate) shared: Arc<Shared>,
     pub(crate) definition: ArcSwap<Definition>,
     pub(crate) catalog: ArcSwapOption<Catalog>,
-    pub(crate) staleness: Staleness,
     pub(crate) review: Review,
     pub(crate) tap: Tap,
     pub(crate) stopped: AtomicBool,
@@ -79,7 +78,6 @@ impl Server {
             shared: shared.clone(),
             definition: ArcSwap::from_pointee(definition),
             catalog: ArcSwapOption::empty(),
-            staleness: Staleness::default(),
             review: Review::default(),
             tap: Tap::default(),
             stopped: AtomicBool::new(false),
@@ -258,6 +256,7 @@ impl Server {
             let (done, stopped) = oneshot::channel();
             let mut usage = instance.usage.lock();
             (usage.started_by_hand, usage.connection) = (false, None);
+            instance.stopped.notify_waiters();
             instance.tell(Command::Stop { done });
             stopped
         });
@@ -288,10 +287,15 @@ impl Server {
 
     /// Says that what clients see of these lists has changed.
     pub(crate) fn announce_lists(&self, kinds: impl IntoIterator<Item = ListKind>) {
+        self.announce_lists_to(None, kinds);
+    }
+
+    /// The same, to the clients of one private copy if one is named.
+    pub(crate) fn announce_lists_to(&self, private_to: Option<u64>, kinds: impl IntoIterator<Item = ListKind>) {
         self.shared.generation.fetch_add(1, Ordering::AcqRel);
         self.shared.publish(Event::ListsChanged { server: self.name.to_string() });
         for kind in kinds.into_iter().filter(|_| !self.temporary) {
-            let _ = self.shared.notices.send(Notice::ListChanged { server: self.name.clone(), kind });
+            let _ = self.shared.notices.send(Notice::ListChanged { server: self.name.clone(), private_to, kind });
         }
     }
 

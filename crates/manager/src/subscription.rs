@@ -86,6 +86,8 @@ impl Drop for Subscription {
 impl Server {
     /// Has the server send log messages down to `level`, from now on. Whoever relays them filters for each client.
     pub async fn want_log_level(&self, level: LogLevel) {
+        // Clients that have asked for nothing still expect the usual messages.
+        let level = level.min(LogLevel::Info);
         {
             let mut wanted = self.log_level.lock();
             if wanted.is_some_and(|wanted| wanted <= level) {

@@ -146,6 +146,8 @@ impl Drop for Answering {
         if let Some(outcome) = self.outcome.take().filter(|_| !self.is_modern)
             && let Ok(runtime) = tokio::runtime::Handle::try_current()
         {
+            // Its questions would reach nobody, and while one is open the call's clock stands still.
+            self.mailbox.iter().for_each(|mailbox| mailbox.abandon());
             runtime.spawn(outcome);
         }
     }

@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
-use patchbay_config::{Code, Scope};
+use patchbay_config::Code;
 use patchbay_connection::wire::{LogLevel, Notification, Object, Outcome, Raw, code, error, headers, meta, random_hex};
 use patchbay_connection::{Audience, Question};
 use patchbay_manager::Call;
-use tokio::sync::{Notify, oneshot};
-use tokio::time::{sleep, timeout};
+use tokio::sync::Notify;
+use tokio::time::sleep;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Relay, as_error, as_tool_error, invalid_params};
@@ -23,7 +23,6 @@ use crate::session::{OWN_METHODS, is_loud_enough};
 const STATE_PREFIX: &str = "patchbay:";
 const MAX_PARKED: usize = 256;
 const PARKED_FOR: Duration = Duration::from_secs(15 * 60);
-const ROOTS_PATIENCE: Duration = Duration::from_secs(10);
 
 /// A call that waits for its client's retry.
 pub(crate) struct Parked {
@@ -47,11 +46,18 @@ impl Relay {
         self.route(&method, params, self.call(self)).await
     }
 
-    fn call<'a>(&'a self, audience: &'a dyn Audience) -> Call<'a> {
+    pub(super) fn call<'a>(&'a self, audience: &'a dyn Audience) -> Call<'a> {
         let (terms, client) = (&self.terms, &self.session.client);
         // A client of the older era that has set no level is sent what the server sees fit to send.
         let log_level = terms.log_level.or((!terms.is_modern).then_some(LogLevel::Info));
-        Call { client, audience, capabilities: &terms.capabilities, log_level, retries_itself: terms.is_modern }
+        Call {
+            client,
+            audience,
+            capabilities: &terms.capabilities,
+            log_level,
+            retries_itself: terms.is_modern,
+            program: terms.program,
+        }
     }
 
     /// Sends a request to one server, under that server's own names.
@@ -60,10 +66,8 @@ impl Relay {
         if let Some(refusal) = self.refusal(server, method, &params) {
             return refusal;
         }
-        if call.client.folder().is_none() && manager.server(server).is_ok_and(|server| server.scope() == Scope::Project)
-        {
-            Box::pin(settle_in_first_root(call)).await;
-        }
+        let in_project = if self.needs_folder(server) { Box::pin(self.client_in_project(call)).await } else { None };
+        let call = Call { client: in_project.as_ref().unwrap_or(call.client), ..call };
         let outcome = manager.request(server, method, params, call).await.unwrap_or_else(|cause| match cause.code {
             // To a client, what is switched off does not exist.
             Code::Disabled => Err(invalid_params(cause.message)),
@@ -165,16 +169,6 @@ fn key_of(index: usize) -> String {
     format!("input-{}", index + 1)
 }
 
-async fn settle_in_first_root(call: Call<'_>) -> Option<()> {
-    call.capabilities.object()?.object("roots")?;
-    let (answer, answered) = oneshot::channel();
-    call.audience.question(Question { method: "roots/list".to_owned(), params: Object::new(), answer });
-    let roots = timeout(ROOTS_PATIENCE, answered).await.ok()?.ok()?.ok()?.get("roots")?.items()?;
-    let uri: String = roots.first()?.object()?.read("uri")?;
-    call.client.settle_in(url::Url::parse(&uri).ok().filter(|uri| uri.scheme() == "file")?.to_file_path().ok()?);
-    Some(())
-}
-
 /// For a client of the older era.
 impl Audience for Relay {
     fn notification(&self, notification: Notification) {
@@ -188,7 +182,13 @@ impl Audience for Relay {
     }
 
     fn question(&self, question: Question) {
-        self.session.peer.ask(question, &self.mailbox, self.cancelled.clone());
+        if question.method.starts_with(OWN_METHODS) {
+            return;
+        }
+        // A server on stdio does not say which of a client's calls it asks for, so cancelling one of several tells nothing.
+        let is_only_call = self.session.state.lock().cancellable.len() <= 1;
+        let needed = if is_only_call { &self.cancelled } else { &self.session.ended };
+        self.session.peer.ask(question, &self.mailbox, needed.clone());
     }
 }
 
@@ -224,7 +224,7 @@ impl Audience for ModernAudience {
     }
 
     fn question(&self, question: Question) {
-        if self.may_ask {
+        if self.may_ask && !question.method.starts_with(OWN_METHODS) {
             self.questions.lock().push(question);
             self.asked.notify_one();
         }

@@ -1,5 +1,7 @@
 //! What differs between the eras in a client's request, and in the response that it expects.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use patchbay_connection::ListKind;
 use patchbay_connection::wire::{LogLevel, Object, Outcome, Raw, Request, Revision, code, error, meta};
 use serde_json::json;
@@ -14,6 +16,8 @@ pub(crate) struct Terms {
     pub(super) is_modern: bool,
     pub(super) capabilities: Raw,
     pub(super) log_level: Option<LogLevel>,
+    /// A hash of what a sessionless client calls itself.
+    pub(super) program: u32,
 }
 
 impl Terms {
@@ -24,7 +28,7 @@ impl Terms {
 
     pub(crate) fn of_session(session: &Session) -> Self {
         let capabilities = session.peer.hello.get().map_or(Raw::EMPTY_OBJECT, |hello| hello.capabilities.clone());
-        Self { is_modern: false, capabilities, log_level: session.state.lock().log_level }
+        Self { is_modern: false, capabilities, log_level: session.state.lock().log_level, program: 0 }
     }
 
     pub(crate) fn of_modern(request: &Request) -> Result<Self, Object> {
@@ -37,7 +41,8 @@ impl Terms {
             let data = json!({"supported": [Revision::NEWEST], "requested": stated});
             return Err(error(code::UNSUPPORTED_VERSION, "Unsupported protocol version").with("data", Raw::of(&data)));
         }
-        Ok(Self { is_modern: true, capabilities, log_level: meta.read(meta::LOG_LEVEL) })
+        let program = BuildHasherDefault::<DefaultHasher>::new().hash_one(meta.get(meta::CLIENT_INFO)) as u32;
+        Ok(Self { is_modern: true, capabilities, log_level: meta.read(meta::LOG_LEVEL), program })
     }
 
     /// Gives an outcome the members that the client's era demands, whichever era it came from.

@@ -117,7 +117,7 @@ impl Relay {
 }
 
 fn list_of_one(server: &Server, kind: ListKind, sight: &Sight) -> Result<Raw, Object> {
-    let Some(catalog) = server.catalog() else {
+    let Some(catalog) = server.catalog_among(&sight.own) else {
         return server.status().problem.map_or(Ok(Raw::array([])), |cause| Err(as_error(&cause)));
     };
     let mut items = catalog.items(kind);

@@ -4,6 +4,7 @@ mod call;
 mod era;
 mod lists;
 mod messages;
+mod project;
 mod search;
 mod subscriptions;
 mod targets;
@@ -36,6 +37,8 @@ pub(crate) struct Relay {
     /// For what the client is to get before the response.
     mailbox: Arc<Mailbox>,
     cancelled: CancellationToken,
+    /// Whether its session stands for every sessionless request with its token.
+    is_sessionless: bool,
 }
 
 /// Makes a request known to its session for as long as it runs.
@@ -71,7 +74,9 @@ impl Gateway {
             state.cancellable.extend(running.id.clone().map(|id| (id, cancelled.clone())));
             state.open > MAX_IN_FLIGHT
         };
-        let relay = Relay { gateway: self.clone(), session: session.clone(), terms, mailbox, cancelled };
+        let is_sessionless = terms.is_modern && !by_id;
+        let relay =
+            Relay { gateway: self.clone(), session: session.clone(), terms, mailbox, cancelled, is_sessionless };
         async move {
             let _running = running;
             if is_one_too_many {
@@ -109,7 +114,7 @@ impl Gateway {
 
 impl Relay {
     fn sight(&self) -> Sight {
-        self.gateway.sight(&self.session.identity.name)
+        Sight { own: self.session.client.own_lists(), ..self.gateway.sight(&self.session.identity.name) }
     }
 
     async fn dispatch(&self, Request { id, method, params }: Request) -> Outcome {

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use patchbay_config::{Code, Diagnosis};
+use patchbay_config::{Code, Diagnosis, Scope};
 use patchbay_connection::{Connection, ListKind};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
-use crate::catalog::{Catalog, Fresh};
+use crate::catalog::{Catalog, Fresh, OwnLists};
 use crate::events::now_ms;
+use crate::instance::Instance;
 use crate::server::Server;
 
 /// How long the lists other than tools may hold up a start. After that they are fetched in the background.
@@ -19,8 +20,9 @@ const AT_START: Duration = Duration::from_secs(3);
 const IN_BACKGROUND: Duration = Duration::from_secs(60);
 /// How long a client's listing waits for a refresh.
 const FOR_A_CLIENT: Duration = Duration::from_secs(2);
-/// Some servers announce a change whenever they are listed.
 const BETWEEN_REFRESHES: Duration = Duration::from_millis(100);
+/// Some servers announce a change whenever they are listed. After this many such in a row, one goes unheeded.
+const MAX_ECHOES: u32 = 5;
 
 /// The lists that are known or suspected to have changed.
 #[derive(Default)]
@@ -55,87 +57,127 @@ impl Staleness {
 }
 
 impl Server {
-    /// Waits a moment for a list of a running server to be up to date. A server that does not run is not started.
+    /// Waits a moment for a list to be up to date, in each copy that runs. None is started for this.
     pub async fn freshen(&self, kind: ListKind) {
-        let Some(catalog) = self.catalog() else { return };
-        if !self.instances().iter().any(|instance| instance.connection().is_some()) {
-            return;
-        }
+        let instances = self.instances();
+        let running = instances.iter().filter(|instance| instance.connection().is_some());
+        join_all(running.map(|instance| self.freshen_copy(instance, kind))).await;
+    }
+
+    async fn freshen_copy(&self, instance: &Instance, kind: ListKind) {
+        let Some(catalog) = self.catalog_of(instance) else { return };
         let (greeting, capability) = (&catalog.greeting, kind.capability());
         let trusted_ms = if kind == ListKind::Tools { 60_000 } else { 1000 };
         let is_old = now_ms().saturating_sub(catalog.listed_at_ms) > trusted_ms;
         if is_old && greeting.offers(capability) && !greeting.supports(capability, "listChanged") {
-            self.staleness.mark(kind, false);
+            instance.staleness.mark(kind, false);
         }
-        let mut marks = self.staleness.0.subscribe();
+        let mut marks = instance.staleness.0.subscribe();
         let made = marks.borrow().made;
         let _ = timeout(FOR_A_CLIENT, marks.wait_for(|marks| marks.settled >= made)).await;
     }
 
-    fn catalog_to_update(&self, connection: &Connection) -> Catalog {
+    /// Its lists as a client gets them, given that client's [`own_lists`](crate::Client::own_lists).
+    pub fn catalog_among(&self, own: &[Arc<OwnLists>]) -> Option<Arc<Catalog>> {
+        // Changes are held against one list for the whole server, so no client may be shown another.
+        let own = own.iter().find(|own| own.server == self.name).filter(|_| !self.holds_changes());
+        own.map(|own| own.catalog.clone()).or_else(|| self.catalog())
+    }
+
+    fn catalog_of(&self, instance: &Instance) -> Option<Arc<Catalog>> {
+        self.catalog_among(instance.own_lists.load().as_slice())
+    }
+
+    fn catalog_to_update(&self, instance: &Instance, connection: &Connection) -> Catalog {
         let greeting = connection.greeting().clone();
-        match self.catalog() {
+        match self.catalog_of(instance) {
             Some(current) => Catalog { greeting, ..Arc::unwrap_or_clone(current) },
             None => Catalog::empty(greeting),
         }
     }
 
-    /// Makes `catalog` the current one, unless the definition has changed since it was listed.
-    fn adopt(self: &Arc<Self>, catalog: Catalog, fingerprint: &str, announced: &[ListKind]) {
-        if self.definition.load().fingerprint != fingerprint {
-            return;
-        }
+    /// Makes `catalog` a copy's current one, and tells whether any list differs from what it was.
+    fn adopt(self: &Arc<Self>, instance: &Instance, catalog: Catalog, announced: &[ListKind]) -> bool {
         self.review_tools(&catalog.tools);
-        let catalog = Arc::new(catalog);
-        let before = self.catalog.swap(Some(catalog.clone()));
-        let differs =
-            |kind| before.as_ref().map(|before| before.items(kind)).unwrap_or_default() != catalog.items(kind);
-        let mut changed = ListKind::ALL.map(|kind| (differs(kind) || announced.contains(&kind)).then_some(kind));
-        if changed[ListKind::Resources as usize].is_some() {
-            changed[ListKind::Templates as usize] = None;
+        let (catalog, before) = (Arc::new(catalog), self.catalog_of(instance));
+        let private_to = instance.private_id().filter(|_| !self.holds_changes());
+        if private_to.is_none() {
+            return self.share(catalog, announced);
         }
-        let is_news = changed.iter().any(Option::is_some) || before.is_none_or(|old| old.greeting != catalog.greeting);
-        if is_news {
-            self.announce_lists(changed.into_iter().flatten());
+        let own = OwnLists { server: self.name.clone(), instance: instance.id, catalog: catalog.clone() };
+        if instance.own_lists.swap(Some(Arc::new(own))).is_none() {
+            // What a copy offers before anyone has used it stands for those not yet started, but for a project's files.
+            let resources =
+                if instance.folder.is_some() && self.scope() == Scope::Project { &[][..] } else { &catalog.resources };
+            self.share(Arc::new(Catalog { resources: resources.to_vec(), ..Catalog::clone(&catalog) }), &[]);
+        }
+        let differing = differences(before.as_deref(), &catalog);
+        self.announce_lists_to(private_to, to_announce(&differing, announced));
+        !differing.is_empty()
+    }
+
+    /// Makes `catalog` the one that is cached, and that every client without a copy of its own gets.
+    fn share(&self, catalog: Arc<Catalog>, announced: &[ListKind]) -> bool {
+        let before = self.catalog.swap(Some(catalog.clone()));
+        let differing = differences(before.as_deref(), &catalog);
+        let changed = to_announce(&differing, announced);
+        if !changed.is_empty() || before.is_none_or(|old| old.greeting != catalog.greeting) {
+            self.announce_lists(changed);
         }
         self.announce();
         if let Some(cache) = self.shared.cache.clone().filter(|_| !self.temporary) {
-            let (fingerprint, masker) = (fingerprint.to_owned(), self.shared.masker.clone());
+            let (fingerprint, masker) = (self.definition.load().fingerprint.clone(), self.shared.masker.clone());
             self.shared.tasks.spawn_blocking(move || cache.store(&fingerprint, &catalog, &masker));
         }
+        !differing.is_empty()
     }
+}
+
+fn differences(before: Option<&Catalog>, after: &Catalog) -> Vec<ListKind> {
+    let differs = |kind: &ListKind| before.map(|before| before.items(*kind)).unwrap_or_default() != after.items(*kind);
+    ListKind::ALL.into_iter().filter(differs).collect()
+}
+
+/// One list for each notification that is due.
+fn to_announce(differing: &[ListKind], announced: &[ListKind]) -> Vec<ListKind> {
+    let is_due = |kind: &ListKind| differing.iter().chain(announced).any(|it| it.capability() == kind.capability());
+    ListKind::ANNOUNCED.into_iter().filter(is_due).collect()
 }
 
 pub(super) async fn list_all(
     server: &Arc<Server>,
+    instance: &Instance,
     connection: &Connection,
     patience: Duration,
     fingerprint: &str,
 ) -> Result<(), Diagnosis> {
-    let (_, made) = server.staleness.take();
+    let (_, made) = instance.staleness.take();
     let patience = |kind| if kind == ListKind::Tools { patience } else { AT_START };
     let lists = join_all(ListKind::ALL.map(|kind| Fresh::fetch(connection, kind, patience(kind)))).await;
-    let mut catalog = server.catalog_to_update(connection);
+    let mut catalog = server.catalog_to_update(instance, connection);
     for (kind, list) in ListKind::ALL.into_iter().zip(lists) {
         match list {
             Ok(fresh) => catalog.put(fresh),
             Err(cause) if kind == ListKind::Tools => return Err(cause),
-            Err(cause) if cause.code == Code::Timeout => server.staleness.mark(kind, false),
+            Err(cause) if cause.code == Code::Timeout => instance.staleness.mark(kind, false),
             Err(cause) => catalog.warn(kind, vec![cause.message]),
         }
     }
-    server.adopt(catalog, fingerprint, &[]);
-    server.staleness.settle(made);
+    if server.definition.load().fingerprint == fingerprint {
+        server.adopt(instance, catalog, &[]);
+    }
+    instance.staleness.settle(made);
     Ok(())
 }
 
-pub(super) async fn keep_fresh(server: Arc<Server>, connection: Arc<Connection>) {
+pub(super) async fn keep_fresh(server: Arc<Server>, instance: Arc<Instance>, connection: Arc<Connection>) {
     let fingerprint = server.definition.load().fingerprint.clone();
-    let mut marks = server.staleness.0.subscribe();
+    let (staleness, mut echoes) = (&instance.staleness, 0);
+    let mut marks = staleness.0.subscribe();
     while marks.wait_for(|marks| !marks.waiting.is_empty()).await.is_ok() {
-        let (stale, made) = server.staleness.take();
+        let (stale, made) = staleness.take();
         let lists = join_all(stale.keys().map(|&kind| Fresh::fetch(&connection, kind, IN_BACKGROUND))).await;
-        let mut catalog = server.catalog_to_update(&connection);
+        let mut catalog = server.catalog_to_update(&instance, &connection);
         for (&kind, list) in stale.keys().zip(lists) {
             match list {
                 Ok(fresh) => catalog.put(fresh),
@@ -143,8 +185,14 @@ pub(super) async fn keep_fresh(server: Arc<Server>, connection: Arc<Connection>)
             }
         }
         let announced: Vec<ListKind> = stale.into_iter().filter_map(|(kind, said)| said.then_some(kind)).collect();
-        server.adopt(catalog, &fingerprint, &announced);
-        server.staleness.settle(made);
+        let is_current = server.definition.load().fingerprint == fingerprint;
+        let differs = is_current && server.adopt(&instance, catalog, &announced);
+        staleness.settle(made);
         sleep(BETWEEN_REFRESHES).await;
+        let is_echo = !differs && announced.iter().any(|kind| marks.borrow().waiting.get(kind) == Some(&true));
+        echoes = if is_echo { echoes + 1 } else { 0 };
+        if echoes >= MAX_ECHOES {
+            staleness.settle(staleness.take().1);
+        }
     }
 }

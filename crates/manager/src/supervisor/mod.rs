@@ -131,6 +131,7 @@ impl Supervisor {
                 self.stop(AfterStop::Rest);
             }
             Command::Reload => {
+                self.instance.own_lists.store(None);
                 let was_wanted = match &self.state {
                     State::Idle | State::Stopping { then: AfterStop::Rest, .. } => false,
                     _ => self.instance.key.suits(self.server.scope()),
@@ -179,7 +180,8 @@ impl Supervisor {
             Outcome::Opened(Ok(connection)) => {
                 self.has_run = true;
                 self.instance.usage.lock().connection = Some(connection.clone());
-                let refresher = tokio::spawn(lists::keep_fresh(self.server.clone(), connection.clone()));
+                let refresher =
+                    tokio::spawn(lists::keep_fresh(self.server.clone(), self.instance.clone(), connection.clone()));
                 let (since, _refresher) = (Instant::now(), AbortOnDropHandle::new(refresher));
                 self.enter(State::Running { connection: connection.clone(), since, _refresher });
                 self.answer(&Ok(connection));

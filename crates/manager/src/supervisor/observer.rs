@@ -22,10 +22,11 @@ impl Audience for InstanceObserver {
         server.show(&notification);
         let mut changed =
             ListKind::ALL.into_iter().filter(|kind| kind.changed_method() == notification.method).peekable();
+        let Some(instance) = self.instance.upgrade() else { return };
         if changed.peek().is_some() {
             // Clients hear of it once the new list is here.
-            changed.for_each(|kind| server.staleness.mark(kind, true));
-        } else if let Some(instance) = self.instance.upgrade().filter(|_| !server.temporary) {
+            changed.for_each(|kind| instance.staleness.mark(kind, true));
+        } else if !server.temporary {
             let (name, private_to) = (server.name.clone(), instance.private_id());
             let _ = server.shared.notices.send(Notice::Notification { server: name, private_to, notification });
         }

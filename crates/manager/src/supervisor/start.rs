@@ -64,7 +64,7 @@ async fn prepare(
     connection.listening().await;
     let uris: Vec<String> = instance.usage.lock().subscriptions.keys().cloned().collect();
     let subscribing = join_all(uris.iter().map(|uri| connection.subscribe(uri, true, HOUSEKEEPING)));
-    let listing = lists::list_all(server, connection, launch.start_timeout, fingerprint);
+    let listing = lists::list_all(server, instance, connection, launch.start_timeout, fingerprint);
     tokio::join!(listing, subscribing, server.send_log_level(connection)).0
 }
 
