@@ -6,6 +6,7 @@
 mod approvals;
 mod cache;
 mod calls;
+mod canonical;
 mod catalog;
 mod changes;
 mod client;

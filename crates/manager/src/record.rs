@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use patchbay_config::{Diagnosis, Record};
 use patchbay_connection::wire::{Object, Outcome, Raw};
-use serde_json::Value;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::canonical::is_same_json;
 use crate::client::{Client, Origin};
 use crate::manager::MCPServerManager;
 use crate::server::Server;
@@ -168,9 +168,4 @@ impl Drop for OpenCall {
     fn drop(&mut self) {
         self.end(None);
     }
-}
-
-/// Whether two texts are the same value, whatever their spacing and the order of their keys.
-pub(crate) fn is_same_json(one: &Raw, other: &Raw) -> bool {
-    one == other || one.read::<Value>().is_some_and(|one| other.read::<Value>() == Some(one))
 }

@@ -10,7 +10,6 @@ use patchbay_connection::wire::{JsonText, Raw};
 use patchbay_harness::{RecordedCall, Reply, Shelf};
 use patchbay_manager::{DiffLine, blocking};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use ts_rs::TS;
 
 use super::Request;
@@ -215,16 +214,21 @@ impl Request for CompareResults {
 
 /// Most results are one long string. Opening the JSON or the lines in it lets a difference point at the place.
 fn unfolded(result: &str) -> String {
-    let Ok(mut result) = serde_json::from_str::<Value>(result) else { return result.replace("\\n", "\\n\n") };
-    let blocks = result.get_mut("content").and_then(Value::as_array_mut).into_iter().flatten();
-    for value in blocks.filter_map(|block| block.get_mut("text")) {
-        let Some(text) = value.as_str() else { continue };
-        let json = serde_json::from_str(text).ok().filter(|json: &Value| json.is_object() || json.is_array());
-        if let Some(opened) = json.or_else(|| text.contains('\n').then(|| text.split('\n').collect())) {
-            *value = opened;
-        }
+    let Some(mut object) = Raw::parse(result.to_owned()).ok().and_then(|json| json.object()) else {
+        return result.replace("\\n", "\\n\n");
+    };
+    let unfold = |block: &Raw| {
+        let block = block.object()?;
+        let text: String = block.read("text")?;
+        let json = text.starts_with(['{', '[']).then(|| Raw::parse(text.clone()).ok()).flatten();
+        let lines = || text.contains('\n').then(|| Raw::of(&text.split('\n').collect::<Vec<_>>()));
+        Some(block.with("text", json.or_else(lines)?).to_raw())
+    };
+    if let Some(blocks) = object.get("content").and_then(Raw::items) {
+        let blocks: Vec<Raw> = blocks.into_iter().map(|block| unfold(&block).unwrap_or(block)).collect();
+        object.set("content", Raw::array(&blocks));
     }
-    result.to_string()
+    object.to_raw().as_str().to_owned()
 }
 
 /// A case that was added to a suite.

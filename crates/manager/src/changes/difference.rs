@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use patchbay_connection::wire::Raw;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use sha2::{Digest, Sha256};
 use similar::{ChangeTag, TextDiff};
 use ts_rs::TS;
+
+use crate::canonical::canonical;
 
 /// After this a difference is still right, but may be longer than it need be.
 const PATIENCE: Duration = Duration::from_millis(200);
@@ -97,11 +98,8 @@ pub(super) fn digest(name: &str, definition: Option<&Raw>) -> String {
 }
 
 fn laid_out(text: &str) -> String {
-    match serde_json::from_str::<Value>(text) {
-        Ok(mut value) => {
-            value.sort_all_objects();
-            format!("{value:#}\n")
-        }
+    match Raw::parse(text.to_owned()) {
+        Ok(json) => canonical(&json) + "\n",
         Err(_) => text.lines().flat_map(|line| [line, "\n"]).collect(),
     }
 }

@@ -15,7 +15,7 @@ use patchbay_connection::{ListKind, MCPTool};
 pub use self::difference::{ChangeKind, DiffLine, DiffSign, ToolChange};
 pub(crate) use self::file::AcceptedFiles;
 use crate::blocking;
-use crate::record::is_same_json;
+use crate::canonical::is_same_json;
 use crate::server::Server;
 
 /// Definitions by tool name, with known secrets masked.
