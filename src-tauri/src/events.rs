@@ -2,7 +2,7 @@
 
 use futures_util::StreamExt;
 use patchbay_hub::HubEvent;
-use patchbay_manager::Event;
+use patchbay_manager::{Approval, Event};
 use tauri::{AppHandle, Manager};
 
 use crate::hub::Hub;
@@ -25,7 +25,11 @@ pub async fn follow(app: AppHandle) {
                 | HubEvent::Hub { .. }
                 | HubEvent::Lagged => tray.notify_one(),
                 HubEvent::Manager(Event::Question { question }) => {
-                    window::ask_for_attention(&app, &question.server, "has a question");
+                    window::ask_for_attention(&app, &format!("{} has a question", question.server), "");
+                }
+                HubEvent::Manager(Event::Approval { approval }) => {
+                    let Approval { client, server, tool, arguments, .. } = approval;
+                    window::ask_for_attention(&app, &format!("{client} wants to call {tool} of {server}"), &arguments);
                 }
                 // A page that is open gets the same event, and turns to its dashboard.
                 HubEvent::Pinged => window::open(&app),

@@ -43,16 +43,28 @@ pub fn open(app: &AppHandle) {
 }
 
 /// Brings the user to something that waits for them. A desktop may refuse to raise a window, hence the notification.
-pub fn ask_for_attention(app: &AppHandle, server: &str, what: &str) {
+pub fn ask_for_attention(app: &AppHandle, title: &str, detail: &str) {
     if app.get_webview_window(LABEL).is_some_and(|window| window.is_focused().unwrap_or(false)) {
         return;
     }
     open(app);
-    // Only the title is plain text on every system, so the name goes there.
-    let notification = app.notification().builder().title(format!("{server} {what}")).body("Answer it in Patchbay.");
+    // Only the title is plain text on every system. Linux desktops may read the body as markup.
+    let mut detail = one_line(detail);
+    if cfg!(target_os = "linux") {
+        detail = detail.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    }
+    let body = format!("{detail}\nAnswer it in Patchbay.");
+    let notification = app.notification().builder().title(one_line(title)).body(body.trim_start());
     if let Err(error) = notification.show() {
         tracing::warn!("could not show a notification: {error}");
     }
+}
+
+/// As much of a text as a notification has room for.
+fn one_line(text: &str) -> String {
+    const ROOM: usize = 160;
+    let more = text.chars().nth(ROOM).map(|_| '…');
+    text.chars().take(ROOM).map(|c| if c.is_control() { ' ' } else { c }).chain(more).collect()
 }
 
 pub fn hide(app: &AppHandle) {

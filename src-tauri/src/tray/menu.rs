@@ -13,6 +13,8 @@ use tauri::{AppHandle, Wry};
 #[derive(Serialize, Deserialize)]
 pub enum Item {
     Open,
+    /// The dashboard leads to the differences of that server's tools.
+    Review(String),
     Ping,
     StartAll,
     StopAll,
@@ -39,6 +41,8 @@ impl Item {
 pub struct Contents {
     connected: bool,
     servers: Vec<(String, State)>,
+    /// The servers whose tools have changed, with how many have, and how many of those are withheld.
+    changes: Vec<(String, usize, usize)>,
     /// The clients that quitting would cut off.
     clients: BTreeSet<String>,
     profiles: Vec<String>,
@@ -57,8 +61,10 @@ impl Contents {
         let connected: BTreeSet<String> = sessions.into_iter().map(|session| session.client).collect();
         let mut assigned: BTreeMap<_, _> = connected.iter().map(|client| (client.clone(), None)).collect();
         assigned.extend(rights.into_iter().map(|(client, rights)| (client, rights.profile)));
+        let changed = servers.iter().filter(|server| server.changed_tools > 0);
         Ok(Self {
             connected: true,
+            changes: changed.map(|server| (server.name.clone(), server.changed_tools, server.held_tools)).collect(),
             servers: servers.into_iter().map(|server| (server.name, server.state)).collect(),
             clients: if outlives_app { BTreeSet::new() } else { connected },
             profiles: profiles.into_iter().filter(|it| it.problem.is_none()).map(|it| it.name).collect(),
@@ -71,6 +77,14 @@ impl Contents {
             .item(&Item::Open.build(app, "Open Patchbay", true)?)
             .item(&Item::Ping.build(app, "Ping and open", self.connected)?)
             .separator();
+        for (name, changed, held) in &self.changes {
+            let held = if *held > 0 { format!(", {held} withheld") } else { String::new() };
+            let label = format!("▲ {name}: {changed} tool{} changed{held}…", if *changed == 1 { "" } else { "s" });
+            menu = menu.item(&Item::Review(name.clone()).build(app, &label, true)?);
+        }
+        if !self.changes.is_empty() {
+            menu = menu.separator();
+        }
         if self.servers.is_empty() {
             let why = if self.connected { "No servers yet" } else { "Waiting for the hub…" };
             menu = menu.item(&MenuItem::new(app, why, false, None::<&str>)?);

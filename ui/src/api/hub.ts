@@ -14,10 +14,13 @@ const OUTDATES: Partial<Record<HubEvent["type"], Method[]>> = {
     "find_clients",
     "list_profiles",
     "get_client_tools",
+    "get_retention",
   ],
   secrets_changed: ["list_secrets"],
   lists_changed: ["get_sign_in", "get_client_tools"],
   clients_changed: ["list_clients", "list_profiles", "get_client_tools"],
+  approval: ["list_approvals"],
+  approval_closed: ["list_approvals"],
   question: ["list_questions"],
   question_closed: ["list_questions"],
 };

@@ -9,6 +9,7 @@ import { Boundary, Empty } from "../controls/layout";
 import { Toasts } from "../controls/Toasts";
 import { useFeedRecorder } from "../feed/feed";
 import { DropTarget } from "../import/DropTarget";
+import { Approvals } from "../oversight/Approvals";
 import { Questions } from "../questions/Questions";
 import { ServerPage } from "../servers/ServerPage";
 import { Sentence } from "../text/Sentence";
@@ -56,6 +57,7 @@ function Workspace({ outage }: { outage: Diagnosis | null }) {
       <DropTarget />
       <OpenDialogs />
       {!outage && <Questions />}
+      {!outage && <Approvals />}
       <Toasts />
     </div>
   );

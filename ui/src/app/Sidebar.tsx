@@ -94,7 +94,9 @@ function ServerItem({ server, current, tabStop }: { server: ServerStatus; curren
     link.current?.scrollIntoView({ block: "nearest" });
     if (link.current?.closest("ul")?.contains(document.activeElement)) link.current.focus();
   }, [current]);
-  const { word, brief, tone } = STATES[server.state];
+  const look = STATES[server.state];
+  const { word, brief, tone } =
+    server.changed_tools > 0 && !look.brief ? { ...look, brief: "changed", tone: "warn" } : look;
   return (
     <li>
       <a

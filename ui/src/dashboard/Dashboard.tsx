@@ -9,6 +9,7 @@ import { Button } from "../controls/Button";
 import { Badge, PageBody, PageHeader, Section } from "../controls/layout";
 import { Problem } from "../controls/Problem";
 import { FeedDock } from "../feed/FeedDock";
+import { ChangesItem } from "../oversight/ToolChanges";
 import { remedies, serverActions } from "../servers/actions";
 import { StateLabel, StateMark, STATES } from "../servers/State";
 import { counted } from "../text/quantities";
@@ -75,19 +76,24 @@ export function Dashboard() {
 function Attention({ servers, configProblem }: { servers: ServerStatus[]; configProblem?: Diagnosis | null }) {
   const [all, setAll] = useState(false);
   const troubled = servers.flatMap((server) => (server.problem ? { server, problem: server.problem } : []));
-  if (troubled.length === 0 && !configProblem) return null;
-  const toggle = troubled.length > PROBLEMS_SHOWN && (
+  const changed = servers.filter((server) => server.changed_tools > 0);
+  const count = troubled.length + changed.length;
+  if (count === 0 && !configProblem) return null;
+  const toggle = Math.max(troubled.length, changed.length) > PROBLEMS_SHOWN && (
     <Button tone="quiet" onClick={() => setAll(!all)}>
-      {all ? "Show fewer" : `Show all ${troubled.length}`}
+      {all ? "Show fewer" : `Show all ${count}`}
     </Button>
   );
   return (
     <Section title="Needs attention" aside={toggle}>
       {configProblem && <Problem problem={configProblem} />}
-      {troubled.length > 0 && (
+      {count > 0 && (
         <ul className="card">
           {troubled.slice(0, all ? undefined : PROBLEMS_SHOWN).map((item) => (
             <Trouble key={item.server.name} {...item} />
+          ))}
+          {changed.slice(0, all ? undefined : PROBLEMS_SHOWN).map((server) => (
+            <ChangesItem key={server.name} server={server} />
           ))}
         </ul>
       )}

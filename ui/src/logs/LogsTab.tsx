@@ -10,6 +10,7 @@ import { Tail } from "../controls/Tail";
 import type { TabProps } from "../servers/tabs";
 import { formatClock } from "../text/quantities";
 import { plainLine, shorten } from "../text/untrusted";
+import { FrameList, useFrames } from "./Frames";
 
 const KEPT = 2000;
 const LINE_LENGTH = 4000;
@@ -19,6 +20,7 @@ const SOURCES = [
   ["stdout", "stdout"],
   ["log", "MCP log"],
   ["patchbay", "Patchbay"],
+  ["frames", "Frames"],
 ] as const;
 
 export function LogsTab({ server }: TabProps) {
@@ -26,14 +28,21 @@ export function LogsTab({ server }: TabProps) {
   const [filter, setFilter] = useState("");
   const [source, setSource] = useState<(typeof SOURCES)[number][0]>("all");
   const shown = lines.filter((line) => (source === "all" || line.source === source) && matches(line.text, filter));
+  const raw = useFrames(server.name, source === "frames");
+  const frames = source === "frames" ? raw.frames.filter(({ text }) => matches(text, filter)) : [];
   return (
     <>
       <div className="bar row">
         <FilterInput label="Filter lines" value={filter} onChange={setFilter} />
         <Segmented label="Source" options={SOURCES} value={source} onChange={setSource} />
-        <CopyButton label="Copy these lines" text={shown.map((line) => plainLine(line.text)).join("\n")} />
+        <CopyButton
+          label="Copy these lines"
+          text={[...shown, ...frames].map((line) => plainLine(line.text)).join("\n")}
+        />
       </div>
-      {shown.length > 0 ? (
+      {source === "frames" ? (
+        <FrameList frames={frames} any={raw.frames.length > 0} error={raw.error} />
+      ) : shown.length > 0 ? (
         <Tail label="Log">
           {shown.map((line) => (
             <Line key={line.seq} line={line} />

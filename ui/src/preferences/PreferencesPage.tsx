@@ -1,5 +1,6 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { ActionButton } from "../actions/ActionButton";
+import { RecordingSettings } from "../activity/RecordingSettings";
 import type { Backend } from "../api/backend";
 import type { HubInfo } from "../api/generated";
 import { useHub, useReply } from "../api/hooks";
@@ -43,6 +44,7 @@ export function PreferencesPage() {
           </div>
         </Section>
         <SecretsSection />
+        <RecordingSettings />
         {info && (
           <Section title="About">
             <div className="card wrap">

@@ -9,6 +9,7 @@ import { Button } from "../controls/Button";
 import { Badge, Boundary, Empty, PageHeader } from "../controls/layout";
 import { doctorAction } from "../doctor/DoctorDialog";
 import { FeedDock } from "../feed/FeedDock";
+import { ChangesNotice } from "../oversight/ToolChanges";
 import { counted, formatBytes } from "../text/quantities";
 import { Age } from "../text/time";
 import { serverActions } from "./actions";
@@ -32,6 +33,7 @@ export function ServerPage({ name, tab, item }: { name: string; tab?: string; it
     <>
       <Header server={server} />
       <TabBar server={server} current={id} />
+      <ChangesNotice server={server} />
       {server.problem && (
         <div className="server-problem">
           <ServerProblem server={server} problem={server.problem} tab={id} />
@@ -40,7 +42,7 @@ export function ServerPage({ name, tab, item }: { name: string; tab?: string; it
       <Boundary key={id}>
         <View server={server} item={item} />
       </Boundary>
-      {id !== "settings" && id !== "logs" && <FeedDock server={name} />}
+      {id !== "settings" && id !== "logs" && id !== "activity" && <FeedDock server={name} />}
     </>
   );
 }

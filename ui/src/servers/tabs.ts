@@ -1,4 +1,5 @@
 import {
+  Activity,
   FileText,
   FlaskConical,
   type LucideIcon,
@@ -8,6 +9,7 @@ import {
   Wrench,
 } from "lucide-react";
 import type { ComponentType } from "react";
+import { ActivityTab } from "../activity/ActivityPage";
 import type { ServerStatus } from "../api/generated";
 import { LogsTab } from "../logs/LogsTab";
 import { PromptsTab } from "../prompts/PromptsTab";
@@ -33,6 +35,7 @@ export const TABS: [Tab, ...Tab[]] = [
   { id: "resources", label: "Resources", icon: FileText, count: (server) => server.resources, View: ResourcesTab },
   { id: "prompts", label: "Prompts", icon: MessageSquareText, count: (server) => server.prompts, View: PromptsTab },
   { id: "logs", label: "Logs", icon: ScrollText, View: LogsTab },
+  { id: "activity", label: "Activity", icon: Activity, View: ActivityTab },
   { id: "tests", label: "Tests", icon: FlaskConical, View: TestsTab },
   { id: "settings", label: "Settings", icon: SlidersHorizontal, View: SettingsTab },
 ];

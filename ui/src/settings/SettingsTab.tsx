@@ -9,6 +9,7 @@ import { navigate } from "../app/route";
 import { Setting } from "../controls/inputs";
 import { Empty, PageBody } from "../controls/layout";
 import { Problem, Warning } from "../controls/Problem";
+import { OversightFields } from "../oversight/OversightFields";
 import { serverActions } from "../servers/actions";
 import type { TabProps } from "../servers/tabs";
 import { SignInSetting } from "../signin/SignInSetting";
@@ -87,6 +88,7 @@ function Editor({ server, saved }: { server: ServerStatus; saved: string }) {
         <EntryEditor name={draft.name} onRename={(next) => edit({ name: next })} {...editing}>
           <BehaviourFields {...editing} />
           <OfferedTools server={server.name} {...editing} />
+          <OversightFields server={server.name} {...editing} />
         </EntryEditor>
         {server.transport !== null && server.transport !== "stdio" && <SignInSetting name={server.name} />}
         <div className="card">

@@ -11,6 +11,12 @@ export function visible(text: string): string {
   });
 }
 
+/** `visible`, and also what has no width. A model reads such characters, so whoever approves a text must see them. */
+export function revealed(text: string): string {
+  const spelt = (character: string) => `\\u{${character.codePointAt(0)?.toString(16)}}`;
+  return visible(text).replace(/\p{Default_Ignorable_Code_Point}/gu, spelt);
+}
+
 /** A line meant for a terminal, without its colour codes. */
 export function plainLine(text: string): string {
   return visible(text.replace(COLOUR, ""));

@@ -1,0 +1,39 @@
+import { Settings2 } from "lucide-react";
+import { useOffer } from "../actions/action";
+import { ActionButton } from "../actions/ActionButton";
+import { useHub } from "../api/hooks";
+import { navigate, useRoute } from "../app/route";
+import { PageHeader } from "../controls/layout";
+import type { TabProps } from "../servers/tabs";
+import { Calls } from "./Calls";
+import { Charts } from "./Charts";
+import { clearAction } from "./RecordingSettings";
+import "./activity.css";
+
+/** Every server's calls. The one that is open is at `#/activity/ID`. */
+export function ActivityPage() {
+  const [, item] = useRoute();
+  const clear = clearAction(useHub(), null);
+  const settings = { label: "Recording settings", icon: Settings2, run: () => navigate("preferences") };
+  useOffer([clear, settings]);
+  return (
+    <>
+      <PageHeader title="Activity" note={<span className="clip">Every tool call, from any client</span>}>
+        <ActionButton action={clear} tone="quiet" />
+        <ActionButton action={settings} show="icon" />
+      </PageHeader>
+      <Calls place={["activity"]} item={item} />
+    </>
+  );
+}
+
+/** One server's calls, under its charts. */
+export function ActivityTab({ server: { name }, item }: TabProps) {
+  useOffer([clearAction(useHub(), name)]);
+  return (
+    <>
+      <Charts server={name} givesWay={item !== undefined} />
+      <Calls server={name} place={["servers", name, "activity"]} item={item} />
+    </>
+  );
+}

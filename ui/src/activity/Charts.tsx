@@ -1,0 +1,79 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useEffect, useRef, useState } from "react";
+import type { Figures, Statistics } from "../api/generated";
+import { replyQuery, useHub, useHubEvents } from "../api/hooks";
+import { Select } from "../controls/inputs";
+import { formatDuration } from "../text/quantities";
+
+const HOUR_MS = 3_600_000;
+const SPANS = [
+  ["0.25", "15 minutes"],
+  ["1", "1 hour"],
+  ["24", "24 hours"],
+  ["168", "7 days"],
+] as const;
+/** The figures come from reading the whole record. */
+const BETWEEN_READS_MS = 2000;
+const HEIGHT = 24;
+
+const count = (value: number) => value.toLocaleString("en");
+const MEASURES: { key: keyof Figures; label: string; format: (value: number) => string }[] = [
+  { key: "calls", label: "Calls", format: count },
+  { key: "errors", label: "Errors", format: count },
+  { key: "p50_ms", label: "p50", format: formatDuration },
+  { key: "p95_ms", label: "p95", format: formatDuration },
+];
+
+/** A server's calls, errors and latency over time. With `givesWay` they are left out of a low window. */
+export function Charts({ server, givesWay }: { server: string; givesWay: boolean }) {
+  const [hours, setHours] = useState<(typeof SPANS)[number][0]>("1");
+  const query = replyQuery(useHub(), "get_statistics", { name: server, span_ms: Number(hours) * HOUR_MS });
+  const { data, refetch } = useQuery({ ...query, staleTime: 0, placeholderData: keepPreviousData });
+  const timer = useRef<ReturnType<typeof setTimeout>>(undefined);
+  useHubEvents((events) => {
+    if (!events.some(({ type }) => type === "activity")) return;
+    timer.current ??= setTimeout(() => {
+      timer.current = undefined;
+      void refetch({ cancelRefetch: false });
+    }, BETWEEN_READS_MS);
+  });
+  useEffect(() => () => clearTimeout(timer.current), []);
+  return (
+    <section className="charts" aria-label="Statistics" data-gives-way={givesWay || undefined}>
+      {MEASURES.map((measure) => (
+        <Chart key={measure.key} measure={measure} statistics={data} />
+      ))}
+      <Select aria-label="Period" options={SPANS} value={hours} onChange={setHours} />
+    </section>
+  );
+}
+
+function Chart({ measure, statistics }: { measure: (typeof MEASURES)[number]; statistics?: Statistics }) {
+  const { key, label, format } = measure;
+  const values = statistics?.steps.map((step) => step[key] ?? 0) ?? [];
+  const [highest, total] = [Math.max(0, ...values), statistics?.total[key] ?? null];
+  const startOf = (step: number) => new Date((statistics?.from_ms ?? 0) + step * (statistics?.step_ms ?? 0));
+  return (
+    <figure className={`chart chart-${key}`}>
+      <figcaption className="row">
+        <span className="faint">{label}</span>
+        <strong className="clip">{total === null ? "–" : format(total)}</strong>
+      </figcaption>
+      <svg
+        viewBox={`0 0 ${values.length || 1} ${HEIGHT}`}
+        preserveAspectRatio="none"
+        role="img"
+        aria-label={`${label} over time, at most ${format(highest)}`}
+      >
+        {values.map((value, step) => {
+          const height = value > 0 ? Math.max(2, (value / highest) * HEIGHT) : 0;
+          return (
+            <rect key={step} x={step + 0.12} width={0.76} y={HEIGHT - height} height={height}>
+              <title>{`${format(value)}, from ${startOf(step).toLocaleString()}`}</title>
+            </rect>
+          );
+        })}
+      </svg>
+    </figure>
+  );
+}

@@ -1,0 +1,63 @@
+import { Play } from "lucide-react";
+import { useMemo, useState } from "react";
+import type { CallDetail, JsonText } from "../api/generated";
+import { Button } from "../controls/Button";
+import { Dialog } from "../controls/Dialog";
+import { Warning } from "../controls/Problem";
+import { indentJson, isObject, parseJson, writeJson } from "../json/exact";
+import { JsonEditor } from "../json/JsonEditor";
+import { shorten, visible } from "../text/untrusted";
+
+const MASK = "••••";
+
+/** What the user must know before a recorded call is made again with these arguments. */
+export function doubtsAbout({ call, read_only }: CallDetail, args: string): string[] {
+  return [
+    call.arguments_masked && args.includes(MASK) && `A secret was masked, so ${MASK} would be sent in its place.`,
+    !read_only && `${visible(shorten(call.tool, 80))} is not marked read-only, so it may change something.`,
+  ].filter((doubt) => doubt !== false);
+}
+
+type Props = { detail: CallDetail; onRun: (args: JsonText) => void; onClose: () => void };
+
+export function EditDialog({ detail, onRun, onClose }: Props) {
+  const { call } = detail;
+  const [text, setText] = useState(() => indentJson(call.arguments ?? "{}"));
+  const { value, error } = useMemo(() => parseJson(text), [text]);
+  const doubts = [
+    ...(call.arguments === null ? ["Its arguments were not recorded."] : []),
+    ...(call.arguments_cut ? ["Its arguments were cut, so this is only their start."] : []),
+    ...doubtsAbout(detail, text),
+  ];
+  const submit = () => {
+    if (!isObject(value)) return;
+    onClose();
+    onRun(writeJson(value));
+  };
+  const footer = (
+    <>
+      <Button onClick={onClose}>Cancel</Button>
+      <Button type="submit" tone="primary" icon={Play} disabled={!isObject(value)}>
+        Run
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title={`Edit and run ${visible(call.tool)}`} onClose={onClose} onSubmit={submit} footer={footer}>
+      {doubts.length > 0 && (
+        <Warning>
+          {doubts.map((doubt) => (
+            <p key={doubt}>{doubt}</p>
+          ))}
+        </Warning>
+      )}
+      <JsonEditor
+        label="Arguments as JSON"
+        value={text}
+        onChange={setText}
+        error={error ?? (isObject(value) ? undefined : "The arguments must be an object")}
+        data-autofocus
+      />
+    </Dialog>
+  );
+}

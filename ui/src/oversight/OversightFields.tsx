@@ -1,0 +1,63 @@
+import { useMemo } from "react";
+import { useReply } from "../api/hooks";
+import { Checkbox, Select, Setting, Switch } from "../controls/inputs";
+import { Section } from "../controls/layout";
+import { asList } from "../json/exact";
+import { binder, type EntryProps } from "../settings/ConnectionFields";
+import { textOf } from "../settings/rows";
+import { readTool } from "../tools/tool";
+import { asks, withAsking } from "./asking";
+
+const ON_CHANGE = [
+  ["", "Tell me"],
+  ["hold", "Hold until I approve"],
+] as const;
+const RECORD = [
+  ["", "Everything"],
+  ["metadata", "Only metadata"],
+] as const;
+
+/** What is recorded of a server's calls, and which of them wait for the user. */
+export function OversightFields({ server, ...props }: EntryProps & { server: string }) {
+  const { json, text } = binder(props);
+  const tools = useReply("get_lists", { name: server, start: false }).data?.tools;
+  const names = useMemo(() => (tools ?? []).map((tool) => readTool(tool).name), [tools]);
+  const choice = (key: string, usual: string) => ({ ...text(key), value: text(key).value.replace(usual, "") });
+  const rules = asList(json("ask_tools").value).map(textOf);
+  const setRules = (next: string[]) => json("ask_tools").onChange(next.length > 0 ? next : undefined);
+  return (
+    <>
+      <Section title="Oversight">
+        <div className="card entry-behaviour">
+          <Setting label="Record" note="Metadata leaves out the arguments and the result of each call.">
+            {(id) => <Select id={id} options={RECORD} {...choice("record", "full")} />}
+          </Setting>
+          <Setting label="When a tool changes" note="Holding withholds only the new or changed tool from clients.">
+            {(id) => <Select id={id} options={ON_CHANGE} {...choice("on_tool_change", "notify")} />}
+          </Setting>
+          <Setting label="Ask before every call" note="Also for tools that it adds later. Your own calls never wait.">
+            {(id) => <Switch id={id} value={rules.includes("*")} onChange={(on) => setRules(on ? ["*"] : [])} />}
+          </Setting>
+        </div>
+      </Section>
+      {names.length > 0 && (
+        <Section title="Tools that ask first" note="A client's call of a ticked tool waits for your yes.">
+          <div className="well entry-tools">
+            {names.map((name) => (
+              <Checkbox
+                key={name}
+                aria-label={`Ask before ${name}`}
+                value={asks(rules, name)}
+                onChange={(on) => setRules(withAsking(rules, name, on))}
+              >
+                <span className="clip" title={name}>
+                  {name}
+                </span>
+              </Checkbox>
+            ))}
+          </div>
+        </Section>
+      )}
+    </>
+  );
+}

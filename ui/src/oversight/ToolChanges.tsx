@@ -1,0 +1,122 @@
+import { useQuery } from "@tanstack/react-query";
+import { FileDiff, TriangleAlert } from "lucide-react";
+import { useEffect, useState } from "react";
+import { type Action, useOffer } from "../actions/action";
+import { ActionButton } from "../actions/ActionButton";
+import type { ServerStatus, ToolChange } from "../api/generated";
+import { replyQuery, useHub, useHubEvents, useSend } from "../api/hooks";
+import { href } from "../app/route";
+import { Button } from "../controls/Button";
+import { Dialog, openDialog } from "../controls/Dialog";
+import { Badge } from "../controls/layout";
+import { Problem, Warning } from "../controls/Problem";
+import { Difference } from "../text/Difference";
+import { counted } from "../text/quantities";
+import { revealed } from "../text/untrusted";
+
+const PAGE = 25;
+
+function reviewAction({ name, changed_tools }: ServerStatus): Action {
+  return {
+    label: `Review the changed tools of ${name}`,
+    short: "Review",
+    icon: FileDiff,
+    applies: changed_tools > 0,
+    run: () => openDialog((close) => <ReviewDialog name={name} onClose={close} />),
+  };
+}
+
+function summary({ changed_tools, held_tools }: ServerStatus): string {
+  const changed = `${counted(changed_tools, "tool")} changed`;
+  return held_tools > 0 ? `${changed}; ${held_tools} withheld from clients until you approve` : changed;
+}
+
+/** On a server's page. */
+export function ChangesNotice({ server }: { server: ServerStatus }) {
+  const review = reviewAction(server);
+  useOffer([review]);
+  if (server.changed_tools === 0) return null;
+  return (
+    <div className="outage row" role="status">
+      <TriangleAlert />
+      <span className="clip grow">{summary(server)}</span>
+      <ActionButton action={review} />
+    </div>
+  );
+}
+
+/** In the dashboard's list of what needs attention. */
+export function ChangesItem({ server }: { server: ServerStatus }) {
+  return (
+    <li className="attention">
+      <FileDiff className="warn" />
+      <div>
+        <p className="clip">
+          <a href={href("servers", server.name)}>{server.name}</a>
+          {summary(server)}
+        </p>
+        <p className="faint clip">A tool's definition goes to the model, which follows what it says.</p>
+      </div>
+      <ActionButton action={reviewAction(server)} />
+    </li>
+  );
+}
+
+function ReviewDialog({ name, onClose }: { name: string; onClose: () => void }) {
+  const { data, error, refetch } = useQuery({ ...replyQuery(useHub(), "get_tool_changes", { name }), gcTime: 0 });
+  const approving = useSend("approve_tools");
+  const [limit, setLimit] = useState(PAGE);
+  // What is shown stays put while it is read. The hub refuses to approve a change that is no longer the current one.
+  const [outdated, setOutdated] = useState(false);
+  useHubEvents((events) => {
+    if (events.some((event) => event.type === "lists_changed" && event.server === name)) setOutdated(true);
+  });
+  useEffect(() => {
+    if (data?.length === 0) onClose();
+  }, [data, onClose]);
+  const readAgain = () => refetch().then(() => setOutdated(false));
+  const approve = (changes: ToolChange[]) =>
+    approving.mutate({ name, digests: changes.map(({ digest }) => digest) }, { onSettled: readAgain });
+  const changes = data ?? [];
+  const problem = approving.error ?? error;
+  const footer = (
+    <>
+      <Button onClick={onClose} data-autofocus>
+        Not now
+      </Button>
+      <Button tone="primary" disabled={changes.length === 0 || approving.isPending} onClick={() => approve(changes)}>
+        {changes.length > 1 ? `Approve all ${changes.length}` : "Approve"}
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title={`Changed tools of ${name}`} size="large" onClose={onClose} footer={footer}>
+      {problem && <Problem problem={problem} />}
+      {outdated && approving.isIdle && (
+        <Warning>
+          The server has been listed again.{" "}
+          <button type="button" className="link" onClick={readAgain}>
+            Show the current changes
+          </button>
+        </Warning>
+      )}
+      {changes.slice(0, limit).map((change) => (
+        <div key={change.tool} className="stack tight">
+          <div className="row">
+            <h3 className="clip">{revealed(change.tool)}</h3>
+            <Badge>{change.kind}</Badge>
+            {change.held && <Badge tone="warn">withheld</Badge>}
+            <span className="grow" />
+            {changes.length > 1 && (
+              <Button aria-label={`Approve ${change.tool}`} onClick={() => approve([change])}>
+                Approve
+              </Button>
+            )}
+          </div>
+          <Difference label={`The change of ${change.tool}`} lines={change.lines} />
+        </div>
+      ))}
+      {changes.length > limit && <Button onClick={() => setLimit(limit + 4 * PAGE)}>Show more</Button>}
+    </Dialog>
+  );
+}
