@@ -84,14 +84,17 @@ const STEPS = {
     await hub.untilState("work", "running");
   },
 
-  async "activity, frames, replay and a saved test"({ cli, api }) {
+  async "activity, frames, replay and a saved test"({ cli, api, client }) {
     const recorded = async () => (await cli("activity", "--json")).stdout.split("\n").filter(Boolean).map(JSON.parse);
     const echo = await until("the record", async () => (await recorded()).find(({ tool }) => tool === "echo"));
     assert.match(JSON.stringify(echo.arguments), /••••/);
     await api("get_call", { id: echo.id });
     for (const name of ["local", "web", "work"]) await api("get_frames", { name, after: null });
-    await cli("replay", echo.id, { fails: true });
-    await cli("test", "--save", echo.id, { fails: true });
+    await client.text("local__echo", { text: secret("Env").repeat(4000) });
+    assert.match(JSON.stringify(await api("get_frames", { name: "local", after: null })), /••••/);
+    assert.equal((await recorded()).at(-1).arguments_cut, true);
+    await cli("replay", echo.id, "--yes", "--diff");
+    assert.match((await cli("test", "--save", echo.id)).stdout, /••••/);
   },
 
   async "a call that waits for approval"({ hub, api, client }) {

@@ -18,6 +18,8 @@ const REPLIES = {
 export class Tray {
   /** The titles of the system notifications so far. */
   notifications = [];
+  /** Their bodies. */
+  bodies = [];
   #bus;
   #item;
 
@@ -34,6 +36,7 @@ export class Tray {
     if (!REPLIES[call.member]) return false;
     if (call.member === "RegisterStatusNotifierItem") this.#item = call.sender;
     if (call.member === "Notify") this.notifications.push(call.body[3]);
+    if (call.member === "Notify") this.bodies.push(call.body[4]);
     this.#bus.send(Message.newMethodReturn(call, ...REPLIES[call.member]));
     return true;
   }

@@ -22,7 +22,10 @@ pub enum Item {
     Stop(String),
     Restart(String),
     SignIn(String),
-    Assign { client: String, profile: Option<String> },
+    Assign {
+        client: String,
+        profile: Option<String>,
+    },
     Quit,
 }
 

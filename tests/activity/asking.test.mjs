@@ -1,0 +1,101 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { complaintOf, FORM, serving, textOf, until } from "../rig/index.mjs";
+import { recorded } from "./recorded.mjs";
+
+/** A hub that somebody watches, and a function that waits for the next call that needs their yes. */
+async function attended(t, ...traits) {
+  const setting = await serving(t, { alpha: traits });
+  const events = await setting.hub.events();
+  const asked = async () => (await events.next(({ type }) => type === "approval")).approval;
+  const decide = async (decision) => setting.hub.api("decide", { id: (await asked()).id, decision });
+  return { ...setting, events, asked, decide, client: await setting.hub.client({ name: "cursor" }) };
+}
+
+test("a call waits for the user, who allows it once and denies the next", async (t) => {
+  const { home, hub, alpha, client, asked, decide } = await attended(t, { ask_tools: ["echo"] });
+  const first = client.text("alpha__echo", { text: "hi" });
+  const { id, client: who, server, tool, arguments: given } = await asked();
+  assert.deepEqual([who, server, tool, given], ["cursor", "alpha", "echo", '{"text":"hi"}']);
+  assert.equal(await client.text("alpha__reflect"), "{}");
+  assert.equal(await hub.text("alpha", "echo", { text: "the user's own" }), "the user's own");
+  assert.equal(alpha.calls("echo").length, 1);
+  await hub.api("decide", { id, decision: "once" });
+  assert.equal(await first, "hi");
+  await assert.rejects(hub.api("decide", { id, decision: "once" }), { code: "not_found" });
+
+  const [second] = await Promise.all([client.call("alpha__echo"), decide("deny")]);
+  assert.match(complaintOf(second), /denied: the user did not allow it/);
+  assert.equal(alpha.calls("echo").length, 2);
+  assert.equal((await recorded(home)).at(-1).outcome, "denied");
+});
+
+for (const [before, after] of [
+  [["echo", "fail"], ["fail"]],
+  [["*"], ["*", "!echo"]],
+]) {
+  test(`"always" turns ask_tools ${before} into ${after}, and lets that tool's other calls go on`, async (t) => {
+    const { home, hub, client, asked, decide } = await attended(t, { ask_tools: before });
+    const calls = ["a", "b"].map((text) => client.text("alpha__echo", { text }));
+    await asked();
+    await decide("always");
+    assert.deepEqual(await Promise.all(calls), ["a", "b"]);
+    assert.deepEqual(JSON.parse(home.saved).mcpServers.alpha.ask_tools, after);
+    assert.equal(await client.text("alpha__echo", { text: "c" }), "c");
+
+    client.beginCall("alpha__fail");
+    assert.equal((await asked()).tool, "fail");
+    assert.equal((await hub.api("list_approvals")).length, 1);
+  });
+}
+
+test("with nobody to ask, or no answer in time, the call is denied and the model is told why", async (t) => {
+  const { hub, alpha } = await serving(t, { alpha: [{ ask_tools: ["*"], ask_timeout_s: 0.2 }] });
+  const client = await hub.client();
+  assert.match(complaintOf(await client.call("alpha__echo")), /approval, and the Patchbay app is not running/);
+  await hub.events();
+  assert.match(complaintOf(await client.call("alpha__echo")), /no answer in 200ms/);
+  assert.deepEqual(await hub.api("list_approvals"), []);
+  assert.deepEqual(alpha.calls("echo"), []);
+});
+
+test("waiting for the user is not counted against the call's timeout or duration", async (t) => {
+  const { home, hub, client, asked } = await attended(t, { ask_tools: ["echo"], call_timeout_s: 2 });
+  await hub.api("start_server", { name: "alpha" });
+  const call = client.call("alpha__echo", { text: "late" });
+  const { id } = await asked();
+  assert.match(complaintOf(await client.call("alpha__wait")), /did not answer/);
+  await hub.api("decide", { id, decision: "once" });
+  assert.equal(textOf(await call), "late");
+  const [timedOut, allowed] = await recorded(home);
+  assert.ok(allowed.duration_ms < timedOut.duration_ms);
+});
+
+test("a call that its client gives up is withdrawn, and recorded as cancelled", async (t) => {
+  const { home, hub, client, events, asked } = await attended(t, { ask_tools: ["echo"] });
+  const call = client.beginCall("alpha__echo");
+  const { id } = await asked();
+  await call.cancel();
+  await events.next((event) => event.type === "approval_closed" && event.id === id);
+  assert.deepEqual(await hub.api("list_approvals"), []);
+  assert.equal((await until("the record", async () => (await recorded(home))[0])).outcome, "cancelled");
+});
+
+test("a yes covers the retry of the same call, and no other call that carries its state", async (t) => {
+  const { hub, alpha, decide } = await attended(t, "--era=modern", { ask_tools: ["*"] });
+  const [client, other] = [await hub.client({ era: "modern" }), await hub.client({ era: "modern", name: "other" })];
+  const call = { name: "alpha__ask", arguments: FORM };
+  const [{ result }] = await Promise.all([client.request("tools/call", call), decide("once")]);
+  const retry = { ...call, requestState: result.requestState, inputResponses: { question: { action: "decline" } } };
+  const isAskedAbout = async (caller, params) => {
+    const [denied] = await Promise.all([caller.result("tools/call", params), decide("deny")]);
+    assert.match(complaintOf(denied), /did not allow/);
+  };
+
+  await isAskedAbout(client, { ...retry, arguments: { ...FORM, more: true } });
+  await isAskedAbout(client, { ...retry, name: "alpha__echo" });
+  await isAskedAbout(other, retry);
+  assert.match(textOf(await client.result("tools/call", retry)), /decline/);
+  await isAskedAbout(client, retry);
+  assert.equal(alpha.received("tools/call").length, 2);
+});
