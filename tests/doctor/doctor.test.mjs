@@ -101,3 +101,11 @@ test("the report has what a bug report needs, and no value of a variable or path
   assert.match(servers[0].log.join("\n"), /GADGET_API_KEY is required/);
   assert.ok(!text.includes(home.path));
 });
+
+test("a server's name after --report is the server, not the file", async (t) => {
+  const home = scratchHome(t);
+  home.save({ github: home.scripted("github"), other: home.scripted("other", "--needs-key") });
+  const { servers } = await home.json("doctor", "--report", "github");
+  assert.equal(servers.map(({ server }) => server).join(), "github");
+  assert.equal(JSON.parse(readFileSync(join(home.path, "patchbay-report.json"), "utf8")).version, 1);
+});

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { scratchHome, TESTS, untilGone } from "../rig/index.mjs";
-import { faulty, faultyUrl, QUICK, report, stdio } from "./running.mjs";
+import { faulty, faultyUrl, QUICK, read, report, stdio } from "./running.mjs";
 
 /** By check, the faults that it alone must catch, each with words of its message. */
 const FAILS = {
@@ -142,6 +142,26 @@ test("a server that turns the test away still has its 401 checked", async (t) =>
   const { failed, of } = await report(home, await faultyUrl(home, "signs-in"));
   assert.deepEqual([failed, of("lifecycle.start").code], [["lifecycle.start"], "unauthorized"]);
   assert.equal(of("http.challenge").status, "passed");
+  assert.match(of("lifecycle.start").details.at(-1), /--header.*patchbay add.*--server/);
+});
+
+test("a refusal gets 5 seconds, and the restart after it does not probe for the revision again", async (t) => {
+  const run = await scratchHome(t).cli("test", "--json", "--verbose", ...stdio(faulty("ignores-discovery")), ...QUICK);
+  assert.match(read(run).of("errors.unknown-method").message, /in 5s$/);
+  const sent = (method) => run.stderr.split(`"method":"${method}"`).length - 1;
+  assert.deepEqual([sent("server/discover"), sent("initialize")], [1, 2]);
+});
+
+test("a server that is slow to end and bears no second copy of itself still has every revision tried", async (t) => {
+  const home = scratchHome(t);
+  const server = { ...faulty("lingers-with-lock"), env: { LOCK: join(home.path, "lock") } };
+  const { failed, warned, of } = await report(home, ...stdio(server));
+  assert.deepEqual([failed, warned, of("protocol.revisions").message], [["lifecycle.exit"], [], "it accepts 4 of 5"]);
+});
+
+test("a silent start is reported with the time that it was given", async (t) => {
+  const { of } = await report(scratchHome(t), ...stdio(faulty("mute")), "--timeout", 1);
+  assert.match(of("handshake.greeting").message, /in 4s$/);
 });
 
 test("--skip waives a check or a group, but not one that does not exist, nor the start", async (t) => {

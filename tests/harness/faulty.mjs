@@ -4,6 +4,7 @@
 
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
@@ -45,6 +46,13 @@ const atStart = {
   "hides-prompts": () => delete capabilities.prompts,
   "dies-on-prompts/list": () => delete capabilities.prompts,
   "promises-logging": () => (capabilities.logging = {}),
+  // The second copy cannot start while the first is still there.
+  "lingers-with-lock": () => {
+    if (existsSync(process.env.LOCK)) process.exit(1);
+    writeFileSync(process.env.LOCK, "");
+    process.on("SIGTERM", () => process.exit()).on("exit", () => rmSync(process.env.LOCK));
+    setTimeout(() => {}, 60_000);
+  },
   lingers: () => setTimeout(() => {}, 60_000),
   "exits-with-1": () => (process.exitCode = 1),
   "leaves-child": () => spawn("sleep", ["60"], { stdio: "ignore" }).unref(),
@@ -86,6 +94,7 @@ function answer({ method, params = {} }) {
   }
   if (has("breaks-when-old") && state.revision === "2024-11-05") return refuse(-32603, "no such field");
   if (has(`dies-on-${method}`)) process.exit(1);
+  if (has("ignores-discovery") && (method === "server/discover" || method.startsWith("patchbay/"))) return;
   if (method === "ping") return { result: {} };
   if (method === "tools/list") return { result: page("tools", tools, params) };
   if (method === "resources/list") return { result: page("resources", resources, params) };

@@ -10,7 +10,7 @@ const FAILING = {
   tools: [
     { tool: "stderr", arguments: { text: "the cache is cold" } },
     { name: "says both lines", tool: "echo", arguments: { text: "one\ntwo" }, expect: { equals: "one\nthree" } },
-    { tool: "crash", skip: "not today" },
+    { tool: "echo", skip: "not today" },
   ],
 };
 
@@ -25,7 +25,7 @@ print(json.dumps([[case.get("name"), *([case[0].tag, case[0].text] if len(case) 
 test("a failure is shown with its request, reply, expectation, difference and stderr", async (t) => {
   const home = scratchHome(t);
   const args = [...stdio(home.scripted("alpha")), "--config", home.write("suite.yaml", FAILING), "--test-tool"];
-  const { status, stdout } = await home.cli("test", ...args, "stderr", "--test-tool", "echo", "--test-tool", "crash");
+  const { status, stdout } = await home.cli("test", ...args, "stderr", "--test-tool", "echo");
   assert.equal(status, 1);
   const timeless = stdout.replace(/ \([\d.]+ m?s\)| in [\d.]+ m?s/g, "").replace(/\d+ tools/, "N tools");
   assert.equal(
@@ -46,7 +46,7 @@ test("a failure is shown with its request, reply, expectation, difference and st
                       -three
                       +two
           stderr      the cache is cold
-    skip  call crash: not today
+    skip  call echo: not today
 
 4 passed, 1 failed, 0 warned, 1 skipped
 `,

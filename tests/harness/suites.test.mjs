@@ -110,7 +110,30 @@ test("filters choose what runs, and one that matches nothing is an error", async
     assert.equal(status, 2);
     assert.match(stderr, /`ecoh`/);
   }
-  assert.equal((await home.cli("test", ...stdio(home.scripted("bare", "--tools-only")), "--resources-test")).status, 2);
+  const bare = stdio(home.scripted("bare", "--tools-only"));
+  assert.equal((await home.cli("test", ...bare, "--resources-test")).status, 2);
+  assert.equal((await home.cli("test", ...bare, "--resources-test", "--tools-test")).status, 0);
+});
+
+test("a --test-tool that would call nothing is an error, and --args mends it", async (t) => {
+  const home = scratchHome(t);
+  home.save({ it: faulty() });
+  const skipped = { tool: "add", skip: true, save: { sum: "sum" } };
+  home.write("state/suites/it/main.yaml", { tools: [skipped, { tool: "add", arguments: { a: "${sum}", b: 1 } }] });
+  for (const target of [stdio(faulty()), ["--server", "it"]]) {
+    const { status, stderr } = await home.cli("test", ...target, "--test-tool", "add");
+    assert.deepEqual([status, stderr.includes("--args")], [2, true], stderr);
+    const { cases } = await report(home, ...target, "--test-tool", "add", "--args", '{"a":1,"b":2}');
+    assert.deepEqual(statuses(cases), ["passed"]);
+  }
+});
+
+test("--all tests the other servers when a suite is unreadable, and then ends with 2", async (t) => {
+  const home = scratchHome(t);
+  home.save({ first: faulty(), second: faulty() });
+  home.write("state/suites/first/main.yaml", "tools: [{tool: add, bogus: 1}]");
+  const { status, stdout } = await home.cli("test", "--all", "--json", "--tools-test");
+  assert.deepEqual([status, JSON.parse(stdout).servers.map(({ totals }) => totals.failed)], [2, [1, 0]]);
 });
 
 test("with no suite, --test-tool calls that tool and no other", async (t) => {

@@ -16,13 +16,14 @@ use crate::source::Source;
 
 /// More would slow each other down, and a slow start can look like a fault.
 const AT_ONCE: usize = 8;
+const USUAL_REPORT: &str = "patchbay-report.json";
 
 #[derive(clap::Args)]
 pub struct Doctor {
     /// One server [default: all that are enabled]
     server: Option<String>,
     /// Also write a bug report, with secrets masked
-    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "patchbay-report.json")]
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = USUAL_REPORT)]
     report: Option<PathBuf>,
     #[command(flatten)]
     source: Source,
@@ -44,7 +45,8 @@ impl Doctor {
     }
 
     async fn visit(&self, api: &Api, json: bool) -> Outcome {
-        let checkups = self.examine(api).await?;
+        let (server, report) = self.server_and_report(api).await?;
+        let checkups = Self::examine(api, server).await?;
         let secrets = api.send(requests::ListSecrets {}).await;
         let unread = api.send(requests::HubInfo {}).await?.config_problem;
         let own: Vec<_> = unread.iter().chain(secrets.as_ref().err()).collect();
@@ -59,22 +61,33 @@ impl Doctor {
             print_summary(&checkups, secrets.as_ref().ok())?;
         }
         let is_well = own.is_empty() && checkups.iter().all(|checkup| checkup.problem.is_none());
-        if let Some(path) = &self.report {
+        if let Some(path) = &report {
             write_atomically(path, api.send(requests::MakeReport { checkups }).await?.as_bytes())?;
             output::note(format_args!("Wrote {}. Read it before you share it: it has servers' logs.", path.display()));
         }
         if is_well { Ok(()) } else { Err(Failure::Shown) }
     }
 
-    async fn examine(&self, api: &Api) -> Outcome<Vec<Checkup>> {
-        let names = match &self.server {
+    /// In `doctor --report github`, the word that was taken for the file is the server.
+    async fn server_and_report(&self, api: &Api) -> Outcome<(Option<String>, Option<PathBuf>)> {
+        if let (None, Some(word)) = (&self.server, &self.report) {
+            let mut servers = api.send(requests::ListServers {}).await?.into_iter();
+            if let Some(server) = servers.find(|server| word.as_os_str() == server.name.as_str()) {
+                return Ok((Some(server.name), Some(USUAL_REPORT.into())));
+            }
+        }
+        Ok((self.server.clone(), self.report.clone()))
+    }
+
+    async fn examine(api: &Api, server: Option<String>) -> Outcome<Vec<Checkup>> {
+        let names = match &server {
             Some(name) => vec![name.clone()],
             None => {
                 let servers = api.send(requests::ListServers {}).await?.into_iter();
                 servers.filter(|server| server.state != State::Disabled).map(|server| server.name).collect()
             }
         };
-        let what = self.server.clone().unwrap_or_else(|| output::count(names.len(), "server"));
+        let what = server.unwrap_or_else(|| output::count(names.len(), "server"));
         let examining = futures_util::stream::iter(names).map(|name| api.send(requests::Examine { name }));
         Ok(Waiting::on(&format!("examining {what}"), async |_| examining.buffered(AT_ONCE).try_collect().await).await?)
     }

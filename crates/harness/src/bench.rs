@@ -120,7 +120,8 @@ async fn measure(
     plan: &Plan,
     sessions: &mut Vec<Arc<Session>>,
 ) -> Result<Measurement, Diagnosis> {
-    let open = || Session::observed(target.clone(), plan, Transcript::new(plan));
+    plan.learn_secrets(&target).await;
+    let open = || Session::observed(target.clone(), plan, Transcript::new(plan), None);
     let began = Instant::now();
     sessions.push(Arc::new(open().await?));
     let startup = began.elapsed();

@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::report::{TestResult, presentable};
 use crate::suite::Suite;
+use crate::target::Target;
 
 const USUAL_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -38,7 +39,7 @@ pub struct Plan {
     pub secrets: Option<SecretStore>,
     /// The saved sign-ins, for a remote server that wants one.
     pub accounts: Option<Accounts>,
-    /// The secrets to hide. It learns those of the target and the suites.
+    /// The secrets to hide. It learns those of the target, the environment and the suites.
     pub masker: Masker,
     /// Watches the run.
     pub progress: Option<Arc<dyn Progress>>,
@@ -49,6 +50,11 @@ pub struct Plan {
 impl Plan {
     pub(crate) fn step_limit(&self) -> Duration {
         self.timeout.unwrap_or(USUAL_TIMEOUT)
+    }
+
+    pub(crate) async fn learn_secrets(&self, target: &Target) {
+        self.masker.learn(target.launch().into_iter().flat_map(|launch| &launch.secrets));
+        self.masker.recognise(self.environment.variables().await);
     }
 
     pub(crate) fn options(&self, observer: Arc<dyn Observer>) -> Options {

@@ -20,7 +20,7 @@ use crate::transcript::Transcript;
 /// Whatever is wrong with the server is in the report. An error means that the plan is wrong: it has a filter that
 /// matches nothing, say, or a suite needs a variable that is not set.
 pub async fn test(target: Target, plan: &Plan) -> Result<TestReport, Diagnosis> {
-    plan.masker.learn(target.launch().into_iter().flat_map(|launch| &launch.secrets));
+    plan.learn_secrets(&target).await;
     checks::know_all(&plan.skip)?;
     let agendas = suite::prepare(plan).await.map_err(|cause| plan.present(cause))?;
     let began = Instant::now();
@@ -81,9 +81,10 @@ impl Run<'_> {
         };
         let resources = if only.all_resources { Some(discovery::resources(self).await) } else { None };
         let unmatched = |listing: &Listing| listing.is_absent() && !agendas.iter().any(|it| it.covers(listing.kind));
-        let wanted = only.all_tools.then_some(&tools).into_iter().chain(&resources);
-        if let Some(kind) = wanted.filter(|listing| unmatched(listing)).map(|listing| listing.kind.key()).next() {
-            let message = format!("`--{kind}-test` matches nothing: `{}` has no {kind}", self.target.name());
+        let wanted: Vec<_> = only.all_tools.then_some(&tools).into_iter().chain(&resources).collect();
+        if only.tools.is_empty() && only.resources.is_empty() && wanted.iter().all(|listing| unmatched(listing)) {
+            let kinds = wanted.iter().map(|listing| listing.kind.key()).collect::<Vec<_>>().join(" or ");
+            let message = format!("there is nothing to test: `{}` has no {kinds}", self.target.name());
             return Err(Diagnosis::new(Code::NotFound, message));
         }
         if self.plan.suites.is_empty() {
@@ -110,7 +111,8 @@ impl Run<'_> {
         {
             let next = if self.target.launch().is_some() && !self.plan.skip_init {
                 old.close().await;
-                Session::observed(self.target.clone(), self.plan, self.transcript.clone()).await.map(Arc::new)
+                let agreed = Some(old.greeting().revision);
+                Session::observed(self.target.clone(), self.plan, self.transcript.clone(), agreed).await.map(Arc::new)
             } else {
                 old.connection.link().cause_of_loss().map_or(Ok(old.clone()), Err)
             };

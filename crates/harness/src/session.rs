@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use patchbay_config::{Code, Diagnosis, Launch, MCPTransportType};
 use patchbay_connection::wire::{Object, Raw, Revision};
-use patchbay_connection::{Caller, Connection, Greeting, Link, MCPTool};
+use patchbay_connection::{Caller, Connection, Greeting, Link, MCPTool, Options};
 use serde_json::Value;
 use tokio::time::timeout;
 
@@ -17,6 +17,8 @@ use crate::transcript::Transcript;
 
 /// How long to wait for an answer that a server is free not to give.
 pub(crate) const BRIEFLY: Duration = Duration::from_secs(3);
+const IF_TURNED_AWAY: &str = "give it a key that it takes, with `--header \"Authorization: Bearer …\"`; \
+    or `patchbay add` it, sign in, and test it with `--server NAME`";
 const IF_SLOW: &str = "if it is only slow, allow more time with `--timeout`";
 
 /// An open conversation with a server. Dropping it ends a process that it started; [`Session::close`] waits for that.
@@ -37,23 +39,22 @@ pub(crate) struct Step {
 impl Session {
     /// Starts or reaches the target and greets it, with the plan's time limit and revision.
     pub async fn open(target: Target, plan: &Plan) -> Result<Self, Diagnosis> {
-        Self::observed(Arc::new(target), plan, Transcript::new(plan)).await.map_err(|cause| plan.present(cause))
+        plan.learn_secrets(&target).await;
+        Self::observed(Arc::new(target), plan, Transcript::new(plan), None).await.map_err(|cause| plan.present(cause))
     }
 
+    /// `remembered` is the revision of an earlier conversation, which saves probing for it again.
     pub(crate) async fn observed(
         target: Arc<Target>,
         plan: &Plan,
         transcript: Arc<Transcript>,
+        remembered: Option<Revision>,
     ) -> Result<Self, Diagnosis> {
-        plan.masker.learn(target.launch().into_iter().flat_map(|launch| &launch.secrets));
-        let (limit, options) = (start_limit(&target, plan), plan.options(transcript));
+        let (limit, options) = (start_limit(&target, plan), Options { remembered, ..plan.options(transcript) });
         let connection = match target.launch().filter(|_| !plan.skip_init) {
             Some(launch) => {
                 let pinned_revision = plan.protocol.map(|it| it.to_string()).or(launch.pinned_revision.clone());
-                // Waiting out a server that ignores the first greeting is a step of its own.
-                let start_timeout = limit.saturating_add(BRIEFLY);
-
-                Connection::open(&Launch { pinned_revision, start_timeout, ..launch.clone() }, &options).await
+                Connection::open(&Launch { pinned_revision, start_timeout: limit, ..launch.clone() }, &options).await
             }
             None => {
                 let joining = async { join(target.link(&options).await?, plan).await };
@@ -67,6 +68,7 @@ impl Session {
                 let message = format!("`{}` did not finish its handshake in {limit:?}", target.name());
                 Err(Diagnosis { message, ..cause }.hint(if_silent(&target)))
             }
+            Err(cause) if cause.code == Code::Unauthorized && !target.is_saved() => Err(cause.hint(IF_TURNED_AWAY)),
             Err(cause) => Err(cause),
         }
     }
@@ -170,7 +172,9 @@ pub(crate) fn named(name: &str, arguments: &Value) -> Object {
 }
 
 pub(crate) fn start_limit(target: &Target, plan: &Plan) -> Duration {
-    plan.timeout.or(target.launch().map(|launch| launch.start_timeout)).unwrap_or(plan.step_limit())
+    let limit = plan.timeout.or(target.launch().map(|launch| launch.start_timeout)).unwrap_or(plan.step_limit());
+    // Waiting out a server that ignores the first greeting is a step of its own.
+    if target.launch().is_some() && !plan.skip_init { limit.saturating_add(BRIEFLY) } else { limit }
 }
 
 fn if_silent(target: &Target) -> &'static str {

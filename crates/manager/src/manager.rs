@@ -26,6 +26,7 @@ use crate::events::{Event, Notice, ToolCompleted};
 use crate::instance::Key;
 use crate::questions::Questions;
 use crate::record::Recording;
+use crate::secrets::Survey;
 use crate::server::Server;
 use crate::sign_in::SignIns;
 
@@ -63,6 +64,7 @@ pub(crate) struct Shared {
     pub(crate) cache: Option<Cache>,
     pub(crate) choices: Option<Stored<Choices>>,
     pub(crate) masker: Masker,
+    pub(crate) survey: Survey,
     pub(crate) accounts: Option<Accounts>,
     pub(crate) sign_ins: SignIns,
     pub(crate) lent_secrets: parking_lot::Mutex<BTreeMap<String, String>>,
@@ -101,6 +103,7 @@ impl MCPServerManager {
         let masker = Masker::default();
         let shared = Arc::new(Shared {
             accounts: options.secrets.clone().map(|store| Accounts::new(store, masker.clone())),
+            survey: Survey::default(),
             sign_ins: SignIns::default(),
             lent_secrets: parking_lot::Mutex::default(),
             cache: options.home.as_ref().map(Cache::of),
@@ -118,7 +121,10 @@ impl MCPServerManager {
             tasks: TaskTracker::new(),
             shutdown: CancellationToken::new(),
         });
-        Self(Arc::new(Registry { shared, servers: ArcSwap::default(), editing: tokio::sync::Mutex::default() }))
+        let registry =
+            Arc::new(Registry { shared, servers: ArcSwap::default(), editing: tokio::sync::Mutex::default() });
+        registry.shared.survey.cover(&registry);
+        Self(registry)
     }
 
     pub(crate) fn shared(&self) -> &Arc<Shared> {
@@ -234,7 +240,7 @@ impl MCPServerManager {
         self.shared().generation.load(Ordering::Acquire)
     }
 
-    /// Knows every secret that a launch has used.
+    /// From the first launch on, knows the store's secrets and what is plainly secret in entries and the environment.
     pub fn masker(&self) -> &Masker {
         &self.shared().masker
     }
@@ -282,6 +288,7 @@ impl Shared {
         config: MCPServerConfigV2,
         folder: Option<PathBuf>,
     ) -> Result<Launch, Diagnosis> {
+        self.survey_secrets().await;
         let masker = self.masker.clone();
         let learn = move |launch: &Launch| masker.learn(&launch.secrets);
         self.in_context(config, folder, |config, context| config.resolve(context).inspect(learn)).await

@@ -1,14 +1,69 @@
-//! Giving servers their secrets and inputs.
+//! Giving servers their secrets and inputs, and knowing them well enough to mask them.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock, Weak};
+use std::time::Duration;
 
+use indexmap::IndexMap;
 use patchbay_config::{Code, Context, Diagnosis, Input};
 use patchbay_secrets::SecretStore;
+use tokio::sync::{Mutex, OnceCell, oneshot};
 
 use crate::blocking;
-use crate::manager::MCPServerManager;
+use crate::manager::{MCPServerManager, Registry, Shared};
 use crate::server::Server;
+
+/// How long the first launch waits for secrets that it may not need.
+const STORE_PATIENCE: Duration = Duration::from_secs(2);
+
+/// How much the masker has been told. One server's key can turn up in a call to another.
+#[derive(Default)]
+pub(crate) struct Survey {
+    registry: OnceLock<Weak<Registry>>,
+    store_and_environment: OnceCell<()>,
+    /// The list of servers whose entries were last read. Every edit replaces it.
+    entries: Mutex<Weak<IndexMap<Arc<str>, Arc<Server>>>>,
+}
+
+impl Survey {
+    pub(crate) fn cover(&self, registry: &Arc<Registry>) {
+        self.registry.get_or_init(|| Arc::downgrade(registry));
+    }
+}
+
+impl Shared {
+    /// Teaches the masker every secret at hand. It waits for a launch, so that a hub starts without the keychain.
+    pub(crate) async fn survey_secrets(&self) {
+        self.survey.store_and_environment.get_or_init(|| self.learn_store_and_environment()).await;
+        let mut known = self.survey.entries.lock().await;
+        let servers = self.survey.registry.get().and_then(Weak::upgrade).map(|registry| registry.servers.load_full());
+        let Some(servers) = servers.filter(|servers| !known.ptr_eq(&Arc::downgrade(servers))) else { return };
+        let (masker, read) = (self.masker.clone(), Arc::downgrade(&servers));
+        blocking(move || {
+            let configs = servers.values().filter_map(|server| server.config().ok());
+            let literals = configs.flat_map(|config| config.without_secrets().1).map(|secret| secret.value);
+            masker.learn(literals.collect::<Vec<_>>());
+        })
+        .await;
+        *known = read;
+    }
+
+    async fn learn_store_and_environment(&self) {
+        let (masker, store) = (self.masker.clone(), self.options.secrets.clone());
+        let (done, stored) = oneshot::channel();
+        // Not one of the runtime's threads, which an exit would wait for while the keychain shows its prompt.
+        let _ = std::thread::Builder::new().name("secrets".into()).spawn(move || {
+            let values = store.as_ref().map(SecretStore::readable_values).unwrap_or_default();
+            masker.learn(&values);
+            // A sign-in holds its tokens, and a URL its password.
+            masker.recognise(values.iter().map(|value| ("", value)));
+            let _ = done.send(());
+        });
+        let (masker, variables) = (self.masker.clone(), self.options.environment.variables().await);
+        blocking(move || masker.recognise(variables)).await;
+        let _ = tokio::time::timeout(STORE_PATIENCE, stored).await;
+    }
+}
 
 impl MCPServerManager {
     /// The values that a server is waiting for, optional ones included.

@@ -7,7 +7,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use arc_swap::ArcSwapOption;
 use indexmap::IndexSet;
 use parking_lot::Mutex;
-use patchbay_config::MASK;
+use patchbay_config::{MASK, secrets_in_text};
 
 /// Anything shorter turns up in ordinary text.
 const MIN_CHARS: usize = 8;
@@ -48,6 +48,17 @@ impl Masker {
                 self.0.matcher.store(Some(Arc::new(matcher)));
             }
         }
+    }
+
+    /// Remembers what is plainly secret, by its name or its form, in values such as those of an environment.
+    pub fn recognise(&self, named: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) {
+        let mut secrets = Vec::new();
+        for (name, value) in named {
+            let (name, value) = (name.as_ref(), value.as_ref());
+            let spans = secrets_in_text(value, &serde_json::json!({name: value}));
+            secrets.extend(spans.into_iter().filter_map(|span| value.get(span)).map(str::to_owned));
+        }
+        self.learn(secrets);
     }
 
     /// `text` with `••••` for every known secret. Takes no lock. Valid JSON stays valid.

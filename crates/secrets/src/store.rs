@@ -148,6 +148,17 @@ impl SecretStore {
         })
     }
 
+    /// The values that can be read, for masking. It stops at a failure, so a locked keychain is asked only once.
+    pub fn readable_values(&self) -> Vec<String> {
+        match self.file.read().ok().and_then(|record| record.store) {
+            Some(Contents::Keychain { service, names }) => {
+                names.iter().map_while(|name| Keychain(service.clone()).get(name).ok()).flatten().collect()
+            }
+            Some(Contents::File { values }) => values.into_values().collect(),
+            None => Vec::new(),
+        }
+    }
+
     /// `server` with references in place of what is plainly secret, and the secrets that are to be set for it.
     ///
     /// Stores nothing, so it serves a preview. A name that already holds another value is never chosen.

@@ -59,6 +59,9 @@ pub(crate) struct Test {
     all: bool,
 }
 
+/// The reports, and the first mistake of the user's that kept one of several servers from being tested.
+type Findings = (Vec<TestReport>, Option<Diagnosis>);
+
 impl Test {
     pub(crate) async fn run(self, home: Home, json: bool) -> Outcome {
         if let Some(id) = self.save {
@@ -81,7 +84,7 @@ impl Test {
             return self.draft(saved, &plan, &console, json).await;
         }
         // Whatever is the server's fault is in a report, so an error here is the user's.
-        let reports = self.reports(saved.as_ref(), &mut plan, &console).await.map_err(Failure::Refused)?;
+        let (reports, mistake) = self.reports(saved.as_ref(), &mut plan, &console).await.map_err(Failure::Refused)?;
         console.finish();
         let totals: TestTotals = reports.iter().flat_map(|report| &report.results).collect();
         let ok = reports.iter().all(TestReport::passed) && !plan.cancel.is_cancelled();
@@ -97,15 +100,13 @@ impl Test {
             written
                 .map_err(|error| Failure::Refused(Diagnosis::io(format_args!("write {}", path.display()), &error)))?;
         }
-        verdict(ok, &plan).and(printed)
+        match mistake.filter(|_| !plan.cancel.is_cancelled()) {
+            Some(mistake) => Err(Failure::Refused(mistake)),
+            None => verdict(ok, &plan).and(printed),
+        }
     }
 
-    async fn reports(
-        &self,
-        saved: Option<&Saved>,
-        plan: &mut Plan,
-        console: &Console,
-    ) -> Result<Vec<TestReport>, Diagnosis> {
+    async fn reports(&self, saved: Option<&Saved>, plan: &mut Plan, console: &Console) -> Result<Findings, Diagnosis> {
         plan.suites = self
             .config
             .iter()
@@ -113,12 +114,12 @@ impl Test {
             .collect::<Result<_, _>>()?;
 
         Ok(match (saved, &self.target.server) {
-            (Some(saved), Some(name)) => vec![test_saved(saved, name, plan, console).await?],
+            (Some(saved), Some(name)) => (vec![test_saved(saved, name, plan, console).await?], None),
             (Some(saved), None) => test_all(saved, plan, console).await?,
             (None, _) => {
                 let target = self.target.unsaved()?;
                 console.heading(target.name());
-                vec![patchbay_harness::test(target, plan).await.inspect(|report| console.summary(report))?]
+                (vec![patchbay_harness::test(target, plan).await.inspect(|report| console.summary(report))?], None)
             }
         })
     }
@@ -151,7 +152,7 @@ impl Test {
     }
 }
 
-/// Tests a saved server with the plan's suites, or else with its own.
+/// Tests a saved server with the plan's suites, or else with its own. `--args` asks for a call in place of those.
 async fn test_saved(saved: &Saved, name: &str, plan: &Plan, console: &Console) -> Result<TestReport, Diagnosis> {
     let target = match saved.target(name).await {
         Err(cause) if matches!(cause.code, Code::NotFound | Code::Disabled) => return Err(cause),
@@ -159,8 +160,7 @@ async fn test_saved(saved: &Saved, name: &str, plan: &Plan, console: &Console) -
     };
     console.heading(name);
     let mut plan = plan.clone();
-
-    if plan.suites.is_empty() {
+    if plan.suites.is_empty() && plan.only.arguments.is_none() {
         plan.suites = Shelf::of(&saved.home, name).suites().map_err(|cause| plan.present(cause))?;
     }
     let report = match target {
@@ -172,8 +172,8 @@ async fn test_saved(saved: &Saved, name: &str, plan: &Plan, console: &Console) -
 }
 
 /// One server's trouble, even a suite that cannot be read, does not keep the others from being tested.
-async fn test_all(saved: &Saved, plan: &Plan, console: &Console) -> Result<Vec<TestReport>, Diagnosis> {
-    let mut reports = Vec::new();
+async fn test_all(saved: &Saved, plan: &Plan, console: &Console) -> Result<Findings, Diagnosis> {
+    let (mut reports, mut mistake) = (Vec::new(), None);
     let mut why_none = Diagnosis::new(Code::NotFound, "there is no saved server to test");
     for name in saved.enabled().iter().take_while(|_| !plan.cancel.is_cancelled()) {
         match test_saved(saved, name, plan, console).await {
@@ -183,11 +183,14 @@ async fn test_all(saved: &Saved, plan: &Plan, console: &Console) -> Result<Vec<T
                 console.show(&format!("  left out: {}\n", inert(&cause.message)));
                 why_none = cause;
             }
-            Err(cause) => reports.push(untried(name, cause, plan, console)),
+            Err(cause) => {
+                reports.push(untried(name, cause.clone(), plan, console));
+                mistake.get_or_insert(cause);
+            }
         }
         console.show("\n");
     }
-    if reports.is_empty() { Err(why_none) } else { Ok(reports) }
+    if reports.is_empty() { Err(why_none) } else { Ok((reports, mistake)) }
 }
 
 fn untried(name: &str, cause: Diagnosis, plan: &Plan, console: &Console) -> TestReport {

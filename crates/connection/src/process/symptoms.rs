@@ -42,7 +42,12 @@ pub(super) fn of_exit(server: &str, process: &Process, how: &str, said: &[String
         let hint = format!("give it {variable} in the entry's `env`");
         return found(Code::MissingKey, &format!("it needs {variable}"), &hint);
     }
-    if said.iter().any(|line| has_any(line, A_KEY) && has_any(line, IS_MISSING)) {
+    if let Some(field) = required_field(said) {
+        let hint =
+            format!("give it {} in the entry's `env`, with the server's prefix if it has one", field.to_uppercase());
+        return found(Code::MissingKey, &format!("it needs its setting `{field}`"), &hint);
+    }
+    if complaints(said).iter().any(|line| has_any(line, A_KEY)) {
         return found(Code::MissingKey, "it needs a key", "its documentation says where in `env` or `args` that goes");
     }
     docker_without_stdin(server, process)
@@ -94,6 +99,19 @@ const IS_MISSING: &[&str] = &[
     "unbound variable",
     "keyerror",
 ];
+/// These are said of much else, so they count only of a key or of the environment.
+const MAY_BE_MISSING: &[&str] = &[
+    "not found",
+    "requires",
+    "needs",
+    "is empty",
+    "be empty",
+    "is unset",
+    "is undefined",
+    "no api key",
+    "no access token",
+];
+const FIELD_REQUIRED: &str = "field required";
 
 fn has_any(line: &str, phrases: &[&str]) -> bool {
     let line = line.to_lowercase();
@@ -113,17 +131,54 @@ fn missing_interpreter(line: &str) -> Option<&str> {
 
 /// The environment variable that a server's last words say is missing.
 pub fn missing_variable(said: &[String]) -> Option<&str> {
-    let is_variable = |word: &&str| {
-        word.starts_with(|c: char| c.is_ascii_uppercase())
-            && !word.contains(|c: char| c.is_ascii_lowercase())
-            && (word.contains('_') || word.ends_with("KEY") || word.ends_with("TOKEN"))
-            && !word.starts_with("ERR_")
+    required_field(said).filter(|field| is_variable(field)).or_else(|| {
+        complaints(said).into_iter().rev().find_map(|line| {
+            let words = without_escapes(line).flat_map(|text| text.split(|c: char| !is_in_name(c)));
+            let is_plain = has_any(line, IS_MISSING);
+            let is_meant = |word: &str| is_plain || names_a_key(word) || has_any(line, &["environment", "env var"]);
+            words.filter(|word| is_variable(word)).find(|word| is_meant(word))
+        })
+    })
+}
+
+fn is_in_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+fn is_variable(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_uppercase())
+        && !word.contains(|c: char| c.is_ascii_lowercase())
+        && (word.contains('_') || word.ends_with("KEY") || word.ends_with("TOKEN"))
+        && !word.starts_with("ERR_")
+}
+
+fn names_a_key(name: &str) -> bool {
+    let name = name.to_lowercase();
+    ["key", "token", "secret", "password"].iter().any(|ending| name.ends_with(ending))
+}
+
+/// The lines that may say that something is missing. The source code that a traceback quotes says nothing.
+fn complaints(said: &[String]) -> Vec<&str> {
+    let mut in_frame = false;
+    let is_prose = |line: &&str| {
+        let is_indented = line.starts_with([' ', '\t']);
+        in_frame = is_indented && (in_frame || line.trim_start().starts_with("File ") && line.contains(", line "));
+        let is_call = line.ends_with(')') && line.split_once('(').is_some_and(|(name, _)| name.ends_with(is_in_name));
+        !(in_frame || is_indented && is_call)
     };
-    let complaints = said.iter().rev().filter(|line| has_any(line, IS_MISSING) && !has_any(line, &["warn"]));
-    complaints
-        .flat_map(|line| without_escapes(line))
-        .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
-        .find(is_variable)
+    let complains = |line: &&str| {
+        let is_instruction = line.starts_with("Set ") || line.contains(". Set ");
+        (has_any(line, IS_MISSING) || has_any(line, MAY_BE_MISSING) || is_instruction)
+            && !has_any(line, &["warn", FIELD_REQUIRED])
+    };
+    said.iter().map(String::as_str).filter(is_prose).filter(complains).collect()
+}
+
+/// The setting that pydantic lacks, which it names on the line before its complaint.
+fn required_field(said: &[String]) -> Option<&str> {
+    let pairs = said.iter().zip(said.iter().skip(1));
+    let mut fields = pairs.filter(|(_, next)| has_any(next, &[FIELD_REQUIRED])).map(|(field, _)| field.trim());
+    fields.find(|field| field.chars().all(is_in_name) && (names_a_key(field) || is_variable(field)))
 }
 
 /// The pieces of a line between its escape sequences, whose last letter would join the word after it.
@@ -240,6 +295,11 @@ mod tests {
             "Error: BRAVE_API_KEY environment variable is required",
             "\u{1b}[1;31mBRAVE_API_KEY\u{1b}[0m is not set",
             "KeyError: 'BRAVE_API_KEY'",
+            "No API key provided. Set BRAVE_API_KEY.",
+            "BRAVE_API_KEY not found in environment",
+            "This server requires the BRAVE_API_KEY environment variable",
+            "BRAVE_API_KEY is empty",
+            "  - BRAVE_API_KEY is required (see the README)",
             "Please set BRAVE_API_KEY and try again",
             "ERROR Missing environment variable: BRAVE_API_KEY",
             "run.sh: line 3: BRAVE_API_KEY: unbound variable",
@@ -249,7 +309,17 @@ mod tests {
     }
 
     #[test]
+    fn a_key_that_pydantic_requires_is_missing() {
+        let lacking = |field| cause("uvx a", &format!("1 validation error\n{field}\n  Field required [type=missing]"));
+        assert_eq!([lacking("api_key"), lacking("DATABASE_URL")], [Some(Code::MissingKey); 2]);
+        assert_eq!(lacking("title"), None);
+    }
+
+    #[test]
     fn an_unknown_failure_is_given_no_cause() {
+        assert_eq!(cause("uvx a", "    connect(DEFAULT_HOST, required=True)\nConnectionRefusedError"), None);
+        assert_eq!(cause("uvx a", "  File \"a.py\", line 3, in f\n    if API_KEY in missing:\nTypeError"), None);
+        assert_eq!(cause("uvx a", "table USER_DATA not found"), None);
         assert_eq!(cause("node a.js", "TypeError: x is not a function"), None);
         assert_eq!(cause("node a.js", "Warning: LOG_LEVEL is not set\nSegmentation fault"), None);
         assert_eq!(cause("node a.js", "TypeError [ERR_MISSING_ARGS]: an argument is missing"), None);

@@ -1,5 +1,7 @@
 //! How a server takes a request that it cannot serve.
 
+use std::time::Duration;
+
 use patchbay_connection::wire::{Object, code};
 use serde_json::json;
 
@@ -9,6 +11,8 @@ use crate::report::TestResult;
 use crate::run::Run;
 use crate::session::{Session, named};
 
+/// A refusal takes no work, so it does not get the time that a call does.
+const REFUSAL_LIMIT: Duration = Duration::from_secs(5);
 const NO_SUCH_TOOL: &str = "patchbay_no_such_tool";
 const NO_SUCH_METHOD: &str = "patchbay/no_such_method";
 
@@ -39,9 +43,10 @@ async fn provoke(
     verdict: fn(&Reply) -> TestResult,
     known_good: Option<&'static str>,
 ) -> Option<TestResult> {
+    let limit = run.plan.timeout.unwrap_or(REFUSAL_LIMIT);
     let mut afterwards = None;
     run.check(check, async |session| {
-        let step = session.step(method, params).await;
+        let step = session.step_within(limit, method, params).await;
         if step.reply.is_ok() {
             afterwards = Some(still_answers(session, known_good).await);
         }

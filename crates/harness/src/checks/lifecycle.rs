@@ -17,7 +17,7 @@ const EXIT_PATIENCE: Duration = Duration::from_secs(5);
 /// Opens the run's session, and blames either the start or the handshake if that fails.
 pub(crate) async fn start(run: &mut Run<'_>) {
     run.begin(START.title);
-    match Session::observed(run.target.clone(), run.plan, run.transcript.clone()).await {
+    match Session::observed(run.target.clone(), run.plan, run.transcript.clone(), None).await {
         Ok(session) => {
             run.report.transport = Some(session.transport());
             run.report.protocol = Some(session.greeting().revision.to_string());

@@ -1,11 +1,14 @@
 //! What a server makes of each revision of the protocol, in a fresh conversation for each.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use patchbay_config::{Code, Diagnosis, Endpoint, Launch, MCPTransportType, Remote};
 use patchbay_connection::Link;
 use patchbay_connection::wire::{Notification, Object, Outcome, Raw, Revision, meta};
 use serde_json::json;
+use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use super::REVISIONS;
@@ -13,6 +16,9 @@ use crate::report::{TestResult, TestStatus, one_line};
 use crate::run::Run;
 use crate::session::{BRIEFLY, start_limit};
 use crate::transcript::Transcript;
+
+/// How long a copy of the server gets to end before the next starts beside it.
+const HEAD_START: Duration = Duration::from_millis(300);
 
 /// What came of one offer.
 struct Row {
@@ -60,23 +66,17 @@ fn on_route(launch: Launch, transport: MCPTransportType) -> Launch {
 }
 
 async fn table(run: &mut Run<'_>, launch: Launch, known_good: Option<&'static str>) -> TestResult {
-    let limit = start_limit(&run.target, run.plan);
+    let mut stopping = Vec::new();
     let mut result = TestResult::pass();
     let mut accepted = Vec::new();
     for revision in Revision::ALL {
-        let transcript = Transcript::new(run.plan);
-        // A server of the older era is free to ignore the newer greeting, and this one has already done so once.
-        let may_be_ignored = revision.is_modern() && run.report.protocol.as_deref() != Some(revision.as_str());
-        let patience = if may_be_ignored { limit.min(BRIEFLY) } else { limit };
-        let row = match timeout(limit, Link::open_with(&launch, &run.plan.options(transcript.clone()))).await {
-            Ok(Ok(link)) => {
-                let row = offer(&link, revision, known_good, [patience, run.plan.step_limit()]).await;
-                link.close().await;
-                row
-            }
-            Ok(Err(cause)) => Row { status: TestStatus::Failed, finding: cause.message },
-            Err(_) => Row { status: TestStatus::Failed, finding: format!("no connection in {limit:?}") },
-        };
+        let is_crowded = stopping.iter().any(|stop: &JoinHandle<_>| !stop.is_finished());
+        let (mut row, mut transcript) = converse(run, &launch, revision, known_good, &mut stopping).await;
+        // An earlier copy may still have held its port or its lock.
+        if is_crowded && matches!(row.status, TestStatus::Failed | TestStatus::Warned) {
+            join_all(stopping.drain(..)).await;
+            (row, transcript) = converse(run, &launch, revision, known_good, &mut stopping).await;
+        }
         match row.status {
             TestStatus::Passed => accepted.push(revision.as_str()),
             TestStatus::Skipped => {}
@@ -89,8 +89,38 @@ async fn table(run: &mut Run<'_>, launch: Launch, known_good: Option<&'static st
         }
         run.report.revisions.insert(revision.to_string(), one_line(&row.finding, &run.plan.masker));
     }
+    join_all(stopping).await;
     result.message.get_or_insert_with(|| format!("it accepts {} of {}", accepted.len(), Revision::ALL.len()));
     result.detailing(run.report.revisions.iter().map(|(revision, finding)| format!("{revision}  {finding}")))
+}
+
+/// Offers one revision to a fresh copy. One that is slow to end is left in `stopping`.
+async fn converse(
+    run: &Run<'_>,
+    launch: &Launch,
+    revision: Revision,
+    known_good: Option<&'static str>,
+    stopping: &mut Vec<JoinHandle<()>>,
+) -> (Row, Arc<Transcript>) {
+    let (limit, transcript) = (start_limit(&run.target, run.plan), Transcript::new(run.plan));
+    // A server of the older era is free to ignore the newer greeting, and this one has already done so once.
+    let may_be_ignored = revision.is_modern() && run.report.protocol.as_deref() != Some(revision.as_str());
+    let patience = if may_be_ignored { BRIEFLY } else { limit };
+    let row = match timeout(limit, Link::open_with(launch, &run.plan.options(transcript.clone()))).await {
+        Ok(Ok(link)) => {
+            let row = offer(&link, revision, known_good, [patience, run.plan.step_limit()]).await;
+            let mut stop = tokio::spawn(async move {
+                link.close().await;
+            });
+            if timeout(HEAD_START, &mut stop).await.is_err() {
+                stopping.push(stop);
+            }
+            row
+        }
+        Ok(Err(cause)) => Row { status: TestStatus::Failed, finding: cause.message },
+        Err(_) => Row { status: TestStatus::Failed, finding: format!("no connection in {limit:?}") },
+    };
+    (row, transcript)
 }
 
 /// To decline a revision is no fault, and makes a row that is `Skipped`.

@@ -1,10 +1,10 @@
 //! The cases that a run will make, chosen and given their variables before the server is started.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use patchbay_config::{Code, Diagnosis, secrets_in_text};
+use patchbay_config::{Code, Diagnosis};
 use patchbay_connection::ListKind;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::case::Case;
 use super::variables::{Reference, Variables, as_text, escaped};
@@ -57,7 +57,29 @@ pub(crate) async fn prepare(plan: &Plan) -> Result<Vec<Agenda>, Diagnosis> {
         let (variables, recorded) = (gather(&suite, whole, plan).await?, definitions::read(&suite, plan)?);
         agendas.push(Agenda { suite, variables, recorded });
     }
+    let running: Vec<_> = agendas.iter().flat_map(|agenda| not_skipped(&agenda.suite)).collect();
+    for (kind, wanted) in [(ListKind::Tools, &only.tools), (ListKind::Resources, &only.resources)] {
+        let runs = |name: &String| running.iter().any(|case| case.kind == kind && case.subject == *name);
+        if let Some(name) = wanted.iter().find(|name| !plan.suites.is_empty() && !runs(name)) {
+            let hint = match kind {
+                ListKind::Tools => "remove a `skip`, or call the tool without the suite, with `--args JSON`",
+                _ => "remove a `skip`",
+            };
+            return Err(Diagnosis::new(Code::Usage, format!("every case about `{name}` is skipped")).hint(hint));
+        }
+    }
     Ok(agendas)
+}
+
+/// The cases that are not marked `skip`, and need no variable from one that is.
+fn not_skipped(suite: &Suite) -> impl Iterator<Item = &Case> {
+    let mut unsaved = HashSet::<String>::new();
+    suite.cases.iter().filter(move |case| {
+        let runs = case.skip.is_none() && !case.references().iter().any(|it| unsaved.contains(&it.name));
+        unsaved.retain(|name| !case.save.contains_key(name));
+        unsaved.extend(case.save.keys().filter(|_| !runs).cloned());
+        runs
+    })
 }
 
 /// With no suite, a case for each tool and resource that the plan names.
@@ -75,7 +97,11 @@ pub(crate) fn improvise(plan: &Plan, tools: &Listing) -> Result<Agenda, Diagnosi
         match &plan.only.arguments {
             Some(given) => case.arguments = given.iter().map(|(key, value)| (key.clone(), escaped(value))).collect(),
             None if required.is_empty() => {}
-            None => case.skip = Some(format!("not called: it requires {}, which `--args` gives", required.join(", "))),
+            None => {
+                let example: Vec<_> = required.iter().map(|key| format!("{}: …", Value::from(key.as_str()))).collect();
+                return Err(Diagnosis::new(Code::Usage, format!("`{name}` requires {}", required.join(", ")))
+                    .hint(format!("give its arguments with `--args '{{{}}}'`", example.join(", "))));
+            }
         }
         cases.push(case);
     }
@@ -137,11 +163,5 @@ async fn look_up(name: &str, plan: &Plan) -> Result<Option<String>, Diagnosis> {
         return Ok(value);
     }
     let name = name.strip_prefix("env:").unwrap_or(name);
-    let value = plan.environment.variables().await.get(name).cloned();
-    if let Some(value) = &value {
-        plan.masker.learn(
-            secrets_in_text(value, &json!({"env": {name: value}})).into_iter().filter_map(|span| value.get(span)),
-        );
-    }
-    Ok(value)
+    Ok(plan.environment.variables().await.get(name).cloned())
 }

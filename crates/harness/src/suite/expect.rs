@@ -45,6 +45,12 @@ impl Expect {
         if self.contains.is_some() && (self.needles().is_empty() || !self.needles().iter().all(is_text)) {
             return Err("contains: it takes some text, or a list of texts".to_owned());
         }
+        // `1.10` has become `1.1` by now, which is also in `1.15`.
+        if self.needles().iter().any(Value::is_f64) {
+            return Err(
+                r#"contains: a number with a fraction is not kept as written: quote it, as in "1.10""#.to_owned()
+            );
+        }
         if let Some(pattern) = &self.matches {
             let pattern = Variables::default().fill_text(pattern, |_| "x".to_owned());
             regex(&pattern).map_err(|problem| format!("matches: {problem}"))?;

@@ -7,6 +7,7 @@ mod cases;
 mod definitions;
 mod draft;
 mod expect;
+mod json;
 mod path;
 mod shelf;
 mod variables;
@@ -14,7 +15,7 @@ mod yaml;
 
 use std::path::{Path, PathBuf};
 
-use patchbay_config::{Code, Diagnosis, parse_json, read_text};
+use patchbay_config::{Code, Diagnosis, read_text};
 use patchbay_connection::ListKind;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -109,7 +110,7 @@ fn is_json(name: &str) -> bool {
 fn tree(name: &str, text: &str) -> Result<Value, Diagnosis> {
     match text.trim_start_matches('\u{feff}') {
         blank if blank.trim().is_empty() => Ok(Value::Null),
-        text if is_json(name) => parse_json(text),
+        text if is_json(name) => json::parse(text),
         text => yaml::parse(text).map_err(wrong),
     }
 }

@@ -14,7 +14,8 @@ pub(super) fn parse(text: &str) -> Result<Value, String> {
         allow_numeric_underscores: false,
         with_snippet: false,
     };
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| error.to_string())
+    serde_saphyr::from_str_with_options(text, options)
+        .map_err(|error| error.render_with_formatter(&serde_saphyr::UserMessageFormatter))
 }
 
 /// The members of `mapping` as one item of a block list whose dashes stand after `indent`.

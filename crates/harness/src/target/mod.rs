@@ -18,7 +18,9 @@ use self::pipes::Pipes;
 pub struct Target(Reach);
 
 enum Reach {
-    Launch(Box<Launch>),
+    Saved(Box<Launch>),
+    /// Given by its command line or its URL.
+    Unsaved(Box<Launch>),
     Pipes(Pipes),
 }
 
@@ -55,7 +57,7 @@ impl Target {
     /// What reports call it.
     pub fn name(&self) -> &str {
         match &self.0 {
-            Reach::Launch(launch) => &launch.name,
+            Reach::Saved(launch) | Reach::Unsaved(launch) => &launch.name,
             Reach::Pipes(pipes) => pipes.name(),
         }
     }
@@ -73,15 +75,20 @@ impl Target {
             .collect();
         let home = std::env::home_dir().unwrap_or_else(|| folder.clone());
         let context = Context { env: &env, home: &home, default_cwd: &folder, workspace: None, secret: &|_| Ok(None) };
-        MCPServerConfigV2 { name: name.to_owned(), ..server }.resolve(&context).map(Self::from)
+        let launch = MCPServerConfigV2 { name: name.to_owned(), ..server }.resolve(&context)?;
+        Ok(Self(Reach::Unsaved(Box::new(launch))))
     }
 
     /// How to start or reach it afresh, where that is possible.
     pub(crate) fn launch(&self) -> Option<&Launch> {
         match &self.0 {
-            Reach::Launch(launch) => Some(launch),
+            Reach::Saved(launch) | Reach::Unsaved(launch) => Some(launch),
             Reach::Pipes(_) => None,
         }
+    }
+
+    pub(crate) fn is_saved(&self) -> bool {
+        matches!(self.0, Reach::Saved(_))
     }
 
     pub(crate) fn remote(&self) -> Option<&Remote> {
@@ -94,7 +101,7 @@ impl Target {
     /// Opens a link on which nothing has been said yet.
     pub(crate) async fn link(&self, options: &Options) -> Result<Link, Diagnosis> {
         match &self.0 {
-            Reach::Launch(launch) => Link::open_with(launch, options).await,
+            Reach::Saved(launch) | Reach::Unsaved(launch) => Link::open_with(launch, options).await,
             Reach::Pipes(pipes) => pipes.link(options.observer.clone()),
         }
     }
@@ -102,7 +109,7 @@ impl Target {
 
 impl From<Launch> for Target {
     fn from(launch: Launch) -> Self {
-        Self(Reach::Launch(Box::new(launch)))
+        Self(Reach::Saved(Box::new(launch)))
     }
 }
 

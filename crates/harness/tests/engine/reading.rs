@@ -23,6 +23,8 @@ const MISSHAPEN: &[(&str, &str)] = &[
     ("tools: [{tool: a}, {tool: b, expect: {contain: x}}]", "tools[1].expect.contain: unknown field"),
     ("tools: [{tool: a, expect: {contains: }}]", "expect.contains: it takes some text"),
     ("tools: [{tool: a, expect: {contains: []}}]", "expect.contains: it takes some text"),
+    ("tools: [{tool: a, expect: {contains: 1.10}}]", "quote it"),
+    ("tools: [{tool: a, expect: {contains: [a, 1.10]}}]", "quote it"),
     ("tools: [{tool: a, expect: {matches: }}]", "expect.matches: invalid type"),
     ("tools: [{tool: a, expect: {json: {}}}]", "at least one"),
     ("tools: [{tool: a, expect: {error: [1]}}]", "expect.error: it takes"),
@@ -38,7 +40,7 @@ const NONSENSICAL: &[(&str, &str)] = &[
     ("tools: [{tool: a, expect: {json: {'a[x': 1}}}]", "is not a path"),
     ("tools: [{tool: a, expect: {schema: {type: text}}}]", "expect.schema: "),
     ("tools:\n  - tool: a\n   expect: {", "line 3"),
-    ("tools: [{tool: a}]\ntools: [{tool: b}]", "duplicate"),
+    ("tools: [{tool: a}]\ntools: [{tool: b}]", "duplicate mapping key `tools` is not allowed"),
 ];
 
 fn published_schema_accepts(yaml: &str) -> bool {
@@ -60,6 +62,16 @@ fn the_published_schema_agrees_with_the_reader() {
     for (text, _) in MISSHAPEN {
         assert!(!published_schema_accepts(text), "{text}");
     }
+}
+
+#[test]
+fn a_suite_in_json_is_refused_rather_than_read_with_a_loss() {
+    let with = |members: &str| {
+        Suite::parse("s.json", &format!(r#"{{"tools": [{{"tool": "a",{}"arguments": {{{members}}}}}]}}"#, '\n'))
+    };
+    with(r#""a": 18446744073709551615, "b": -9223372036854775808, "c": 1e30, "d": {"a": 1}"#).unwrap();
+    assert_eq!(with(r#""a": 1, "a": 2"#).unwrap_err().message, "s.json: line 2: duplicate key `a`");
+    assert!(with(r#""a": [123456789012345678901234567891]"#).unwrap_err().message.contains("over 64 bits"));
 }
 
 #[test]
