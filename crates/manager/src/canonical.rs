@@ -20,7 +20,7 @@ pub(crate) fn canonical(json: &Raw) -> String {
 }
 
 fn write(json: &Raw, depth: usize, out: &mut String) {
-    let nested: Option<([char; 2], Vec<(String, Raw)>)> = match json.as_bytes().first() {
+    let nested: Option<(_, Vec<_>)> = match json.as_bytes().first() {
         Some(b'{') if depth < MAX_DEPTH => json.object().map(|object| {
             let sorted: BTreeMap<&str, &Raw> = object.iter().collect();
             let labelled = |(key, value): (&str, &Raw)| (format!("{}: ", Raw::of(key).as_str()), value.clone());
