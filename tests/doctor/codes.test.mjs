@@ -32,6 +32,24 @@ const FAILURES = {
     home.folder("state/secrets.json");
     return hub.api("list_secrets");
   },
+  async "a client's file that changes after its preview"({ home, hub }) {
+    home.write(".cursor/mcp.json", { mcpServers: { one: { command: "sh" } } });
+    const request = { client: "cursor", change: { action: "link", merged: false } };
+    const { basis } = await hub.api("change_link", { ...request, dry_run: true });
+    home.write(".cursor/mcp.json", { mcpServers: { other: { command: "sh" } } });
+    await hub.api("change_link", { ...request, dry_run: false, basis });
+  },
+  async "a server with thousands of calls unanswered"({ home, hub }) {
+    await hub.call("it", "echo");
+    process.kill((await hub.server("it")).pid, "SIGSTOP");
+    const clients = [await home.connect(), await home.connect()];
+    const refusals = [];
+    for (const { wire } of clients) {
+      wire.receive = (text) => refusals.push(JSON.parse(text).result?._meta["patchbay/diagnosis"]);
+      for (let id = 100; id < 2200; id++) wire.send({ id, method: "tools/call", params: { name: "it__echo" } });
+    }
+    throw await until("a refusal", () => refusals.find(Boolean));
+  },
   async "a silent call"({ hub }) {
     await hub.api("change_server", { name: "it", set: { call_timeout_s: 0.5 } });
     await hub.call("it", "wait");
@@ -96,12 +114,10 @@ test("every code has one row in docs/troubleshooting.md", () => {
   assert.deepEqual(rows.sort(), [...CODES].sort());
 });
 
-test("every code has a recorded message, but for those that are listed here", () => {
-  // One needs a race, which the Rust tests of editing and linking stage; the other, a lock held for half a minute.
-  const elsewhere = ["changed_meanwhile", "busy"];
+test("every code has a recorded message", () => {
   const recorded = new Set([...snapshots().values()].map((text) => text.split(":")[0]));
   assert.deepEqual(
     CODES.filter((code) => !recorded.has(code)),
-    elsewhere,
+    [],
   );
 });
