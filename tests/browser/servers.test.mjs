@@ -55,7 +55,7 @@ test("editing one setting keeps the entry's comments, unknown keys and arguments
   await page.getByLabel("argument 4", { exact: true }).waitFor();
 
   await page.getByLabel("Scope").selectOption("session");
-  await page.getByRole("checkbox", { name: "crash" }).uncheck();
+  await page.getByRole("checkbox", { name: "crash", exact: true }).uncheck();
   await ui.fill("Name", "beta");
   await page.keyboard.press("Control+s");
   await page.getByRole("heading", { name: "beta" }).waitFor();
