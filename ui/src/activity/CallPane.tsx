@@ -1,12 +1,12 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { CircleStop, FlaskConical, Pencil, RotateCw, SquareTerminal, X } from "lucide-react";
+import { FlaskConical, Pencil, RotateCw, SquareTerminal, X } from "lucide-react";
 import { useState } from "react";
 import { useOffer } from "../actions/action";
 import { ActionButton } from "../actions/ActionButton";
 import type { CallDetail, CallRecord, Diagnosis, JsonText, SavedTest } from "../api/generated";
 import { replyQuery, useHub, useReply } from "../api/hooks";
 import { href } from "../app/route";
-import { makeCall, useCall } from "../calls/calls";
+import { cancelAction, makeCall, useCall } from "../calls/calls";
 import { IconButton } from "../controls/Button";
 import { confirm, openDialog } from "../controls/Dialog";
 import { Segmented } from "../controls/inputs";
@@ -71,14 +71,7 @@ function Details({ detail }: { detail: CallDetail }) {
         run(call.arguments ?? "{}");
     },
   };
-  const cancel = {
-    label: "Cancel the call",
-    short: "Cancel",
-    icon: CircleStop,
-    shortcut: "mod+.",
-    applies: running,
-    run: () => again && hub.send("cancel_call", { call_id: again.id }),
-  };
+  const cancel = cancelAction(hub, again);
   const edit = {
     label: "Edit and run",
     icon: Pencil,

@@ -1,4 +1,4 @@
-import { Play, CircleStop, Undo2 } from "lucide-react";
+import { Play, Undo2 } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
 import { useOffer } from "../actions/action";
 import { ActionButton } from "../actions/ActionButton";
@@ -15,7 +15,7 @@ import { usePreference } from "../preferences/preferences";
 import { ResultPane } from "../results/ResultPane";
 import { LongText } from "../text/LongText";
 import { Markdown } from "../text/Markdown";
-import { makeCall, useCall } from "./calls";
+import { cancelAction, makeCall, useCall } from "./calls";
 import { blankArguments, rememberArguments, useDraft } from "./drafts";
 import "./calls.css";
 
@@ -68,14 +68,7 @@ export function Workbench({ server, method, verb, subject, params, badges, sugge
       return makeCall(hub, key, { server, method, params: writeJson(params(values)) });
     },
   };
-  const cancel = {
-    label: "Cancel the call",
-    short: "Cancel",
-    icon: CircleStop,
-    shortcut: "mod+.",
-    applies: running,
-    run: () => call && hub.send("cancel_call", { call_id: call.id }),
-  };
+  const cancel = cancelAction(hub, call);
   const reset = {
     label: "Reset the arguments",
     icon: Undo2,

@@ -1,4 +1,6 @@
+import { CircleStop } from "lucide-react";
 import { useSyncExternalStore } from "react";
+import type { Action } from "../actions/action";
 import type { Answer, Diagnosis, HubEvent, JsonText } from "../api/generated";
 import type { Hub } from "../api/hub";
 import { Store, withRecent } from "../api/store";
@@ -19,6 +21,17 @@ const calls = new Store<ReadonlyMap<string, Call>>(new Map());
 
 export function useCall(key: string): Call | undefined {
   return useSyncExternalStore(calls.watch, () => calls.get().get(key));
+}
+
+export function cancelAction(hub: Hub, call: Call | undefined): Action {
+  return {
+    label: "Cancel the call",
+    short: "Cancel",
+    icon: CircleStop,
+    shortcut: "mod+.",
+    applies: call?.state === "running",
+    run: () => call && hub.send("cancel_call", { call_id: call.id }),
+  };
 }
 
 export async function makeCall(hub: Hub, key: string, request: { server: string; method: string; params: JsonText }) {

@@ -19,10 +19,9 @@ const RECORD = [
 
 /** What is recorded of a server's calls, and which of them wait for the user. */
 export function OversightFields({ server, ...props }: EntryProps & { server: string }) {
-  const { json, text } = binder(props);
+  const { json, choice } = binder(props);
   const tools = useReply("get_lists", { name: server, start: false }).data?.tools;
   const names = useMemo(() => (tools ?? []).map((tool) => readTool(tool).name), [tools]);
-  const choice = (key: string, usual: string) => ({ ...text(key), value: text(key).value.replace(usual, "") });
   const rules = asList(json("ask_tools").value).map(textOf);
   const setRules = (next: string[]) => json("ask_tools").onChange(next.length > 0 ? next : undefined);
   return (

@@ -19,9 +19,8 @@ const SCOPES = [
 
 /** When a server runs, and for whom. */
 export function BehaviourFields(props: EntryProps) {
-  const { json, text } = binder(props);
+  const { json, text, choice } = binder(props);
   const disabled = json("disabled");
-  const choice = (key: string, usual: string) => ({ ...text(key), value: text(key).value.replace(usual, "") });
   const seconds = (key: string, placeholder: string) => (id: string) => (
     <div className="row entry-seconds">
       <TextInput

@@ -51,7 +51,9 @@ export function binder({ entry, onChange }: EntryProps) {
     value: textOf(field(entry, key)),
     onChange: (value: string) => json(key).onChange(value || undefined),
   });
-  return { json, text };
+  // The usual value shows as the empty option, which is not written to the entry.
+  const choice = (key: string, usual: string) => ({ ...text(key), value: text(key).value.replace(usual, "") });
+  return { json, text, choice };
 }
 
 /** The rows of a settings card that say how a server is reached. */
