@@ -31,8 +31,7 @@ pub async fn follow(app: AppHandle) {
                     let Approval { client, server, tool, arguments, .. } = approval;
                     window::ask_for_attention(&app, &format!("{client} wants to call {tool} of {server}"), &arguments);
                 }
-                // A page that is open gets the same event, and turns to its dashboard.
-                HubEvent::Pinged => window::open(&app),
+                HubEvent::Pinged => window::open_dashboard(&app),
                 HubEvent::Quit => return quit::now(app.clone()).await,
                 _ => {}
             }

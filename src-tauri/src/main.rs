@@ -5,6 +5,7 @@
 mod commands;
 mod events;
 mod hub;
+mod instance;
 mod preferences;
 mod quit;
 mod server_commands;
@@ -48,12 +49,11 @@ fn run(hidden: bool) -> Result<(), Box<dyn Error>> {
     home.create()?;
     patchbay_hub::log_to_file(&home, "desktop");
 
-    let app = tauri::Builder::default()
-        .plugin(tauri_plugin_single_instance::init(|app, args, _| {
-            if !args.iter().any(|arg| arg == HIDDEN) {
-                window::open(app);
-            }
-        }))
+    let mut builder = tauri::Builder::default();
+    if let Some(plugin) = instance::plugin(&home) {
+        builder = builder.plugin(plugin);
+    }
+    let app = builder
         .plugin(tauri_plugin_autostart::Builder::new().arg(HIDDEN).build())
         .plugin(tauri_plugin_notification::init())
         .plugin(tauri_plugin_store::Builder::new().build())

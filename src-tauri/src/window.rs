@@ -42,6 +42,14 @@ pub fn open(app: &AppHandle) {
     });
 }
 
+/// Raises the window on its dashboard, which is where a new one opens.
+pub fn open_dashboard(app: &AppHandle) {
+    if let Some(window) = app.get_webview_window(LABEL) {
+        window.eval("location.hash = '#/dashboard'").ok();
+    }
+    open(app);
+}
+
 /// Brings the user to something that waits for them. A desktop may refuse to raise a window, hence the notification.
 pub fn ask_for_attention(app: &AppHandle, title: &str, detail: &str) {
     if app.get_webview_window(LABEL).is_some_and(|window| window.is_focused().unwrap_or(false)) {

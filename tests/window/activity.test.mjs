@@ -58,6 +58,7 @@ test("a call that asks first opens the window and notifies, and a changed tool s
   await window.click("Allow once");
   assert.equal(await answer, "<b>may I</b>");
 
+  await window.click("Preferences");
   await client.text("alpha__grow");
   await desktop.tray.click("▲ alpha: 1 tool changed, 1 withheld…");
   await window.click("Review");

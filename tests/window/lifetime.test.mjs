@@ -1,7 +1,7 @@
 // When the app, its window and its hub come and go.
 
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { isRunning, scratchHome, TESTS, until, untilGone } from "../rig/index.mjs";
@@ -17,6 +17,21 @@ async function setUp(t, options) {
 async function startAlpha(home) {
   const hub = await home.hub();
   return { hub, pid: (await hub.api("start_server", { name: "alpha" })).pid };
+}
+
+/** The command lines of a process's children, of theirs, and so on. */
+function descendantsOf(ancestor) {
+  const processes = readdirSync("/proc").flatMap((pid) => {
+    try {
+      const parent = /^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1];
+      return { pid, parent, command: readFileSync(`/proc/${pid}/cmdline`, "utf8") };
+    } catch {
+      // It is not a process, or it has just ended.
+      return [];
+    }
+  });
+  const below = (pid) => processes.flatMap((it) => (it.parent === pid ? [it.command, ...below(it.pid)] : []));
+  return below(String(ancestor));
 }
 
 test("closing the window leaves the servers running, and the tray opens it again", async (t) => {
@@ -58,14 +73,39 @@ test("with no session bus the window still opens, and SIGTERM quits cleanly", as
   assert.equal(isRunning(pid), false);
 });
 
-test("--hidden opens no window, and a second launch opens the first one's", async (t) => {
-  const { desktop } = await setUp(t);
+test("the app started at login serves calls with no webview, and has one only while its window is open", async (t) => {
+  const { home, desktop } = await setUp(t);
+  const app = desktop.launch("--hidden");
+  const hasWebview = () => descendantsOf(app.pid).some((command) => command.includes("WebKitWebProcess"));
+  const client = await (await home.hub()).client();
+  assert.equal(await client.text("alpha__echo", { text: "unseen" }), "unseen");
+  await desktop.tray.item("● alpha: running");
+  assert.match(descendantsOf(app.pid).join("\n"), /--name=alpha/);
+  assert.doesNotMatch(descendantsOf(app.pid).join("\n"), /WebKit/);
+  assert.equal(await desktop.windowCount(), 0);
+
+  await desktop.tray.click("Open Patchbay");
+  await until("a webview", hasWebview);
+  await desktop.closeWindow();
+  await until("the webview to end", () => !hasWebview());
+});
+
+test("a second launch opens the first one's window, unless it is for another home", async (t) => {
+  const { home, desktop } = await setUp(t);
+  const launchIn = (path) => {
+    desktop.env.PATCHBAY_HOME = path;
+    return desktop.launch();
+  };
   const first = desktop.launch("--hidden");
   await desktop.tray.item("○ alpha: idle");
-  assert.equal(await desktop.windowCount(), 0);
-  assert.equal((await desktop.launch().finished()).status, 0);
+  symlinkSync(home.state, join(home.path, "alias"));
+  assert.equal((await launchIn(join(home.path, "alias")).finished()).status, 0);
   await desktop.untilWindows(1);
-  assert.equal(first.hasExited, false);
+
+  const other = launchIn(join(home.path, "other"));
+  await desktop.untilWindows(2);
+  await other.until("its own hub", () => existsSync(join(home.path, "other/port.json")));
+  assert.deepEqual([first.hasExited, other.hasExited], [false, false]);
 });
 
 test("Quit names the clients that it cuts off, and ends the servers", async (t) => {

@@ -83,7 +83,8 @@ fn clicked(app: &AppHandle, event: MenuEvent) {
 async fn perform(app: &AppHandle, item: Item) -> Result<(), Diagnosis> {
     let hub = app.state::<Hub>();
     match item {
-        Item::Open | Item::Review(_) => window::open(app),
+        Item::Open => window::open(app),
+        Item::Review(_) => window::open_dashboard(app),
         Item::Quit => quit::now(app.clone()).await,
         Item::Ping => hub.api().await?.send(requests::Ping {}).await?,
         Item::StartAll => hub.api().await?.send(requests::StartAll {}).await?,

@@ -2,7 +2,7 @@ import { Unplug } from "lucide-react";
 import { useOffer } from "../actions/action";
 import { useShortcuts } from "../actions/shortcuts";
 import type { Diagnosis } from "../api/generated";
-import { useHub, useHubEvents } from "../api/hooks";
+import { useHub } from "../api/hooks";
 import { useStore } from "../api/store";
 import { OpenDialogs } from "../controls/Dialog";
 import { Boundary, Empty } from "../controls/layout";
@@ -24,9 +24,6 @@ export function App() {
   const loaded = useStore(hub.servers) !== null;
   const outage = useStore(hub.outage);
   useFeedRecorder();
-  useHubEvents((events) => {
-    if (hub.backend.desktop && events.some(({ type }) => type === "pinged")) navigate("dashboard");
-  });
   if (loaded) return <Workspace outage={outage} />;
   return outage && <Unreachable outage={outage} />;
 }

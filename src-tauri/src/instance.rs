@@ -1,0 +1,33 @@
+//! One app for each home: a second launch raises the first one's window, and ends.
+
+use patchbay_config::Home;
+use tauri::plugin::TauriPlugin;
+use tauri::{AppHandle, Wry};
+use tauri_plugin_single_instance::Builder;
+
+use crate::{HIDDEN, window};
+
+/// The plugin that sees to that, where it can.
+pub fn plugin(home: &Home) -> Option<TauriPlugin<Wry>> {
+    let raise = |app: &AppHandle, args: Vec<String>, _| {
+        if !args.iter().any(|arg| arg == HIDDEN) {
+            window::open(app);
+        }
+    };
+    Some(builder_for(home)?.callback(raise).build())
+}
+
+/// The name on the bus is that of the folder itself, by whatever path it was reached.
+#[cfg(target_os = "linux")]
+fn builder_for(home: &Home) -> Option<Builder<Wry>> {
+    use std::os::unix::fs::MetadataExt;
+    let folder = home.path().metadata().ok()?;
+    Some(Builder::new().dbus_id(format!("dev.patchbay.desktop.home_{}_{}", folder.dev(), folder.ino())))
+}
+
+/// Here the plugin knows an app only by its identifier, so that stands for the usual home. In another home, a second
+/// launch is a second window on the same hub.
+#[cfg(not(target_os = "linux"))]
+fn builder_for(home: &Home) -> Option<Builder<Wry>> {
+    home.is_default().then(Builder::new)
+}
