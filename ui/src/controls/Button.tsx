@@ -20,13 +20,15 @@ export function IconButton({ label, ...rest }: ButtonProps & { icon: LucideIcon;
   return <Button tone="quiet" className="button-icon" aria-label={label} title={label} {...rest} />;
 }
 
-export function CopyButton({ text, label = "Copy" }: { text: string; label?: string }) {
+/** `text` may be a function, where it is costly to put together. */
+export function CopyButton({ text, label }: { text: string | (() => string); label: string }) {
   const [copied, setCopied] = useState(false);
   useEffect(() => {
     if (!copied) return;
     const timer = setTimeout(() => setCopied(false), 1500);
     return () => clearTimeout(timer);
   }, [copied]);
-  const copy = () => navigator.clipboard.writeText(text).then(() => setCopied(true), reportFailure);
+  const copy = () =>
+    navigator.clipboard.writeText(typeof text === "string" ? text : text()).then(() => setCopied(true), reportFailure);
   return <IconButton icon={copied ? Check : Copy} label={copied ? "Copied" : label} onClick={copy} />;
 }

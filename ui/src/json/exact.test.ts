@@ -51,3 +51,13 @@ test("any value is read and written as the platform does", () => {
     expect(indentJson(JSON.stringify(original))).toBe(JSON.stringify(original, null, 2));
   }
 });
+
+test("a large text is read as a small one is, with long numbers in strings, keys and values", () => {
+  const numbers = "[12345678901234567890,-9007199254740993,1e400,-1.5E-400,0.1000000000000000055,0.1234567890123456,7]";
+  const text = `{"a\\\\":${numbers},"12345678901234567890":"\\" 12345678901234567890 \\\\","__proto__":[${numbers}]}`;
+  expect(roundTrip(text)).toBe(text);
+  expect(roundTrip(text + " ".repeat(300_000))).toBe(text);
+  for (const broken of ["{12345678901234567890:1}", "[012345678901234567890]", '["12345678901234567890]']) {
+    expect(parseJson(broken + " ".repeat(300_000)).error).toMatch(/^Line 1/);
+  }
+});

@@ -1,7 +1,7 @@
 import { type ParseErrorCode, printParseErrorCode, visit } from "jsonc-parser";
 
 /** A number that a double would round or respell, kept as it was written. */
-export class ExactNumber {
+class ExactNumber {
   constructor(readonly text: string) {}
 
   toString(): string {
@@ -15,10 +15,11 @@ export class ExactNumber {
 
 export type Json = null | boolean | number | ExactNumber | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json | undefined };
-export type Parsed = { value: Json; error?: undefined } | { value?: undefined; error: string };
+type Parsed = { value: Json; error?: undefined } | { value?: undefined; error: string };
 
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
-const MAY_ROUND = /\d[\d.]{15}|\d[eE][+-]?\d{3}/;
+/** The start of a string, or a number with more digits or a greater exponent than a double is sure to hold. */
+const QUOTE_OR_LONG_NUMBER = /"|-?\d(?:[\d.]{15}|[\d.]{0,14}[eE][+-]?\d{3})[\d.eE+-]*/g;
 const LARGE = 200_000;
 
 export function isObject(value: unknown): value is JsonObject {
@@ -46,9 +47,9 @@ export function readNumber(text: string): number | ExactNumber | undefined {
 
 /** Parses JSON, with comments and trailing commas allowed, and rounds no number. */
 export function parseJson(text: string): Parsed {
-  if (text.length > LARGE && !MAY_ROUND.test(text)) {
+  if (text.length > LARGE) {
     try {
-      return { value: JSON.parse(text) };
+      return { value: parseNatively(text) };
     } catch {
       // The slower parser takes comments, and knows the line.
     }
@@ -63,6 +64,36 @@ export function parseJson(text: string): Parsed {
 /** The object that `text` holds, or an empty one. */
 export function parseObject(text: string): JsonObject {
   return asObject(parseJson(text).value);
+}
+
+/** `JSON.parse`, which is many times as fast as `build`. A number that it would round passes through it in a box. */
+function parseNatively(text: string): Json {
+  const key = `exact ${Math.random()}`;
+  const tokens = new RegExp(QUOTE_OR_LONG_NUMBER);
+  let [boxed, copied] = ["", 0];
+  for (let token = tokens.exec(text); token; token = tokens.exec(text)) {
+    if (token[0] === '"') {
+      tokens.lastIndex = endOfString(text, token.index);
+    } else if (readNumber(token[0]) instanceof ExactNumber) {
+      boxed += `${text.slice(copied, token.index)}{"${key}":"${token[0]}"}`;
+      copied = tokens.lastIndex;
+    }
+  }
+  const unbox = (value: Json): Json => {
+    if (typeof value !== "object" || value === null) return value;
+    const members = value as Record<string, Json>;
+    if (key in members) return new ExactNumber(String(members[key]));
+    for (const name of Object.keys(members)) members[name] = unbox(members[name] ?? null);
+    return value;
+  };
+  return copied === 0 ? JSON.parse(text) : unbox(JSON.parse(boxed + text.slice(copied)));
+}
+
+/** The index after the string that begins at `start`. A pattern for this would overflow its stack on a long one. */
+function endOfString(text: string, start: number): number {
+  let at = start + 1;
+  while (at < text.length && text[at] !== '"') at += text[at] === "\\" ? 2 : 1;
+  return at + 1;
 }
 
 function build(text: string): Json {

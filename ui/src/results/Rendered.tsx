@@ -13,6 +13,8 @@ import { shorten } from "../text/untrusted";
 import { Media } from "./Media";
 
 const BLOCKS = 20;
+/** Reading a longer text as JSON would hold up the window, so that waits for a click. */
+const PARSED_UNASKED = 2_000_000;
 const MARKDOWN_SIGNS = /^#{1,4} \S|^```|\*\*\S[^*\n]{0,200}\*\*|\]\(https?:|^\|? ?:?-{3,}:? ?\|/m;
 
 /** The result of a tool call, a resource read or a prompt, as a person would read it. */
@@ -84,10 +86,12 @@ function Frame({ label, aside, children }: { label: string; aside?: ReactNode; c
 }
 
 function TextBlock({ label, text, mimeType }: { label: string; text: string; mimeType?: string }) {
-  const json = useMemo(() => (/^\s*[{[]/.test(text) ? parseJson(text).value : undefined), [text]);
-  const [plain, setPlain] = useState(false);
+  const [plain, setPlain] = useState(text.length > PARSED_UNASKED);
+  const mayBeJson = /^\s*[{[]/.test(text);
+  const isUnread = plain && text.length > PARSED_UNASKED;
+  const json = useMemo(() => (mayBeJson && !isUnread ? parseJson(text).value : undefined), [text, mayBeJson, isUnread]);
   const markdown = text.length <= MARKDOWN_LIMIT && (mimeType === "text/markdown" || MARKDOWN_SIGNS.test(text));
-  const rich = json !== undefined ? "Tree" : markdown ? "Markdown" : undefined;
+  const rich = json !== undefined || (mayBeJson && isUnread) ? "Tree" : markdown ? "Markdown" : undefined;
   const toggle = rich && (
     <Segmented
       label="Show text as"

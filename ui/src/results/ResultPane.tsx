@@ -66,8 +66,8 @@ function Running({ since, progress }: { since: number; progress?: Progress }) {
   );
 }
 
-/** A server's answer under a bar with its outcome, time and size. It fills a column, such as a `.pane`. */
-export function AnswerView({ answer }: { answer: Answer }) {
+/** A server's answer under a bar with its outcome, time and size. */
+function AnswerView({ answer }: { answer: Answer }) {
   const [view, setView] = useState<(typeof VIEWS)[number][0]>("rendered");
   const raw = answer.result ?? answer.error ?? "null";
   const { payload, bytes } = useMemo(() => ({ payload: parseObject(raw), bytes: new Blob([raw]).size }), [raw]);
@@ -82,7 +82,10 @@ export function AnswerView({ answer }: { answer: Answer }) {
           {formatDuration(answer.duration_ms)} · {formatBytes(bytes)}
         </span>
         <Segmented label="Show" options={VIEWS} value={view} onChange={setView} />
-        <CopyButton label={copiesText ? "Copy the text" : "Copy the JSON"} text={copiesText ? texts.join("\n") : raw} />
+        <CopyButton
+          label={copiesText ? "Copy the text" : "Copy the JSON"}
+          text={() => (copiesText ? texts.join("\n") : raw)}
+        />
       </div>
       <div className="pane-body stack" tabIndex={0}>
         {view === "raw" || Object.keys(payload).length === 0 ? (
