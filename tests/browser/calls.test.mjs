@@ -184,3 +184,39 @@ test("a server's question is answered by a form, or by opening its address", asy
   await page.keyboard.press("Escape");
   assert.deepEqual(await dismissed, { action: "cancel" });
 });
+
+test("a long log draws only its end until it is scrolled back, and then holds still", async (t) => {
+  const { hub, page, ui } = await openAlpha(t);
+  const log = page.getByRole("log", { name: "Log" });
+  await ui.go("servers", "alpha", "logs");
+  await hub.call("alpha", "stderr", { text: Array.from({ length: 400 }, (_, index) => `line ${index}.`).join("\n") });
+  await ui.sees("line 399.", log);
+  assert.equal(await log.getByText("line 0.").count(), 0);
+
+  await log.evaluate((it) => (it.scrollTop -= 200));
+  await ui.sees("line 0.", log);
+  assert.equal(await log.evaluate((it) => Math.round(it.scrollHeight - it.scrollTop - it.clientHeight)), 200);
+  await hub.call("alpha", "stderr", { text: "the newest" });
+  await ui.press("Latest");
+  await ui.sees("the newest", log);
+  assert.equal(await log.getByText("line 0.").count(), 0);
+});
+
+test("the feed says whose call it was, and shows the same line again as a count", async (t) => {
+  const { hub, page, ui } = await openAlpha(t);
+  const client = await hub.client({ name: "zed" });
+  for (const text of ["a", "b", "c"]) await client.call("alpha__echo", { text });
+  await ui.sees("echo finished, for zed×3", page.getByRole("log", { name: "Events" }));
+});
+
+test("megabytes of JSON in a text are shown as text, and as a tree when that is asked for", async (t) => {
+  const { hub, home, page, ui } = await openUi(t, (home) => ({ files: real.filesystem(home.path) }));
+  const path = home.write("big.json", `{"id": 12345678901234567891, "padding": "${"x".repeat(3_000_000)}"}`);
+  await hub.api("start_server", { name: "files" });
+  await ui.openTool("files", "read_text_file");
+  await ui.fill("path", path);
+  await ui.press("Run");
+  await page.getByRole("button", { name: "Text", exact: true, pressed: true }).waitFor();
+  await ui.press("Tree");
+  await ui.sees("12345678901234567891", ui.result.locator(".json-literal"));
+});

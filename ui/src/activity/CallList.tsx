@@ -10,7 +10,7 @@ import { OutcomeBadge } from "./outcomes";
 
 const ROW = 28;
 /** Older calls are read once the reader is this many rows from the end. */
-const NEAR_END = 150;
+const NEAR_END = 100;
 const MOVES: Record<string, number> = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, Home: -Infinity };
 
 type Props = {

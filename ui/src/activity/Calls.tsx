@@ -18,6 +18,7 @@ import { OUTCOMES } from "./outcomes";
 const TYPING_MS = 200;
 /** Of the listed calls, those whose names are added to the filters' choices. */
 const NEWEST = 500;
+const NAMES_KEPT_MS = 30_000;
 
 type Props = {
   /** Fixes the filter by server. */
@@ -95,8 +96,9 @@ function Filters({ filter, onChange, entries, fixedServer }: FiltersProps) {
   }, [text, onChange]);
   useOffer([{ label: "Search calls", icon: Search, shortcut: "f", run: () => search.current?.select() }]);
 
-  // Finding the names reads the whole record, so it is done once, and later ones are taken from the list.
-  const facets = useQuery({ ...replyQuery(useHub(), "get_facets", { server: filter.server ?? null }), staleTime: 0 });
+  // Finding the names reads the whole record, so it is done seldom, and later ones are taken from the list.
+  const query = replyQuery(useHub(), "get_facets", { server: filter.server ?? null });
+  const facets = useQuery({ ...query, staleTime: NAMES_KEPT_MS });
   const calls = useMemo(() => (entries ?? []).slice(0, NEWEST).filter((entry) => entry.type === "call"), [entries]);
   const choice = (key: "client" | "server" | "tool", known: string[] = []) => {
     const names = [...new Set([...known, ...calls.map((call) => call[key])])].filter(Boolean).sort();

@@ -1,7 +1,8 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useEffect, useRef, useState } from "react";
+import { useEffect, useState } from "react";
 import type { Figures, Statistics } from "../api/generated";
-import { replyQuery, useHub, useHubEvents } from "../api/hooks";
+import { replyQuery, useHub } from "../api/hooks";
+import { paced } from "../api/pace";
 import { Select } from "../controls/inputs";
 import { formatDuration } from "../text/quantities";
 
@@ -27,17 +28,18 @@ const MEASURES: { key: keyof Figures; label: string; format: (value: number) => 
 /** A server's calls, errors and latency over time. With `givesWay` they are left out of a low window. */
 export function Charts({ server, givesWay }: { server: string; givesWay: boolean }) {
   const [hours, setHours] = useState<(typeof SPANS)[number][0]>("1");
-  const query = replyQuery(useHub(), "get_statistics", { name: server, span_ms: Number(hours) * HOUR_MS });
+  const hub = useHub();
+  const query = replyQuery(hub, "get_statistics", { name: server, span_ms: Number(hours) * HOUR_MS });
   const { data, refetch } = useQuery({ ...query, staleTime: 0, placeholderData: keepPreviousData });
-  const timer = useRef<ReturnType<typeof setTimeout>>(undefined);
-  useHubEvents((events) => {
-    if (!events.some(({ type }) => type === "activity")) return;
-    timer.current ??= setTimeout(() => {
-      timer.current = undefined;
-      void refetch({ cancelRefetch: false });
-    }, BETWEEN_READS_MS);
-  });
-  useEffect(() => () => clearTimeout(timer.current), []);
+  useEffect(() => {
+    let isShown = true;
+    const readAgain = paced(BETWEEN_READS_MS, () => isShown && refetch({ cancelRefetch: false }));
+    const stop = hub.listen((events) => events.some(({ type }) => type === "activity") && readAgain());
+    return () => {
+      isShown = false;
+      stop();
+    };
+  }, [hub, refetch]);
   return (
     <section className="charts" aria-label="Statistics" data-gives-way={givesWay || undefined}>
       {MEASURES.map((measure) => (

@@ -2,13 +2,18 @@ import { useEffect, useMemo } from "react";
 import type { ActivityEntry, ActivityFilter, ActivityPage, Diagnosis } from "../api/generated";
 import { useHub } from "../api/hooks";
 import { type Hub, missedEvents } from "../api/hub";
+import { pause } from "../api/pace";
 import { Store, useStore } from "../api/store";
 
 const PAGE = 500;
+/** How many of the newest are read at a time. */
+const LIVE_PAGE = 200;
 /** What a live list keeps. Scrolling brings back the rest. */
 const KEPT_LIVE = 2 * PAGE;
 /** A busy hub changes the record many times a second. */
 const BETWEEN_READS_MS = 250;
+/** When a read replaces every row, more often than this is only a flicker. */
+const BETWEEN_BURSTS_MS = 1000;
 
 export type Listing = {
   /** Newest first. Null until first read. */
@@ -28,6 +33,7 @@ export class Ledger {
   private outdated = false;
   private wantsOlder = false;
   private reading = false;
+  private inBurst = false;
 
   constructor(
     private readonly hub: Pick<Hub, "send">,
@@ -59,7 +65,7 @@ export class Ledger {
     while (this.wantsOlder || (this.outdated && this.following)) {
       const read = this.wantsOlder ? this.appendOlder() : this.prependNewer();
       await read.catch((problem: Diagnosis) => this.show({ entries: this.listing.get().entries ?? [], problem }));
-      if (!this.wantsOlder) await new Promise((resolve) => setTimeout(resolve, BETWEEN_READS_MS));
+      if (!this.wantsOlder) await pause(this.inBurst ? BETWEEN_BURSTS_MS : BETWEEN_READS_MS);
     }
     this.reading = false;
   }
@@ -68,7 +74,7 @@ export class Ledger {
     this.wantsOlder = false;
     const { entries, more } = this.listing.get();
     if (!entries || !more) return;
-    const page = await this.read({ before: entries.at(-1)?.id });
+    const page = await this.read({ before: entries.at(-1)?.id, limit: PAGE });
     this.wantsOlder = false;
     this.show({ entries: entries.concat(page.entries), more: page.more });
   }
@@ -77,10 +83,11 @@ export class Ledger {
     this.outdated = false;
     const { entries, more } = this.listing.get();
     const after = entries && Number.isFinite(this.lastId) ? this.lastId : undefined;
-    let page = await this.read({ after });
+    let page = await this.read({ after, limit: LIVE_PAGE });
+    this.inBurst = after !== undefined && page.more;
     // A change that added nothing has deleted something, and it may have been anywhere.
     const startsOver = after === undefined || page.last_id <= after;
-    if (startsOver && after !== undefined) page = await this.read({});
+    if (startsOver && after !== undefined) page = await this.read({ limit: LIVE_PAGE });
     if (!this.following && entries) return this.outdate();
     this.lastId = page.last_id;
     const older = startsOver || page.more ? [] : (entries ?? []).filter(({ id }) => id >= page.first_id);
@@ -93,9 +100,8 @@ export class Ledger {
     });
   }
 
-  private read(range: { before?: number; after?: number }): Promise<ActivityPage> {
-    const query = { filter: this.filter, limit: PAGE, oldest_first: false, bodies: false };
-    return this.hub.send("list_activity", { ...query, ...range });
+  private read(range: { before?: number; after?: number; limit: number }): Promise<ActivityPage> {
+    return this.hub.send("list_activity", { filter: this.filter, oldest_first: false, bodies: false, ...range });
   }
 
   private show(change: Partial<Listing>): void {

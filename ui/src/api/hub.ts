@@ -1,6 +1,7 @@
 import { QueryClient, type QueryFilters } from "@tanstack/react-query";
 import { asDiagnosis, type Backend, type Method, type Params, type Reply } from "./backend";
 import type { Diagnosis, HubEvent, ServerStatus } from "./generated";
+import { pacedEvents } from "./pace";
 import { Store } from "./store";
 
 /** The cached replies that an event puts out of date. */
@@ -45,7 +46,7 @@ export class Hub {
   private overtaking: HubEvent[] | null = null;
 
   constructor(readonly backend: Backend) {
-    backend.subscribe((events) => this.receive(events));
+    backend.subscribe(pacedEvents((events) => this.receive(events)));
     void this.readServers();
   }
 

@@ -1,6 +1,7 @@
 import { type Backend, diagnosis } from "./backend";
 import { readEventStream } from "./eventStream";
 import type { HubEvent } from "./generated";
+import { pause } from "./pace";
 
 const TOKEN = "patchbay.token";
 const PREFERENCES = "patchbay.preferences.v1";
@@ -63,6 +64,6 @@ async function follow(receive: (events: HubEvent[]) => void): Promise<void> {
       .catch((error) => error);
     receive([{ type: "hub", connected: false }]);
     if (failure === LOCKED_OUT) return;
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    await pause(RETRY_MS);
   }
 }

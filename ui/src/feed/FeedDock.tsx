@@ -8,14 +8,17 @@ import { Splitter } from "../controls/Splitter";
 import { Tail } from "../controls/Tail";
 import { usePreference } from "../preferences/preferences";
 import { formatClock } from "../text/quantities";
-import { feed, type FeedLine } from "./feed";
+import { feed, type KeptLine } from "./feed";
 import "./feed.css";
+
+/** The hub leaves out some of a burst of calls, so a higher count would not be true. */
+const COUNTED = 20;
 
 /** The live feed at the foot of a page: of one server, or of all. */
 export function FeedDock({ server }: { server?: string }) {
   const [open, setOpen] = usePreference("feedOpen");
   const [height, setHeight] = usePreference("feedHeight");
-  const belongs = (line: FeedLine) => !server || !line.server || line.server === server;
+  const belongs = (line: KeptLine) => !server || !line.server || line.server === server;
   const lines = useStore(feed).filter(belongs);
   const toggle = {
     label: open ? "Hide the live feed" : "Show the live feed",
@@ -39,21 +42,19 @@ export function FeedDock({ server }: { server?: string }) {
         {open && <ActionButton action={clear} show="icon" />}
         <ActionButton action={toggle} show="icon" />
       </header>
-      {open && (
-        <Tail label="Events">
-          {lines.length === 0 && (
-            <p className="faint feed-none">Notifications, calls and changes of state appear here.</p>
-          )}
-          {lines.map((line) => (
-            <Line key={line.id} line={line} named={!server} />
-          ))}
+      {open && lines.length === 0 && (
+        <p className="faint feed-none">Notifications, calls and changes of state appear here.</p>
+      )}
+      {open && lines.length > 0 && (
+        <Tail label="Events" lines={lines}>
+          {(line) => <Line key={line.id} line={line} named={!server} />}
         </Tail>
       )}
     </section>
   );
 }
 
-const Line = memo(function Line({ line, named }: { line: FeedLine; named: boolean }) {
+const Line = memo(function Line({ line, named }: { line: KeptLine; named: boolean }) {
   return (
     <div className="line">
       <time>{formatClock(line.ts)}</time>
@@ -70,6 +71,7 @@ const Line = memo(function Line({ line, named }: { line: FeedLine; named: boolea
       <span className={`clip grow ${line.tone ?? ""}`} title={line.text}>
         {line.text}
       </span>
+      {line.times > 1 && <span className="faint">×{line.times > COUNTED ? `${COUNTED}+` : line.times}</span>}
     </div>
   );
 });

@@ -7,20 +7,31 @@ import { STATES } from "../servers/State";
 import { withoutName } from "../text/Sentence";
 import { plainLine, shorten } from "../text/untrusted";
 
-export type FeedLine = { ts: number; server: string; kind: string; text: string; tone?: "warn" | "bad" };
+type FeedLine = { ts: number; server: string; kind: string; text: string; tone?: "warn" | "bad" };
 
 const KEPT = 1000;
 const LINE_LENGTH = 500;
 const SEVERE = ["error", "critical", "alert", "emergency"];
 
+/** A line as it is kept. The same line again and again is one, with the time of the last. */
+export type KeptLine = FeedLine & { id: number; times: number };
+
 /** What has happened since the window opened, oldest first. */
-export const feed = new Store<(FeedLine & { id: number })[]>([]);
+export const feed = new Store<KeptLine[]>([]);
 let nextId = 0;
 
 function record(lines: FeedLine[]): void {
   if (lines.length === 0) return;
-  const added = lines.map((line) => ({ ...line, id: nextId++, text: plainLine(shorten(line.text, LINE_LENGTH)) }));
-  feed.update((older) => [...older, ...added].slice(-KEPT));
+  const kept = [...feed.get()];
+  for (const line of lines) {
+    const [last, text] = [kept.at(-1), plainLine(shorten(line.text, LINE_LENGTH))];
+    if (last?.text === text && last.server === line.server && last.kind === line.kind) {
+      kept[kept.length - 1] = { ...last, ts: line.ts, times: last.times + 1 };
+    } else {
+      kept.push({ ...line, text, id: nextId++, times: 1 });
+    }
+  }
+  feed.set(kept.slice(-KEPT));
 }
 
 /** Fills the feed for as long as the calling component lives. */
@@ -61,8 +72,11 @@ function lineOf(event: HubEvent): FeedLine | undefined {
   switch (event.type) {
     case "notification":
       return { ts: event.ts, server: event.server, ...describeNotification(event.method, event.params) };
-    case "tool_completed":
-      return { ts: event.event.ts, server: event.event.server, kind: "call", text: `${event.event.tool} finished` };
+    case "tool_completed": {
+      const { ts, server, tool, origin } = event.event;
+      const client = /^client:(.+)/s.exec(origin)?.[1];
+      return { ts, server, kind: "call", text: client ? `${tool} finished, for ${client}` : `${tool} finished` };
+    }
     case "refused":
       return { ts: Date.now(), server: event.name, kind: "refused", text: event.problem.message, tone: "bad" };
     case "server_removed":

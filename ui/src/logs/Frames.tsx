@@ -2,6 +2,7 @@ import { ArrowLeftRight } from "lucide-react";
 import { memo, useEffect, useState } from "react";
 import type { Diagnosis, Frame } from "../api/generated";
 import { useHub } from "../api/hooks";
+import { pause } from "../api/pace";
 import { Empty } from "../controls/layout";
 import { Tail } from "../controls/Tail";
 import { Highlighted } from "../json/Highlighted";
@@ -10,7 +11,9 @@ import { visible } from "../text/untrusted";
 
 const KEPT = 500;
 const BETWEEN_READS_MS = 150;
-const AFTER_FAILURE_MS = 2000;
+/** After a failure, or after more frames than anybody could read as they pass. */
+const LONG_REST_MS = 1500;
+const BURST = 50;
 
 /** A server's raw frames while `wanted`. The hub keeps them only for as long as somebody asks. */
 export function useFrames(name: string, wanted: boolean) {
@@ -30,7 +33,7 @@ export function useFrames(name: string, wanted: boolean) {
         setError(Array.isArray(reply) ? undefined : reply);
         if (arrived) setFrames((older) => (startsOver ? arrived : [...older, ...arrived].slice(-KEPT)));
         after = arrived ? (arrived.at(-1)?.seq ?? after ?? 0) : null;
-        await new Promise((resolve) => setTimeout(resolve, arrived ? BETWEEN_READS_MS : AFTER_FAILURE_MS));
+        await pause(arrived && arrived.length < BURST ? BETWEEN_READS_MS : LONG_REST_MS);
       }
     };
     void follow();
@@ -47,10 +50,8 @@ export function FrameList({ frames, any, error }: { frames: Frame[]; any: boolea
     );
   }
   return (
-    <Tail label="Frames">
-      {frames.map((frame) => (
-        <FrameLine key={frame.seq} frame={frame} />
-      ))}
+    <Tail label="Frames" lines={frames}>
+      {(frame) => <FrameLine key={frame.seq} frame={frame} />}
     </Tail>
   );
 }

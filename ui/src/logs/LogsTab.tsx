@@ -37,16 +37,14 @@ export function LogsTab({ server }: TabProps) {
         <Segmented label="Source" options={SOURCES} value={source} onChange={setSource} />
         <CopyButton
           label="Copy these lines"
-          text={[...shown, ...frames].map((line) => plainLine(line.text)).join("\n")}
+          text={() => [...shown, ...frames].map((line) => plainLine(line.text)).join("\n")}
         />
       </div>
       {source === "frames" ? (
-        <FrameList frames={frames} any={raw.frames.length > 0} error={raw.error} />
+        <FrameList key={filter} frames={frames} any={raw.frames.length > 0} error={raw.error} />
       ) : shown.length > 0 ? (
-        <Tail label="Log">
-          {shown.map((line) => (
-            <Line key={line.seq} line={line} />
-          ))}
+        <Tail key={`${source} ${filter}`} label="Log" lines={shown}>
+          {(line) => <Line key={line.seq} line={line} />}
         </Tail>
       ) : (
         <Empty
@@ -81,14 +79,12 @@ function useLog(name: string) {
       const last = older.at(-1)?.seq ?? -1;
       return [...older, ...newer.filter(({ seq }) => seq > last)].slice(-KEPT);
     };
-    const read = () => {
-      // A new hub numbers its lines from the start again.
-      setLines([]);
-      hub.send("get_log", { name }).then((stored) => setLines((live) => join(stored, live)), setError);
-    };
-    read();
+    const read = () => hub.send("get_log", { name }).then((stored) => setLines((live) => join(stored, live)), setError);
+    void read();
     return hub.listen((events) => {
-      if (events.some(missedEvents)) return read();
+      // A new hub numbers its lines from the start again.
+      if (events.some((event) => event.type === "hub" && event.connected)) setLines([]);
+      if (events.some(missedEvents)) return void read();
       const arrived = events.flatMap((event) => (event.type === "log" && event.server === name ? event.line : []));
       if (arrived.length > 0) setLines((older) => join(older, arrived));
     });
