@@ -42,6 +42,11 @@ test("calls appear as they happen, and can be filtered, searched and cleared", a
   }
   await ui.fill("Search calls", "NEEDLE");
   await untilRows(page, 1);
+  await ui.go("dashboard");
+  await ui.sees("Live feed");
+  await ui.go("activity");
+  assert.equal(await page.getByLabel("Search calls").inputValue(), "NEEDLE");
+  await untilRows(page, 1);
   await ui.fill("Search calls", "nothing like it");
   await ui.press("Show all calls");
   await untilRows(page, 3);

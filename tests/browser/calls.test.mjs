@@ -220,3 +220,16 @@ test("megabytes of JSON in a text are shown as text, and as a tree when that is 
   await ui.press("Tree");
   await ui.sees("12345678901234567891", ui.result.locator(".json-literal"));
 });
+
+test("a field that is refused is brought into view", async (t) => {
+  const { hub, page, ui } = await openAlpha(t);
+  const properties = Object.fromEntries(Array.from({ length: 30 }, (_, index) => [`f${index}`, { type: "string" }]));
+  const params = { message: "Tell me all", requestedSchema: { type: "object", properties, required: ["f29"] } };
+  const asked = hub.text("alpha", "ask", { method: "elicitation/create", params });
+  await ui.press("Send");
+  await page.waitForFunction(
+    () => document.querySelector(".field-fault")?.getBoundingClientRect().bottom < innerHeight,
+  );
+  await ui.press("Decline");
+  await asked;
+});

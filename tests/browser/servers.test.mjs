@@ -193,3 +193,60 @@ test("servers, tools and actions are reached from the keyboard", async (t) => {
   }
   await ui.sees('"beta"', ui.result);
 });
+
+test("a whole command line in the form is split on request, and an error goes once the form is edited", async (t) => {
+  const { home, page, ui } = await openUi(t);
+  await page.keyboard.press("n");
+  await ui.fill("Name", "notes");
+  await page.getByLabel("Start it now").uncheck();
+  await ui.press("Add", ui.dialog);
+  await ui.sees("is empty", ui.dialog);
+  await ui.fill("Command", 'MODE=quiet notes-server --root "my notes');
+  await ui.dialog.getByRole("alert").waitFor({ state: "detached" });
+  await ui.press("Split it into arguments");
+  await ui.sees("cannot be split", ui.dialog);
+  await ui.fill("Command", 'MODE=quiet notes-server --root "my notes"');
+  await ui.press("Split it into arguments");
+  await page.getByLabel("argument 2", { exact: true }).waitFor();
+  await ui.press("Add", ui.dialog);
+  await ui.dialog.waitFor({ state: "detached" });
+  const entry = { command: "notes-server", args: ["--root", "my notes"], env: { MODE: "quiet" } };
+  assert.deepEqual(savedServers(home).notes, entry);
+});
+
+test("the ticks of a server's tools are what clients get, with patterns and enabled_tools too", async (t) => {
+  const rules = { enabled_tools: ["echo", "re*"], disabled_tools: ["ref*"] };
+  const { hub, page, ui } = await openUi(t, (home) => ({ alpha: home.scripted("alpha", rules) }), { start: ["alpha"] });
+  const client = await hub.client({ path: "/mcp/alpha" });
+  const offered = page.getByRole("region", { name: "Tools offered to clients" });
+  await ui.go("servers", "alpha", "settings");
+  await offered.waitFor();
+  assert.deepEqual(await offered.locator("label:has(:checked)").allTextContents(), await client.names());
+
+  for (const tool of ["echo", "reflect", "fail"]) await offered.getByLabel(tool, { exact: true }).click();
+  await ui.press("Save");
+  await client.untilListed("fail");
+  assert.deepEqual(await client.names(), ["reflect", "regional", "fail"]);
+});
+
+test("the palette reaches prompts, tabs, clients and their profiles from any page", async (t) => {
+  const { hub, page, ui } = await openUi(t, (home) => ({ alpha: home.scripted("alpha") }), { start: ["alpha"] });
+  await hub.api("create_profile", { name: "work", servers: [] });
+  await hub.token("zed");
+  const choose = async (words, name) => {
+    await page.keyboard.press("Control+k");
+    await ui.dialog.getByRole("combobox").fill(words);
+    await ui.dialog.getByRole("option", { name, selected: true }).waitFor();
+    await page.keyboard.press("Enter");
+  };
+  await choose("greet", "greet");
+  await page.getByRole("heading", { name: "greet" }).waitFor();
+  await choose("alpha logs", "Logs");
+  await page.getByRole("log", { name: "Log" }).waitFor();
+  await choose("zed work", "Switch zed to the profile work");
+  await until("the profile", async () => (await hub.api("list_clients")).rights.zed.profile === "work");
+  await choose("zed", "zed client");
+  await page.getByRole("heading", { name: "zed" }).waitFor();
+  await choose("new token", "New token");
+  await page.getByRole("dialog", { name: "New token" }).waitFor();
+});

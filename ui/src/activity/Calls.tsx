@@ -20,6 +20,9 @@ const TYPING_MS = 200;
 const NEWEST = 500;
 const NAMES_KEPT_MS = 30_000;
 
+/** By the view's server, so that a look at another page loses no search. */
+const lastFilters = new Map<string | undefined, ActivityFilter>();
+
 type Props = {
   /** Fixes the filter by server. */
   server?: string;
@@ -30,7 +33,8 @@ type Props = {
 
 /** Filters, the calls that match them, and the one that is open. */
 export function Calls({ server, place, item }: Props) {
-  const [filter, setFilter] = useState<ActivityFilter>({ server });
+  const [filter, setFilter] = useState<ActivityFilter>(lastFilters.get(server) ?? { server });
+  useEffect(() => void lastFilters.set(server, filter), [server, filter]);
   const [listing, ledger] = useLedger(filter);
   const selected = item === undefined || !/^\d{1,15}$/.test(item) ? undefined : Number(item);
   const isFiltered = Object.values({ ...filter, server: server ? undefined : filter.server }).some(Boolean);
@@ -88,7 +92,7 @@ type FiltersProps = {
 
 function Filters({ filter, onChange, entries, fixedServer }: FiltersProps) {
   const search = useRef<HTMLInputElement>(null);
-  const [text, setText] = useState("");
+  const [text, setText] = useState(filter.text ?? "");
   useEffect(() => {
     const apply = () => onChange((now) => ((now.text ?? "") === text ? now : { ...now, text: text || undefined }));
     const timer = setTimeout(apply, TYPING_MS);

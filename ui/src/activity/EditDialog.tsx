@@ -1,8 +1,6 @@
-import { Play } from "lucide-react";
 import { useMemo, useState } from "react";
 import type { CallDetail, JsonText } from "../api/generated";
-import { Button } from "../controls/Button";
-import { Dialog } from "../controls/Dialog";
+import { CancelOrSubmit, Dialog } from "../controls/Dialog";
 import { Warning } from "../controls/Problem";
 import { indentJson, isObject, parseJson, writeJson } from "../json/exact";
 import { JsonEditor } from "../json/JsonEditor";
@@ -35,12 +33,9 @@ export function EditDialog({ detail, onRun, onClose }: Props) {
     onRun(writeJson(value));
   };
   const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" tone="primary" icon={Play} disabled={!isObject(value)}>
-        Run
-      </Button>
-    </>
+    <CancelOrSubmit onCancel={onClose} ready={isObject(value)}>
+      Run
+    </CancelOrSubmit>
   );
   return (
     <Dialog title={`Edit and run ${visible(call.tool)}`} onClose={onClose} onSubmit={submit} footer={footer}>

@@ -5,7 +5,7 @@ import { ClientsPage } from "../clients/ClientsPage";
 import { Dashboard } from "../dashboard/Dashboard";
 import { PreferencesPage } from "../preferences/PreferencesPage";
 
-export type Page = { id: string; label: string; icon: LucideIcon; shortcut?: string; View: ComponentType };
+type Page = { id: string; label: string; icon: LucideIcon; shortcut?: string; View: ComponentType };
 
 /** The pages at the top of the sidebar, each at `#/ID`. The first is where the window opens. */
 export const PAGES: [Page, ...Page[]] = [

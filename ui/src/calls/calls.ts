@@ -34,8 +34,13 @@ export function cancelAction(hub: Hub, call: Call | undefined): Action {
   };
 }
 
+/** An id by which the hub reports the progress of a call or a test run, and cancels it. */
+export function newCallId(): string {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
+
 export async function makeCall(hub: Hub, key: string, request: { server: string; method: string; params: JsonText }) {
-  const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const id = newCallId();
   const since = Date.now();
   const show = (call: Call) => calls.update((all) => withRecent(all, key, call, KEPT));
   show({ id, state: "running", since });

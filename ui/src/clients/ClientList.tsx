@@ -1,6 +1,6 @@
 import { Import, Link2 } from "lucide-react";
 import type { ReactNode } from "react";
-import { type Action, useOffer } from "../actions/action";
+import type { Action } from "../actions/action";
 import { ActionButton } from "../actions/ActionButton";
 import type { FoundClient } from "../api/generated";
 import { href } from "../app/route";
@@ -26,7 +26,6 @@ export function foundActions(files: FoundClient[]) {
 export function ClientList({ clients }: { clients: Client[] }) {
   const files = clients.flatMap((client) => client.files);
   const actions = foundActions(files);
-  useOffer(Object.values(actions));
   const aside = actions.link.applies && (
     <>
       <ActionButton action={actions.import} tone="quiet" />

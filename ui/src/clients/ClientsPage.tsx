@@ -42,7 +42,7 @@ export function ClientsPage() {
             <Profiles />
             <Sessions sessions={known.sessions} clients={clients} />
             <Connect info={info} />
-            <Tokens info={info} tokens={known.tokens} />
+            <Tokens tokens={known.tokens} />
             <Gateway info={info} />
           </>
         )}

@@ -8,9 +8,9 @@ import { Checkbox } from "../controls/inputs";
 import { Badge } from "../controls/layout";
 import { Problem, Warning } from "../controls/Problem";
 import { reportDone } from "../controls/Toasts";
+import { UnifiedDifference } from "../text/Difference";
 import { Sentence } from "../text/Sentence";
 import { visible } from "../text/untrusted";
-import { Difference } from "./Difference";
 import { Snippet } from "./Snippet";
 
 const VERBS = { link: "Link", unlink: "Unlink", give: "Change", take: "Change" };
@@ -114,7 +114,7 @@ function Plan({ preview, action }: { preview: LinkPreview; action: LinkChange["a
         {action === "unlink" && <p className="faint">The servers stay saved in Patchbay.</p>}
       </div>
       {difference ? (
-        <Difference text={difference} />
+        <UnifiedDifference label="Difference" text={difference} />
       ) : paste ? (
         <div className="stack tight">
           <p className="soft">Patchbay does not edit YAML. Put these lines into the file:</p>

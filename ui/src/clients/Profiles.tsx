@@ -1,25 +1,30 @@
 import { useMutation } from "@tanstack/react-query";
 import { ChevronDown, ChevronRight, Layers, Plus } from "lucide-react";
 import { useState } from "react";
-import { useOffer } from "../actions/action";
+import type { Action } from "../actions/action";
 import { ActionButton } from "../actions/ActionButton";
 import type { ProfileInfo, ToolChoice } from "../api/generated";
 import { useHub, useReply, useSend, useServers } from "../api/hooks";
 import { Button } from "../controls/Button";
-import { confirm, Dialog, openDialog } from "../controls/Dialog";
+import { CancelOrSubmit, confirm, Dialog, openDialog } from "../controls/Dialog";
 import { Checkbox, Setting, TextInput } from "../controls/inputs";
 import { Badge, Section } from "../controls/layout";
 import { Problem } from "../controls/Problem";
 import { reportFailure } from "../controls/Toasts";
 import { visible } from "../text/untrusted";
-import { readTool } from "../tools/tool";
-import { hasTool, switchTool } from "./toolChoice";
+import { hasTool, switchTool } from "../tools/choice";
+import { useToolNames } from "../tools/tool";
+import { ToolTicks } from "../tools/ToolTicks";
+
+export const newProfileAction: Action = {
+  label: "New profile",
+  icon: Plus,
+  run: () => openDialog((close) => <NewProfile onClose={close} />),
+};
 
 export function Profiles() {
   const hub = useHub();
   const { data: profiles, error } = useReply("list_profiles", {});
-  const create = { label: "New profile", icon: Plus, run: () => openDialog((close) => <NewProfile onClose={close} />) };
-  useOffer([create]);
   const remove = async (name: string) => {
     if (await confirm({ title: `Delete the profile ${name}?`, body: "Its servers stay.", verb: "Delete" })) {
       await hub.send("remove_profile", { name }).catch(reportFailure);
@@ -50,7 +55,7 @@ export function Profiles() {
     <Section
       title="Profiles"
       note="Named sets of servers and tools. A client that has one sees nothing else."
-      aside={<ActionButton action={create} />}
+      aside={<ActionButton action={newProfileAction} />}
     >
       {error && <Problem problem={error} />}
       <ul className="card">
@@ -69,12 +74,9 @@ function NewProfile({ onClose }: { onClose: () => void }) {
     openProfile(name.trim());
   };
   const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" tone="primary" disabled={!name.trim() || creating.isPending}>
-        Create
-      </Button>
-    </>
+    <CancelOrSubmit onCancel={onClose} ready={name.trim() !== "" && !creating.isPending}>
+      Create
+    </CancelOrSubmit>
   );
   const submit = () => creating.mutate({ name: name.trim(), servers: [] }, { onSuccess });
   return (
@@ -151,28 +153,16 @@ function ServerChoice({ profile, server, saved }: { profile: string; server: str
         )}
       </div>
       {changing.error && <Problem problem={changing.error} />}
-      {choice && open && <ToolTicks server={server} choice={choice} onChange={changing.mutate} />}
+      {choice && open && <ProfileTools server={server} choice={choice} onChange={changing.mutate} />}
     </li>
   );
 }
 
-function ToolTicks(props: { server: string; choice: ToolChoice; onChange: (choice: ToolChoice) => void }) {
+function ProfileTools(props: { server: string; choice: ToolChoice; onChange: (choice: ToolChoice) => void }) {
   const { server, choice, onChange } = props;
-  const { data, error } = useReply("get_lists", { name: server, start: true });
+  const { data: tools, error } = useToolNames(server, { start: true });
   if (error) return <Problem problem={error} />;
-  const tools = data?.tools.map((tool) => readTool(tool).name);
   if (!tools?.length) return <p className="faint">{tools ? "It has no tools." : "Listing its tools…"}</p>;
-  return (
-    <div className="tool-ticks mono">
-      {tools.map((tool) => (
-        <Checkbox
-          key={tool}
-          value={hasTool(choice, tool)}
-          onChange={(on) => onChange(switchTool(choice, tool, on, tools))}
-        >
-          <span className="clip">{visible(tool)}</span>
-        </Checkbox>
-      ))}
-    </div>
-  );
+  const tick = (tool: string, on: boolean) => onChange(switchTool(choice, tool, on, tools));
+  return <ToolTicks tools={tools} isTicked={(tool) => hasTool(choice, tool)} onTick={tick} />;
 }

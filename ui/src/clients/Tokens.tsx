@@ -1,12 +1,12 @@
 import { KeyRound, Plus } from "lucide-react";
 import { useState } from "react";
-import { useOffer } from "../actions/action";
+import type { Action } from "../actions/action";
 import { ActionButton } from "../actions/ActionButton";
-import type { HubInfo, TokenInfo } from "../api/generated";
+import type { TokenInfo } from "../api/generated";
 import { useHub, useReply, useSend } from "../api/hooks";
 import { href } from "../app/route";
 import { Button, CopyButton } from "../controls/Button";
-import { confirm, Dialog, openDialog } from "../controls/Dialog";
+import { CancelOrSubmit, confirm, Dialog, openDialog } from "../controls/Dialog";
 import { Select, Setting, Switch, TextInput } from "../controls/inputs";
 import { Badge, Section } from "../controls/layout";
 import { Problem } from "../controls/Problem";
@@ -15,14 +15,14 @@ import { Age } from "../text/time";
 import { httpSnippet } from "./config";
 import { Snippet } from "./Snippet";
 
-export function Tokens({ info, tokens }: { info: HubInfo; tokens: TokenInfo[] }) {
+export const newTokenAction: Action = {
+  label: "New token",
+  icon: Plus,
+  run: () => openDialog((close) => <NewToken onClose={close} />),
+};
+
+export function Tokens({ tokens }: { tokens: TokenInfo[] }) {
   const hub = useHub();
-  const create = {
-    label: "New token",
-    icon: Plus,
-    run: () => openDialog((close) => <NewToken info={info} onClose={close} />),
-  };
-  useOffer([create]);
   const revoke = async (name: string) => {
     const body = "The client is disconnected at once, and needs a new token to come back.";
     if (await confirm({ title: `Revoke the token of ${name}?`, body, verb: "Revoke" })) {
@@ -30,7 +30,11 @@ export function Tokens({ info, tokens }: { info: HubInfo; tokens: TokenInfo[] })
     }
   };
   return (
-    <Section title="Tokens" note="One for each client that connects by HTTP." aside={<ActionButton action={create} />}>
+    <Section
+      title="Tokens"
+      note="One for each client that connects by HTTP."
+      aside={<ActionButton action={newTokenAction} />}
+    >
       <ul className="card">
         {tokens.length === 0 && <li className="row card-row faint">No tokens yet.</li>}
         {tokens.map(({ name, events, search, profile, created_ms }) => (
@@ -55,7 +59,8 @@ export function Tokens({ info, tokens }: { info: HubInfo; tokens: TokenInfo[] })
   );
 }
 
-function NewToken({ info, onClose }: { info: HubInfo; onClose: () => void }) {
+function NewToken({ onClose }: { onClose: () => void }) {
+  const info = useReply("hub_info", {}).data;
   const creating = useSend("create_token");
   const [name, setName] = useState("");
   const [events, setEvents] = useState(false);
@@ -75,17 +80,14 @@ function NewToken({ info, onClose }: { info: HubInfo; onClose: () => void }) {
           <pre className="grow">{creating.data}</pre>
           <CopyButton label="Copy the token" text={creating.data} />
         </div>
-        <Snippet label="Copy the config" text={httpSnippet(info, creating.data)} />
+        {info && <Snippet label="Copy the config" text={httpSnippet(info, creating.data)} />}
       </Dialog>
     );
   }
   const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" tone="primary" disabled={!name.trim() || creating.isPending}>
-        Create
-      </Button>
-    </>
+    <CancelOrSubmit onCancel={onClose} ready={name.trim() !== "" && !creating.isPending}>
+      Create
+    </CancelOrSubmit>
   );
   const submit = () => creating.mutate({ name: name.trim(), events, search, profile: profile || null });
   return (

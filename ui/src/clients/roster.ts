@@ -17,7 +17,7 @@ export type Client = {
 
 const USUAL: Rights = { events: false, search: false, profile: null };
 
-export function roster(found: FoundClient[], known: Clients): Client[] {
+function roster(found: FoundClient[], known: Clients): Client[] {
   const rights = new Map(Object.entries(known.rights));
   const connected = known.sessions.map(({ client }) => client);
   return [...new Set([...found.map(({ client }) => client), ...rights.keys(), ...connected])].map((name) => {

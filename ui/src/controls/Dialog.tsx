@@ -69,6 +69,20 @@ export function Dialog({ title, size = "medium", onClose, onSubmit, footer, chil
   );
 }
 
+type FinishProps = { onCancel: () => void; ready: boolean; children: ReactNode };
+
+/** The usual end of a footer: Cancel, and the button that submits once the dialog is `ready`. */
+export function CancelOrSubmit({ onCancel, ready, children }: FinishProps) {
+  return (
+    <>
+      <Button onClick={onCancel}>Cancel</Button>
+      <Button type="submit" tone="primary" disabled={!ready}>
+        {children}
+      </Button>
+    </>
+  );
+}
+
 /** Asks before something that cannot be undone. */
 export function confirm({ title, body, verb }: { title: string; body: ReactNode; verb: string }): Promise<boolean> {
   return new Promise((resolve) =>

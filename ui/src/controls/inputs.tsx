@@ -62,7 +62,7 @@ export function matches(text: string, filter: string): boolean {
     .every((word) => lower.includes(word));
 }
 
-export type Options<T extends string> = readonly (readonly [value: T, label: string])[];
+type Options<T extends string> = readonly (readonly [value: T, label: string])[];
 
 export function Select<T extends string>(props: Controlled<"select", T> & { options: Options<T> }) {
   const { options, onChange, ...rest } = props;

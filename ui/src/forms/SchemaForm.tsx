@@ -1,5 +1,5 @@
 import { Plus, X } from "lucide-react";
-import { createContext, use, useId, useMemo, useState } from "react";
+import { createContext, use, useEffect, useId, useMemo, useRef, useState } from "react";
 import { Button, IconButton } from "../controls/Button";
 import { Select } from "../controls/inputs";
 import { asList, asObject, asText, type Json, type JsonObject, member } from "../json/exact";
@@ -28,9 +28,17 @@ export function SchemaForm({ value, onChange, ...form }: FormProps) {
   const shape = useMemo(() => shapeOf(form.schema, form.schema), [form.schema]);
   const change = (next: Json | undefined) => onChange(asObject(next));
   const shared = { value, onChange: change, pointer: "", name: "arguments", id: useId() };
+  const ref = useRef<HTMLDivElement>(null);
+  const isFaulty = form.faults.size > 0;
+  // In a long form, a refusal would otherwise look like a button that does nothing.
+  useEffect(() => {
+    if (isFaulty) ref.current?.querySelector(".field-fault")?.scrollIntoView({ block: "nearest" });
+  }, [isFaulty]);
   return (
     <Form value={form}>
-      {shape.kind === "union" ? <Union shape={shape} {...shared} /> : <Members shape={shape} {...shared} />}
+      <div ref={ref}>
+        {shape.kind === "union" ? <Union shape={shape} {...shared} /> : <Members shape={shape} {...shared} />}
+      </div>
     </Form>
   );
 }
@@ -81,7 +89,13 @@ function Field({ schema, required, ...props }: FieldProps) {
           {[!form.titled && typeLabel(shape), required && "required"].filter(Boolean).join(" · ")}
         </span>
         {!required && value !== undefined && (
-          <IconButton icon={X} label={`Leave out ${name}`} tabIndex={-1} onClick={() => onChange(undefined)} />
+          <IconButton
+            icon={X}
+            label={`Leave out ${name}`}
+            // Any other control is left out by emptying it, and needs no further stop of the Tab key.
+            tabIndex={holdsFields || shape.kind === "choices" ? 0 : -1}
+            onClick={() => onChange(undefined)}
+          />
         )}
       </div>
       {holdsFields && note}

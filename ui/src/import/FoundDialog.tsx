@@ -1,14 +1,13 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import type { Choice, ImportReport } from "../api/generated";
-import { replyQuery, useHub, useSend, useServers } from "../api/hooks";
-import { Button } from "../controls/Button";
-import { Dialog, openDialog } from "../controls/Dialog";
+import type { ImportReport } from "../api/generated";
+import { replyQuery, useHub, useSend } from "../api/hooks";
+import { CancelOrSubmit, Dialog, openDialog } from "../controls/Dialog";
 import { Problem } from "../controls/Problem";
 import { reportDone } from "../controls/Toasts";
 import { counted } from "../text/quantities";
 import { ImportPreview } from "./ImportPreview";
-import { planImport, withChoice } from "./plan";
+import { usePlan } from "./plan";
 import "./import.css";
 
 /** Offers the servers of the clients on this computer, and leaves their files as they are. */
@@ -17,7 +16,6 @@ export function openFound(): void {
 }
 
 function FoundDialog({ onClose }: { onClose: () => void }) {
-  const [choices, setChoices] = useState<ReadonlyMap<string, Choice>>(new Map());
   const [native, setNative] = useState(false);
   const preview = useQuery({
     ...replyQuery(useHub(), "import_found", { dry_run: true, choices: {}, native }),
@@ -25,24 +23,22 @@ function FoundDialog({ onClose }: { onClose: () => void }) {
     refetchOnMount: "always",
   });
   const importing = useSend("import_found");
-  const saved = useServers().map(({ name }) => name);
-  const { count, taken } = planImport(preview.data?.servers ?? [], choices, saved);
+  const plan = usePlan(preview.data?.servers);
   const problem = importing.error ?? preview.error;
-  const ready = count > 0 && taken.length === 0 && !preview.isFetching && !importing.isPending;
+  const ready = plan.isSound && !preview.isFetching && !importing.isPending;
 
   const onSuccess = ({ servers }: ImportReport) => {
     onClose();
     reportDone(`Imported ${counted(servers.filter((server) => server.saved).length, "server")}`);
   };
   const submit = () =>
-    importing.mutate({ dry_run: false, choices: Object.fromEntries(choices), native }, { onSuccess });
+    importing.mutate({ dry_run: false, choices: Object.fromEntries(plan.choices), native }, { onSuccess });
   const footer = (
     <>
       <span className="faint grow">Nothing is run, and no client's file is changed.</span>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" tone="primary" disabled={!ready}>
-        {count > 0 ? `Import ${counted(count, "server")}` : "Import"}
-      </Button>
+      <CancelOrSubmit onCancel={onClose} ready={ready}>
+        {plan.verb}
+      </CancelOrSubmit>
     </>
   );
   return (
@@ -50,14 +46,7 @@ function FoundDialog({ onClose }: { onClose: () => void }) {
       {problem && <Problem problem={problem} />}
       {preview.data && (
         <section className="stack tight" aria-label="Preview">
-          <ImportPreview
-            report={preview.data}
-            choices={choices}
-            taken={taken}
-            onChoose={(name, choice) => setChoices(withChoice(choices, name, choice))}
-            native={native}
-            onNative={setNative}
-          />
+          <ImportPreview report={preview.data} plan={plan} native={native} onNative={setNative} />
         </section>
       )}
     </Dialog>

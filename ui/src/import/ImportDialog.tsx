@@ -1,11 +1,11 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { FolderOpen, ScanSearch } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
-import type { Choice, ImportedServer, ImportReport } from "../api/generated";
-import { useHub, useSend, useServers } from "../api/hooks";
+import type { ImportedServer, ImportReport } from "../api/generated";
+import { useHub, useSend } from "../api/hooks";
 import { navigate } from "../app/route";
 import { Button } from "../controls/Button";
-import { Dialog, openDialog } from "../controls/Dialog";
+import { CancelOrSubmit, Dialog, openDialog } from "../controls/Dialog";
 import { Checkbox } from "../controls/inputs";
 import { Empty } from "../controls/layout";
 import { Problem } from "../controls/Problem";
@@ -14,13 +14,16 @@ import { JsonEditor } from "../json/JsonEditor";
 import { startNew } from "../servers/actions";
 import { counted, formatBytes } from "../text/quantities";
 import { ImportPreview } from "./ImportPreview";
-import { planImport, withChoice } from "./plan";
+import { usePlan } from "./plan";
 import { readSource, type Source } from "./source";
 import "./import.css";
 
 const EXAMPLE = `{
   "mcpServers": {
-    "time": { "command": "uvx", "args": ["mcp-server-time"] }
+    "time": {
+      "command": "uvx",
+      "args": ["mcp-server-time"]
+    }
   }
 }`;
 const PREVIEW_AFTER_MS = 200;
@@ -34,19 +37,14 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
   const hub = useHub();
   const picker = useRef<HTMLInputElement>(null);
   const [source, setSource] = useState(initial);
-  const [choices, setChoices] = useState<ReadonlyMap<string, Choice>>(new Map());
   const [start, setStart] = useState(true);
   const [native, setNative] = useState(false);
   const importing = useSend("import");
   const reading = useMutation({ mutationFn: readSource, onSuccess: setSource });
   const { report, error, current } = usePreview(source, native);
   const problem = reading.error ?? importing.error ?? error;
-  const { count, taken } = planImport(
-    report?.servers ?? [],
-    choices,
-    useServers().map(({ name }) => name),
-  );
-  const ready = current && count > 0 && taken.length === 0 && !importing.isPending;
+  const plan = usePlan(report?.servers);
+  const ready = current && plan.isSound && !importing.isPending;
 
   const edit = (text: string) => {
     setSource({ text, path: text ? source.path : null });
@@ -63,7 +61,7 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
     if (start) startNew(hub, saved.filter(({ enabled }) => enabled).map(nameOf));
   };
   const submit = () => {
-    const request = { ...source, from: null, dry_run: false, reveal: false, choices: Object.fromEntries(choices) };
+    const request = { ...source, from: null, dry_run: false, reveal: false, choices: Object.fromEntries(plan.choices) };
     importing.mutate({ ...request, native }, { onSuccess });
   };
 
@@ -77,10 +75,9 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
       <Checkbox value={start} onChange={setStart}>
         Start them now
       </Checkbox>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" tone="primary" disabled={!ready}>
-        {count > 0 ? `Import ${counted(count, "server")}` : "Import"}
-      </Button>
+      <CancelOrSubmit onCancel={onClose} ready={ready}>
+        {plan.verb}
+      </CancelOrSubmit>
     </>
   );
   return (
@@ -105,16 +102,7 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
         )}
         <section className="stack tight import-preview" aria-label="Preview" tabIndex={0}>
           {problem && <Problem problem={problem} />}
-          {report && (
-            <ImportPreview
-              report={report}
-              choices={choices}
-              taken={taken}
-              onChoose={(name, choice) => setChoices(withChoice(choices, name, choice))}
-              native={native}
-              onNative={setNative}
-            />
-          )}
+          {report && <ImportPreview report={report} plan={plan} native={native} onNative={setNative} />}
           {!report && !problem && (
             <Empty
               icon={ScanSearch}

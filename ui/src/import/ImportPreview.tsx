@@ -8,15 +8,11 @@ import { indentJson } from "../json/exact";
 import { LongText } from "../text/LongText";
 import { Sentence } from "../text/Sentence";
 import { visible } from "../text/untrusted";
-import { differingKeys } from "./plan";
+import { differingKeys, type Plan } from "./plan";
 
 type Props = {
   report: ImportReport;
-  choices: ReadonlyMap<string, Choice>;
-  /** The servers whose new name is not free. */
-  taken: string[];
-  /** No choice is the usual one: a new server is added, and a clash is skipped. */
-  onChoose: (name: string, choice?: Choice) => void;
+  plan: Plan;
   /** Whether an `mcp-remote` bridge is saved as the remote server behind it. */
   native: boolean;
   onNative: (native: boolean) => void;
@@ -29,7 +25,7 @@ const ON_CLASH = [
 ] as const;
 
 /** What an import would do, server by server. */
-export function ImportPreview({ report, choices, taken, onChoose, native, onNative }: Props) {
+export function ImportPreview({ report, plan, native, onNative }: Props) {
   const { servers, rejected, warnings } = report;
   const bridges = servers.filter(({ bridged_url, standing }) => bridged_url !== null && standing !== "same");
   const warningsOf = (name: string) => warnings.filter(({ server }) => server === name).map(({ message }) => message);
@@ -71,9 +67,9 @@ export function ImportPreview({ report, choices, taken, onChoose, native, onNati
           key={server.name}
           server={server}
           warnings={warningsOf(server.name)}
-          taken={taken.includes(server.name)}
-          choice={choices.get(server.name)}
-          onChoose={(choice) => onChoose(server.name, choice)}
+          taken={plan.taken.includes(server.name)}
+          choice={plan.choices.get(server.name)}
+          onChoose={(choice) => plan.choose(server.name, choice)}
         />
       ))}
     </>

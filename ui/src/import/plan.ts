@@ -1,8 +1,34 @@
+import { useState } from "react";
 import type { Choice, ImportedServer } from "../api/generated";
+import { useServers } from "../api/hooks";
 import { parseObject, writeJson } from "../json/exact";
+import { counted } from "../text/quantities";
+
+export type Plan = ReturnType<typeof usePlan>;
+
+/** What the user has chosen for each of the servers in a preview. */
+export function usePlan(servers: ImportedServer[] = []) {
+  const [choices, setChoices] = useState<ReadonlyMap<string, Choice>>(new Map());
+  const savedNames = useServers().map(({ name }) => name);
+  const { count, taken } = planImport(servers, choices, savedNames);
+  return {
+    choices,
+    /** The servers whose new name is not free. */
+    taken,
+    isSound: count > 0 && taken.length === 0,
+    verb: count > 0 ? `Import ${counted(count, "server")}` : "Import",
+    /** No choice is the usual one: a new server is added, and a clash is skipped. */
+    choose(name: string, choice?: Choice) {
+      const next = new Map(choices);
+      if (choice) next.set(name, choice);
+      else next.delete(name);
+      setChoices(next);
+    },
+  };
+}
 
 /** How many servers an import would save, and which of them were given a name that is not free. */
-export function planImport(servers: ImportedServer[], choices: ReadonlyMap<string, Choice>, savedNames: string[]) {
+function planImport(servers: ImportedServer[], choices: ReadonlyMap<string, Choice>, savedNames: string[]) {
   const chosen = servers.flatMap(({ name, standing }) => {
     const choice = choices.get(name);
     if (standing === "same" || choice?.action === "skip" || (standing === "clash" && !choice)) return [];
@@ -14,13 +40,6 @@ export function planImport(servers: ImportedServer[], choices: ReadonlyMap<strin
     ({ renamed, savedAs }) => renamed && names.indexOf(savedAs) !== names.lastIndexOf(savedAs),
   );
   return { count: chosen.filter(({ savedAs }) => savedAs.trim() !== "").length, taken: taken.map(({ name }) => name) };
-}
-
-export function withChoice(choices: ReadonlyMap<string, Choice>, name: string, choice?: Choice) {
-  const next = new Map(choices);
-  if (choice) next.set(name, choice);
-  else next.delete(name);
-  return next;
 }
 
 /** The keys in which an entry differs from the saved one of its name. Secrets are masked in both, so may not show. */

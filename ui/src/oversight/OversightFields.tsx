@@ -1,11 +1,9 @@
-import { useMemo } from "react";
-import { useReply } from "../api/hooks";
-import { Checkbox, Select, Setting, Switch } from "../controls/inputs";
+import { Select, Setting, Switch } from "../controls/inputs";
 import { Section } from "../controls/layout";
 import { asList } from "../json/exact";
-import { binder, type EntryProps } from "../settings/ConnectionFields";
-import { textOf } from "../settings/rows";
-import { readTool } from "../tools/tool";
+import { binder, type EntryProps, textOf } from "../settings/binder";
+import { useToolNames } from "../tools/tool";
+import { ToolTicks } from "../tools/ToolTicks";
 import { asks, withAsking } from "./asking";
 
 const ON_CHANGE = [
@@ -20,8 +18,7 @@ const RECORD = [
 /** What is recorded of a server's calls, and which of them wait for the user. */
 export function OversightFields({ server, ...props }: EntryProps & { server: string }) {
   const { json, choice } = binder(props);
-  const tools = useReply("get_lists", { name: server, start: false }).data?.tools;
-  const names = useMemo(() => (tools ?? []).map((tool) => readTool(tool).name), [tools]);
+  const names = useToolNames(server).data ?? [];
   const rules = asList(json("ask_tools").value).map(textOf);
   const setRules = (next: string[]) => json("ask_tools").onChange(next.length > 0 ? next : undefined);
   return (
@@ -41,20 +38,12 @@ export function OversightFields({ server, ...props }: EntryProps & { server: str
       </Section>
       {names.length > 0 && (
         <Section title="Tools that ask first" note="A client's call of a ticked tool waits for your yes.">
-          <div className="well entry-tools">
-            {names.map((name) => (
-              <Checkbox
-                key={name}
-                aria-label={`Ask before ${name}`}
-                value={asks(rules, name)}
-                onChange={(on) => setRules(withAsking(rules, name, on))}
-              >
-                <span className="clip" title={name}>
-                  {name}
-                </span>
-              </Checkbox>
-            ))}
-          </div>
+          <ToolTicks
+            tools={names}
+            verb="Ask before"
+            isTicked={(tool) => asks(rules, tool)}
+            onTick={(tool, on) => setRules(withAsking(rules, tool, on))}
+          />
         </Section>
       )}
     </>

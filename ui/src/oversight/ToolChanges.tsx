@@ -16,7 +16,7 @@ import { revealed } from "../text/untrusted";
 
 const PAGE = 25;
 
-function reviewAction({ name, changed_tools }: ServerStatus): Action {
+export function reviewAction({ name, changed_tools }: ServerStatus): Action {
   return {
     label: `Review the changed tools of ${name}`,
     short: "Review",

@@ -1,7 +1,8 @@
-/** Whether `ask_tools` covers a tool: `start*` stands for every tool that starts so, and `!name` excepts one. */
+import { fits } from "../tools/choice";
+
+/** Whether `ask_tools` covers a tool. `!name` excepts one. */
 export function asks(rules: string[], tool: string): boolean {
-  const covers = (rule: string) => (rule.endsWith("*") ? tool.startsWith(rule.slice(0, -1)) : rule === tool);
-  return rules.some(covers) && !rules.includes(`!${tool}`);
+  return rules.some((rule) => fits(rule, tool)) && !rules.includes(`!${tool}`);
 }
 
 /** The rules, changed for that one tool and no other. */

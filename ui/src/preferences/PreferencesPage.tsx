@@ -75,8 +75,11 @@ function StartAtLogin({ desktop }: { desktop: NonNullable<Backend["desktop"]> })
     onError: reportFailure,
     onSettled: () => refetch(),
   });
+  const note = useReply("hub_info", {}).data?.connect_env.PATCHBAY_HOME
+    ? "In the tray, with no window. It opens this home only if your login session sets it too."
+    : "In the tray, with no window, so that your servers are there for clients.";
   return (
-    <Setting label="Start at login" note="In the tray, with no window, so that your servers are there for clients.">
+    <Setting label="Start at login" note={note}>
       {(id) => <Switch id={id} value={data} onChange={(enabled) => mutate(enabled)} />}
     </Setting>
   );

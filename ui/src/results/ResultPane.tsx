@@ -51,6 +51,7 @@ function Running({ since, progress }: { since: number; progress?: Progress }) {
       {progress && (
         <div className="pane-body stack tight">
           <progress
+            className="result-progress"
             aria-label="Progress"
             max={progress.total ?? undefined}
             value={progress.total ? progress.progress : undefined}

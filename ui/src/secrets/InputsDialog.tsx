@@ -4,8 +4,7 @@ import type { Action } from "../actions/action";
 import type { Input } from "../api/generated";
 import { useSend } from "../api/hooks";
 import type { Hub } from "../api/hub";
-import { Button } from "../controls/Button";
-import { Dialog, openDialog } from "../controls/Dialog";
+import { CancelOrSubmit, Dialog, openDialog } from "../controls/Dialog";
 import { ExternalLink } from "../controls/ExternalLink";
 import { SecretInput } from "../controls/inputs";
 import { Problem } from "../controls/Problem";
@@ -35,12 +34,9 @@ function InputsDialog({ title, inputs, close }: { title: string; inputs: Input[]
   const ready = inputs.every(({ secret, required }) => given.has(secret) || !required) && !saving.isPending;
   const save = () => ready && saving.mutate({ values: Object.fromEntries(given) }, { onSuccess: close });
   const footer = (
-    <>
-      <Button onClick={close}>Cancel</Button>
-      <Button type="submit" tone="primary" disabled={!ready}>
-        Save
-      </Button>
-    </>
+    <CancelOrSubmit onCancel={close} ready={ready}>
+      Save
+    </CancelOrSubmit>
   );
   return (
     <Dialog title={title} onClose={close} onSubmit={save} footer={footer}>

@@ -101,8 +101,12 @@ function TabBar({ server, current }: { server: ServerStatus; current: string }) 
         </a>
       ))}
       {server.listed_at_ms !== null && (
-        <span className="faint clip grow">
-          {server.protocol_version && `MCP ${server.protocol_version} · `}listed <Age since={server.listed_at_ms} />
+        <span
+          className="faint clip grow"
+          title={server.protocol_version ? `MCP ${server.protocol_version}` : undefined}
+        >
+          {server.protocol_version && <span className="tabs-revision">MCP {server.protocol_version} · </span>}listed{" "}
+          <Age since={server.listed_at_ms} />
         </span>
       )}
     </nav>

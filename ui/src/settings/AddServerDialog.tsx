@@ -1,8 +1,7 @@
 import { useState } from "react";
 import { useHub, useSend } from "../api/hooks";
 import { navigate } from "../app/route";
-import { Button } from "../controls/Button";
-import { Dialog } from "../controls/Dialog";
+import { CancelOrSubmit, Dialog } from "../controls/Dialog";
 import { Checkbox } from "../controls/inputs";
 import { Problem } from "../controls/Problem";
 import { startNew } from "../servers/actions";
@@ -34,14 +33,15 @@ export function AddServerDialog({ onClose }: { onClose: () => void }) {
               Start it now
             </Checkbox>
           </div>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" tone="primary" disabled={!name || !!entry.error || saving.isPending}>
+          <CancelOrSubmit onCancel={onClose} ready={name !== "" && !entry.error && !saving.isPending}>
             Add
-          </Button>
+          </CancelOrSubmit>
         </>
       }
     >
-      {saving.error && <Problem problem={saving.error} />}
+      {saving.error && saving.variables.entry === text && saving.variables.name === name && (
+        <Problem problem={saving.error} />
+      )}
       <EntryEditor name={typedName} onRename={setName} entry={entry} onChange={setText} />
     </Dialog>
   );

@@ -1,11 +1,7 @@
-import { useMemo } from "react";
-import { useReply } from "../api/hooks";
-import { Checkbox, Select, Setting, Switch, TextInput } from "../controls/inputs";
+import { Select, Setting, Switch, TextInput } from "../controls/inputs";
 import { Section } from "../controls/layout";
-import { asList, readNumber } from "../json/exact";
-import { readTool } from "../tools/tool";
-import { binder, type EntryProps } from "./ConnectionFields";
-import { textOf } from "./rows";
+import { readNumber } from "../json/exact";
+import { binder, type EntryProps } from "./binder";
 
 const STARTS = [
   ["", "On its first call"],
@@ -63,36 +59,6 @@ export function BehaviourFields(props: EntryProps) {
         <Setting label="Call timeout" note="The silence allowed in a call. Progress restarts the clock.">
           {seconds("call_timeout_s", "300")}
         </Setting>
-      </div>
-    </Section>
-  );
-}
-
-/** A tick for each tool that clients may see. */
-export function OfferedTools({ server, ...props }: EntryProps & { server: string }) {
-  const tools = useReply("get_lists", { name: server, start: false }).data?.tools;
-  const listed = useMemo(() => (tools ?? []).map((tool) => readTool(tool).name), [tools]);
-  const { value, onChange } = binder(props).json("disabled_tools");
-  const hidden = asList(value).map(textOf);
-  const names = [...new Set([...listed, ...hidden])];
-  const offer = (name: string, on: boolean) => {
-    const next = on ? hidden.filter((other) => other !== name) : [...hidden, name];
-    onChange(next.length > 0 ? next : undefined);
-  };
-  if (names.length === 0) return null;
-  return (
-    <Section
-      title="Tools offered to clients"
-      note="An unticked tool is neither listed nor callable through the gateway."
-    >
-      <div className="well entry-tools">
-        {names.map((name) => (
-          <Checkbox key={name} value={!hidden.includes(name)} onChange={(on) => offer(name, on)}>
-            <span className="clip" title={name}>
-              {name}
-            </span>
-          </Checkbox>
-        ))}
       </div>
     </Section>
   );

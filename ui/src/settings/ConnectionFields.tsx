@@ -1,12 +1,12 @@
 import { useRef } from "react";
 import { useReply } from "../api/hooks";
 import { SecretInput, Segmented, Select, Setting, TextInput } from "../controls/inputs";
-import type { Json, JsonObject } from "../json/exact";
-import { type Entry, field, isRemote, withFields } from "./entry";
-import { ListRows, PairRows, textOf } from "./rows";
+import type { JsonObject } from "../json/exact";
+import { binder, type EntryProps, textOf } from "./binder";
+import { CommandField } from "./CommandField";
+import { field, isRemote, withFields } from "./entry";
+import { ListRows, PairRows } from "./rows";
 import "./settings.css";
-
-export type EntryProps = { entry: Entry; onChange: (text: string) => void };
 
 const KINDS = [
   ["local", "Local command"],
@@ -41,21 +41,6 @@ const REACH_KEYS = [
   "auth_token_type",
 ];
 
-/** The `value` and `onChange` of a control for one key. Emptying the control removes the key. */
-export function binder({ entry, onChange }: EntryProps) {
-  const json = (key: string) => ({
-    value: field(entry, key),
-    onChange: (value: Json | undefined) => onChange(withFields(entry, { [key]: value })),
-  });
-  const text = (key: string) => ({
-    value: textOf(field(entry, key)),
-    onChange: (value: string) => json(key).onChange(value || undefined),
-  });
-  // The usual value shows as the empty option, which is not written to the entry.
-  const choice = (key: string, usual: string) => ({ ...text(key), value: text(key).value.replace(usual, "") });
-  return { json, text, choice };
-}
-
 /** The rows of a settings card that say how a server is reached. */
 export function ConnectionFields(props: EntryProps) {
   const { entry, onChange } = props;
@@ -84,21 +69,10 @@ export function ConnectionFields(props: EntryProps) {
 function LocalFields(props: EntryProps) {
   const { json, text } = binder(props);
   const home = useReply("hub_info", {}).data?.default_cwd;
-  const command = text("command");
   return (
     <>
       <Setting label="Command" wide>
-        {(id) => (
-          <div className="stack tight">
-            <TextInput id={id} className="mono" placeholder="npx" {...command} />
-            {/^[\w.-]+ +\S/.test(command.value) && (
-              <p className="faint">
-                All of this is taken as the program's name. Give each argument its own row, or paste the line into
-                Import.
-              </p>
-            )}
-          </div>
-        )}
+        {(id) => <CommandField id={id} {...props} />}
       </Setting>
       <Setting label="Arguments" wide>
         {() => <ListRows noun="argument" {...json("args")} />}

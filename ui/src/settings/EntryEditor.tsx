@@ -2,7 +2,8 @@ import { type ReactNode, useState } from "react";
 import { Segmented, Setting, TextInput } from "../controls/inputs";
 import { Section } from "../controls/layout";
 import { JsonEditor } from "../json/JsonEditor";
-import { ConnectionFields, type EntryProps } from "./ConnectionFields";
+import type { EntryProps } from "./binder";
+import { ConnectionFields } from "./ConnectionFields";
 
 const VIEWS = [
   ["form", "Form"],

@@ -14,9 +14,10 @@ import { serverActions } from "../servers/actions";
 import type { TabProps } from "../servers/tabs";
 import { SignInSetting } from "../signin/SignInSetting";
 import { Sentence } from "../text/Sentence";
-import { BehaviourFields, OfferedTools } from "./BehaviourFields";
+import { BehaviourFields } from "./BehaviourFields";
 import { outdent, readEntry } from "./entry";
 import { EntryEditor } from "./EntryEditor";
+import { OfferedTools } from "./OfferedTools";
 
 /** `base` is the saved text that the edit began from. */
 type Draft = { name: string; text: string; base: string };

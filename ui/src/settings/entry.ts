@@ -10,7 +10,7 @@ export function readEntry(text: string): Entry {
 }
 
 /** The key as this entry spells it: camelCase is read too, and `type` is another name for `transport`. */
-export function spelling({ fields }: Entry, key: string): string {
+function spelling({ fields }: Entry, key: string): string {
   const other = key === "transport" ? "type" : key.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
   return fields[key] === undefined && fields[other] !== undefined ? other : key;
 }

@@ -2,12 +2,11 @@ import { Plus, X } from "lucide-react";
 import { useState } from "react";
 import { Button, IconButton } from "../controls/Button";
 import { GrowingInput, SecretInput, TextInput } from "../controls/inputs";
-import { asList, asObject, asText, type Json, writeJson } from "../json/exact";
+import { asList, asObject, type Json, writeJson } from "../json/exact";
 import { isSecretName } from "../text/secrets";
+import { textOf } from "./binder";
 
 type Props = { noun: string; value: Json | undefined; onChange: (value: Json | undefined) => void };
-
-export const textOf = (value: Json | undefined) => (value == null ? "" : (asText(value) ?? writeJson(value)));
 
 /** One box for each argument, so that none is ever joined to another or split at a space. */
 export function ListRows({ noun, value, onChange }: Props) {

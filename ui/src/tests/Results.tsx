@@ -4,8 +4,9 @@ import type { TestResult, TestStatus } from "../api/generated";
 import { Segmented } from "../controls/inputs";
 import { Badge, Empty } from "../controls/layout";
 import { Problem } from "../controls/Problem";
+import { UnifiedDifference } from "../text/Difference";
 import { formatDuration } from "../text/quantities";
-import { Sentence } from "../text/Sentence";
+import { Sentence, WithCode } from "../text/Sentence";
 import type { Run } from "./runs";
 
 const LOOKS = {
@@ -104,8 +105,13 @@ const Row = memo(function Row({ result }: { result: TestResult }) {
       <div className="stack tight">
         <div className="row">
           <p className="grow wrap">
-            {title}
-            {message && !isProblem(result) && <span className="faint"> · {message}</span>}
+            <WithCode text={title} />
+            {message && !isProblem(result) && (
+              <span className="faint">
+                {" "}
+                · <WithCode text={message} />
+              </span>
+            )}
           </p>
           {(isCase || isProblem(result)) && (
             <span className="faint test-id clip">{isCase ? `${group} ${id}` : id}</span>
@@ -117,7 +123,9 @@ const Row = memo(function Row({ result }: { result: TestResult }) {
           </p>
         )}
         {details.length > 0 && <pre className="soft">{details.join("\n")}</pre>}
-        {result.difference && <Difference text={result.difference} />}
+        {result.difference && (
+          <UnifiedDifference label="Difference, from expected to actual" text={result.difference} />
+        )}
         {evidence.map(
           ([label, text]) =>
             text && (
@@ -133,16 +141,3 @@ const Row = memo(function Row({ result }: { result: TestResult }) {
     </li>
   );
 });
-
-function Difference({ text }: { text: string }) {
-  const tones: Record<string, string> = { "-": "bad", "+": "good", "@": "faint" };
-  return (
-    <pre className="well" tabIndex={0} role="group" aria-label="Difference, from expected to actual">
-      {text.split("\n").map((line, index) => (
-        <div key={index} className={tones[line.charAt(0)]}>
-          {line}
-        </div>
-      ))}
-    </pre>
-  );
-}

@@ -1,6 +1,7 @@
 import type { Diagnosis, TestReport, TestResult } from "../api/generated";
 import type { Hub } from "../api/hub";
 import { Store, useStore, withRecent } from "../api/store";
+import { newCallId } from "../calls/calls";
 
 export type Run = { id: string; results: TestResult[] } & (
   | { state: "running"; step?: string }
@@ -19,7 +20,7 @@ export function useRun(server: string): Run | undefined {
 
 /** Runs the built-in checks and the server's suites. `update` records its tools beside each suite. */
 export async function runTests(hub: Hub, server: string, update = false): Promise<void> {
-  const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const id = newCallId();
   const show = (run: Run) => runs.update((all) => withRecent(all, server, run, KEPT));
   let results: TestResult[] = [];
   show({ id, results, state: "running" });

@@ -8,9 +8,24 @@ const CONTEXT = 3;
 const PAGE = 500;
 const SIGNS = { same: " ", removed: "−", added: "+" };
 
+/** A unified diff, without the lines that name its file. */
+export function UnifiedDifference({ label, text }: { label: string; text: string }) {
+  const lines = text
+    .replace(/^--- .*\n\+\+\+ .*\n/, "")
+    .trimEnd()
+    .split(/\r?\n/)
+    .map((line): DiffLine => {
+      const sign = line.startsWith("-") ? "removed" : line.startsWith("+") ? "added" : "same";
+      return { sign, text: line.replace(/^[-+ ]/, "") };
+    });
+  return <Difference label={label} lines={lines} unfolded />;
+}
+
+type Props = { label: string; lines: DiffLine[]; unfolded?: boolean };
+
 /** The lines that differ, each with those around it. The rest unfolds on request. */
-export function Difference({ label, lines }: { label: string; lines: DiffLine[] }) {
-  const [whole, setWhole] = useState(false);
+export function Difference({ label, lines, unfolded = false }: Props) {
+  const [whole, setWhole] = useState(unfolded);
   const [limit, setLimit] = useState(PAGE);
   const isShown = (index: number) =>
     whole || lines.slice(Math.max(0, index - CONTEXT), index + CONTEXT + 1).some(({ sign }) => sign !== "same");

@@ -1,7 +1,9 @@
-import type { JsonText } from "../api/generated";
+import { useQuery } from "@tanstack/react-query";
+import type { JsonText, Lists } from "../api/generated";
+import { replyQuery, useHub } from "../api/hooks";
 import { asObject, asText, type Json, parseObject } from "../json/exact";
 
-export type Tool = {
+type Tool = {
   name: string;
   description?: string;
   schema: Json;
@@ -21,4 +23,11 @@ export function readTool(definition: JsonText): Tool {
     destructive: hints.destructiveHint === true && hints.readOnlyHint !== true,
     definition,
   };
+}
+
+const namesIn = ({ tools }: Lists) => tools.map((definition) => readTool(definition).name);
+
+/** The names of a server's tools. With `start`, one that has never been listed is started for them. */
+export function useToolNames(server: string, { start = false } = {}) {
+  return useQuery({ ...replyQuery(useHub(), "get_lists", { name: server, start }), select: namesIn });
 }

@@ -1,6 +1,7 @@
 import type { ToolChoice } from "../api/generated";
 
-function fits(pattern: string, tool: string): boolean {
+/** A name that ends in `*` stands for every tool that starts so. */
+export function fits(pattern: string, tool: string): boolean {
   return pattern.endsWith("*") ? tool.startsWith(pattern.slice(0, -1)) : pattern === tool;
 }
 

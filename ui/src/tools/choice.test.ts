@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { ToolChoice } from "../api/generated";
-import { hasTool, switchTool } from "./toolChoice";
+import { hasTool, switchTool } from "./choice";
 
 const TOOLS = ["read_file", "read_folder", "write_file", "delete"];
 const CHOICES: ToolChoice[] = [

@@ -1,0 +1,44 @@
+import { useSend } from "../api/hooks";
+import { TextInput } from "../controls/inputs";
+import { asList, asObject } from "../json/exact";
+import { binder, type EntryProps } from "./binder";
+import { field, withFields } from "./entry";
+
+/** Not a path, in which a space may well be meant. */
+const WHOLE_LINE = /^\s*[\w.-]+(=\S*)? +\S/;
+
+/** The program to run. A whole command line that is typed here can be split, as Import would split it. */
+export function CommandField({ id, ...props }: EntryProps & { id: string }) {
+  const { entry, onChange } = props;
+  const command = binder(props).text("command");
+  const reading = useSend("import");
+  const split = () =>
+    reading.mutate(
+      { text: command.value, path: null, from: null, dry_run: true, reveal: true, choices: {}, native: false },
+      {
+        onSuccess: ({ servers: [read] }) => {
+          if (!read || !("command" in read)) return;
+          const args = [...read.args, ...asList(field(entry, "args"))];
+          const env = Object.keys(read.env).length > 0 && { env: { ...asObject(field(entry, "env")), ...read.env } };
+          onChange(withFields(entry, { command: read.command, args, ...env }));
+        },
+      },
+    );
+  return (
+    <div className="stack tight">
+      <TextInput id={id} className="mono" placeholder="npx" {...command} />
+      {WHOLE_LINE.test(command.value) && (
+        <p className="faint">
+          All of this is taken as the program's name.{" "}
+          {reading.variables?.text === command.value && reading.isError ? (
+            "It cannot be split: is a quote left open?"
+          ) : (
+            <button type="button" className="link" onClick={split}>
+              Split it into arguments
+            </button>
+          )}
+        </p>
+      )}
+    </div>
+  );
+}

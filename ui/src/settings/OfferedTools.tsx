@@ -1,0 +1,31 @@
+import { Section } from "../controls/layout";
+import { asList } from "../json/exact";
+import { hasTool, switchTool } from "../tools/choice";
+import { useToolNames } from "../tools/tool";
+import { ToolTicks } from "../tools/ToolTicks";
+import { type EntryProps, textOf } from "./binder";
+import { field, withFields } from "./entry";
+
+/** A tick for each tool that clients may see. */
+export function OfferedTools({ server, entry, onChange }: EntryProps & { server: string }) {
+  const listed = useToolNames(server).data ?? [];
+  const only = field(entry, "enabled_tools");
+  const choice = {
+    enabled_tools: Array.isArray(only) ? only.map(textOf) : undefined,
+    disabled_tools: asList(field(entry, "disabled_tools")).map(textOf),
+  };
+  const tools = [...new Set([...listed, ...choice.disabled_tools.filter((name) => !name.endsWith("*"))])];
+  const offer = (tool: string, on: boolean) => {
+    const { enabled_tools, disabled_tools } = switchTool(choice, tool, on, tools);
+    onChange(withFields(entry, { enabled_tools, disabled_tools: disabled_tools?.length ? disabled_tools : undefined }));
+  };
+  if (tools.length === 0) return null;
+  return (
+    <Section
+      title="Tools offered to clients"
+      note="An unticked tool is neither listed nor callable through the gateway."
+    >
+      <ToolTicks tools={tools} isTicked={(tool) => hasTool(choice, tool)} onTick={offer} />
+    </Section>
+  );
+}
