@@ -5,6 +5,7 @@
 
 mod container;
 mod diagnosis;
+mod difference;
 mod document;
 mod entry;
 mod files;
@@ -16,6 +17,7 @@ mod sensitive;
 
 pub use container::{MAX_SERVERS, Parsed, Rejected, Warning, parse_server_configs, parse_text, parse_value};
 pub use diagnosis::{Code, Diagnosis, Fix};
+pub use difference::{DiffSign, Difference};
 pub use document::{Document, Saved, ServersFile};
 #[allow(deprecated)]
 pub use entry::{

@@ -4,10 +4,9 @@ use std::fmt::{self, Write};
 use std::time::Duration;
 
 use indexmap::IndexMap;
-use patchbay_config::{Code, Diagnosis, MCPTransportType};
+use patchbay_config::{Code, Diagnosis, Difference, MCPTransportType};
 use patchbay_secrets::Masker;
 use serde::{Deserialize, Serialize};
-use similar::TextDiff;
 use ts_rs::TS;
 
 const MAX_LINE: usize = 1000;
@@ -232,8 +231,7 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 /// A unified diff of two texts. Secrets go first, since the diff would split one that spans lines.
 pub(crate) fn difference(expected: &str, actual: &str, masker: &Masker) -> String {
     let (expected, actual) = (format!("{}\n", masker.mask(expected)), format!("{}\n", masker.mask(actual)));
-    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&expected, &actual);
-    diff.unified_diff().context_radius(3).to_string().trim_end_matches('\n').to_owned()
+    Difference::between(&expected, &actual).unified().trim_end_matches('\n').to_owned()
 }
 
 /// Masks secrets, and spells out whatever would steer a terminal or spoil an XML file.

@@ -1,9 +1,8 @@
 //! A change to a client's file that has been worked out and not yet made.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
-use patchbay_config::{Diagnosis, Dialect, MASK, MCPServerConfigV2, Rejected, Secret};
+use patchbay_config::{Diagnosis, Dialect, Difference, MASK, MCPServerConfigV2, Rejected, Secret};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -12,7 +11,6 @@ use super::record::Step;
 use crate::file::ClientFile;
 
 const MAX_LINE_CHARS: usize = 2000;
-const DIFF_PATIENCE: Duration = Duration::from_secs(2);
 
 /// What a [`Plan`] would do, fit to show: secrets are masked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -165,11 +163,11 @@ impl Plan {
         let before = masked(self.file.on_disk.text())?;
         let after = masked((!self.deletes_file).then_some(&self.file.text))?;
         let name = self.file.path.to_string_lossy();
-        let diff = similar::TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(&before, &after);
+        let diff = format!("--- {name}\n+++ {name}\n{}", Difference::between(&before, &after).unified());
         let shortened = |line: &str| match line.char_indices().nth(MAX_LINE_CHARS) {
             Some((end, _)) => format!("{}…\n", &line[..end]),
             None => format!("{line}\n"),
         };
-        Ok(diff.unified_diff().header(&name, &name).to_string().lines().map(shortened).collect())
+        Ok(diff.lines().map(shortened).collect())
     }
 }

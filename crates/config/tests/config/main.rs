@@ -1,5 +1,6 @@
 //! Tests of reading, editing, importing and resolving configs.
 
+mod differences;
 mod editing;
 mod files;
 mod formats;

@@ -1,17 +1,13 @@
 //! A tool's change, for a person to read.
 
-use std::time::Duration;
-
+pub use patchbay_config::DiffSign;
+use patchbay_config::Difference;
 use patchbay_connection::wire::Raw;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use similar::{ChangeTag, TextDiff};
 use ts_rs::TS;
 
 use crate::canonical::canonical;
-
-/// After this a difference is still right, but may be longer than it need be.
-const PATIENCE: Duration = Duration::from_millis(200);
 
 /// How one tool differs from the definition that the user has accepted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -49,32 +45,12 @@ pub struct DiffLine {
     pub text: String,
 }
 
-/// Which side of a difference has a line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "lowercase")]
-pub enum DiffSign {
-    /// Both.
-    Same,
-    /// The earlier.
-    Removed,
-    /// The later.
-    Added,
-}
-
 impl DiffLine {
     /// Compares two JSON texts, in which the order of keys is no difference. Other text is compared as it is.
     pub fn between(before: &str, after: &str) -> Vec<Self> {
         let (before, after) = (laid_out(before), laid_out(after));
-        let difference = TextDiff::configure().timeout(PATIENCE).diff_lines(&before, &after);
-        let lines = difference.iter_all_changes().map(|change| Self {
-            sign: match change.tag() {
-                ChangeTag::Equal => DiffSign::Same,
-                ChangeTag::Delete => DiffSign::Removed,
-                ChangeTag::Insert => DiffSign::Added,
-            },
-            text: change.value().trim_end_matches('\n').to_owned(),
-        });
-        lines.collect()
+        let line = |(sign, text): (_, &str)| Self { sign, text: text.trim_end_matches('\n').to_owned() };
+        Difference::between(&before, &after).lines().map(line).collect()
     }
 }
 
