@@ -8,9 +8,12 @@ use serde_json::Value;
 use serde_saphyr::DuplicateKeyPolicy;
 use toml_edit::{Item, TableLike};
 
-use crate::json::{BOM, place};
+use crate::json::{BOM, parse_noting_repeats, place};
 use crate::launch::pattern;
-use crate::{Code, Diagnosis, JsonText};
+use crate::{Code, Diagnosis};
+
+/// No client keeps its history in a TOML or YAML file, and their parsers take far more memory for a byte than JSON's.
+const MAX_TOML_OR_YAML: usize = 1024 * 1024;
 
 static JSON: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\A(?:\{|//|/\*|\[[ \t\r\n]*[{\]]|["“][^\n"”]*["”] *:)"#));
 static TOML: LazyLock<Regex> =
@@ -58,7 +61,10 @@ impl Syntax {
     pub(super) fn tree(self, text: &str) -> Result<Tree, Diagnosis> {
         let text = text.trim_start_matches(BOM);
         match self {
-            Self::Json => JsonText::parse(text).map(|json| Tree { repeated: json.repeated_keys(), value: json.into() }),
+            Self::Json => parse_noting_repeats(text).map(|(value, repeated)| Tree { value, repeated }),
+            _ if text.len() > MAX_TOML_OR_YAML => {
+                Err(Diagnosis::new(Code::TooLarge, "it is larger than the limit of 1 MiB for TOML and YAML"))
+            }
             Self::Toml => toml(text).map(|value| Tree { value, repeated: Vec::new() }),
             Self::Yaml => yaml(text),
         }
@@ -103,8 +109,9 @@ fn yaml(text: &str) -> Result<Tree, Diagnosis> {
         options.strict_booleans = true;
         options.leading_zero_numbers_as_strings = true;
         options.with_snippet = false;
-        serde_saphyr::from_str_with_options(text, options)
-            .map_err(|error| Diagnosis::new(Code::Unreadable, error.to_string()))
+        serde_saphyr::from_str_with_options(text, options).map_err(|error| {
+            Diagnosis::new(Code::Unreadable, error.render_with_formatter(&serde_saphyr::UserMessageFormatter))
+        })
     };
     read(DuplicateKeyPolicy::Error).map(|value| Tree { value, repeated: Vec::new() }).or_else(|_| {
         let (first, last): (Value, Value) = (read(DuplicateKeyPolicy::FirstWins)?, read(DuplicateKeyPolicy::LastWins)?);

@@ -14,11 +14,32 @@ use crate::files::{MAX_BYTES, too_large};
 use crate::{Code, Diagnosis};
 
 pub(crate) const MAX_NESTING: usize = 128;
+/// A value takes some hundred bytes once it is read, and can be written in two. A real file of 32 MiB has fewer.
+const MAX_VALUES: usize = 1_000_000;
 pub(crate) const BOM: char = '\u{feff}';
 
 /// Reads any JSON text, allowing comments, trailing commas and a byte order mark.
 pub fn parse_json(text: &str) -> Result<Value, Diagnosis> {
-    JsonText::parse(text).map(|json| json.value)
+    syntax_tree(text).map(Value::from)
+}
+
+/// [`parse_json`], with the path of every key that an object holds more than once.
+pub(crate) fn parse_noting_repeats(text: &str) -> Result<(Value, Vec<Vec<String>>), Diagnosis> {
+    let tree = syntax_tree(text)?;
+    let repeated = Node::of(&tree, 0).repeated_keys();
+    Ok((tree.into(), repeated))
+}
+
+fn syntax_tree(text: &str) -> Result<ast::Value<'_>, Diagnosis> {
+    if text.len() > MAX_BYTES {
+        return Err(too_large("the text"));
+    }
+    let body = text.strip_prefix(BOM).unwrap_or(text);
+    check_extent(body)?;
+    jsonc_parser::parse_to_ast(body, &CollectOptions::default(), &JSONC)
+        .map_err(|error| syntax_error(body, error.range().start, &error.kind().to_string()))?
+        .value
+        .ok_or_else(|| Diagnosis::new(Code::Unreadable, "there is no JSON in it: it is empty or only comments"))
 }
 
 /// A JSON text that can be changed one value at a time, keeping every other byte.
@@ -50,16 +71,8 @@ impl JsonText {
     /// Reads `text`. A syntax error names its line and column.
     pub fn parse(text: impl Into<String>) -> Result<Self, Diagnosis> {
         let text = text.into();
-        if text.len() > MAX_BYTES {
-            return Err(too_large("the text"));
-        }
-        let body = text.strip_prefix(BOM).unwrap_or(&text);
-        check_nesting(body)?;
-        let tree = jsonc_parser::parse_to_ast(body, &CollectOptions::default(), &JSONC)
-            .map_err(|error| syntax_error(body, error.range().start, &error.kind().to_string()))?
-            .value
-            .ok_or_else(|| Diagnosis::new(Code::Unreadable, "there is no JSON in it: it is empty or only comments"))?;
-        let root = Node::of(&tree, text.len() - body.len());
+        let tree = syntax_tree(&text)?;
+        let root = Node::of(&tree, if text.starts_with(BOM) { BOM.len_utf8() } else { 0 });
         let value = tree.into();
         Ok(Self { text, value, root })
     }
@@ -89,6 +102,16 @@ impl JsonText {
 
     /// The path of every key that an object holds more than once.
     pub(crate) fn repeated_keys(&self) -> Vec<Vec<String>> {
+        self.root.repeated_keys()
+    }
+
+    fn node(&self, path: &[&str]) -> Option<&Node> {
+        path.iter().try_fold(&self.root, |node, step| Some(&node.members.iter().rfind(|m| m.key == *step)?.node))
+    }
+}
+
+impl Node {
+    fn repeated_keys(&self) -> Vec<Vec<String>> {
         fn walk<'a>(node: &'a Node, path: &mut Vec<&'a str>, found: &mut Vec<Vec<String>>) {
             let mut seen = HashSet::new();
             for member in &node.members {
@@ -101,16 +124,10 @@ impl JsonText {
             }
         }
         let mut found = Vec::new();
-        walk(&self.root, &mut Vec::new(), &mut found);
+        walk(self, &mut Vec::new(), &mut found);
         found
     }
 
-    fn node(&self, path: &[&str]) -> Option<&Node> {
-        path.iter().try_fold(&self.root, |node, step| Some(&node.members.iter().rfind(|m| m.key == *step)?.node))
-    }
-}
-
-impl Node {
     fn of(value: &ast::Value, offset: usize) -> Self {
         let member = |key, start, end, value| Member {
             key,
@@ -143,21 +160,22 @@ const JSONC: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-/// Runs before the parser, which recurses. A token that does not scan is left for the parser to report.
-fn check_nesting(text: &str) -> Result<(), Diagnosis> {
-    use jsonc_parser::tokens::Token::{CloseBrace, CloseBracket, OpenBrace, OpenBracket};
+/// Runs before the parser, which recurses and allocates. A token that does not scan is left for it to report.
+fn check_extent(text: &str) -> Result<(), Diagnosis> {
+    use jsonc_parser::tokens::Token::{CloseBrace, CloseBracket, Comma, OpenBrace, OpenBracket};
     let mut scanner = jsonc_parser::Scanner::new(text, &jsonc_parser::ScannerOptions::default());
-    let mut depth = 0_usize;
+    let (mut depth, mut values, mut has_just_opened) = (0_usize, 0, false);
     while let Ok(Some(token)) = scanner.scan() {
-        match token {
-            OpenBrace | OpenBracket => depth += 1,
-            CloseBrace | CloseBracket => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        if depth > MAX_NESTING {
-            let place = place(text, scanner.token_start());
-            return Err(Diagnosis::new(Code::TooLarge, format!("{place}: nested more than {MAX_NESTING} levels deep")));
-        }
+        let (opens, closes) = (matches!(token, OpenBrace | OpenBracket), matches!(token, CloseBrace | CloseBracket));
+        depth = (depth + usize::from(opens)).saturating_sub(usize::from(closes));
+        values += usize::from(token == Comma || has_just_opened && !closes);
+        has_just_opened = opens;
+        let problem = match (depth > MAX_NESTING, values > MAX_VALUES) {
+            (true, _) => format!("nested more than {MAX_NESTING} levels deep"),
+            (_, true) => "it has more than the limit of a million values".to_owned(),
+            _ => continue,
+        };
+        return Err(Diagnosis::new(Code::TooLarge, format!("{}: {problem}", place(text, scanner.token_start()))));
     }
     Ok(())
 }
@@ -181,11 +199,5 @@ fn syntax_error(text: &str, offset: usize, problem: &str) -> Diagnosis {
         error.hint(r#"a backslash is written twice in JSON, as in "C:\\Users""#)
     } else {
         error
-    }
-}
-
-impl From<JsonText> for Value {
-    fn from(json: JsonText) -> Self {
-        json.value
     }
 }
