@@ -1,5 +1,6 @@
 //! Copies of clients' files, which hold references in place of secrets.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use patchbay_config::{Code, Diagnosis, Home, Syntax, read_text, secrets_in_text, write_atomically};
@@ -35,9 +36,9 @@ impl Backup<'_> {
     }
 
     pub fn write(&self, text: &str, syntax: Syntax) -> Result<(), Diagnosis> {
-        let mut values: Vec<String> = Vec::new();
+        let (mut values, mut indexes) = (Vec::new(), HashMap::new());
         let concealed = conceal(text, syntax, |value| {
-            let index = values.iter().position(|known| known == value).unwrap_or_else(|| {
+            let index = indexes.entry(value.to_owned()).or_insert_with(|| {
                 values.push(value.to_owned());
                 values.len() - 1
             });

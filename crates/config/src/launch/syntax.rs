@@ -133,7 +133,10 @@ pub(super) fn placeholders(text: &str) -> Vec<Range<usize>> {
             && (after.is_empty() || after.starts_with(['/', '\\', '.', ':', '&', '@']));
         !is_markup_or_pattern && (is_shouted || stands_alone || is_secret_name(word))
     };
-    let is_outside = |span: &Range<usize>| !references.iter().any(|reference| reference.span.contains(&span.start));
+    let is_outside = |span: &Range<usize>| {
+        let next = references.partition_point(|reference| reference.span.end <= span.start);
+        references.get(next).is_none_or(|reference| span.start < reference.span.start)
+    };
     PLACEHOLDER.find_iter(text).map(|found| found.range()).filter(is_outside).filter(is_placeholder).collect()
 }
 

@@ -90,12 +90,17 @@ fn words(name: &str) -> Vec<String> {
 
 /// The secrets in `value`, which goes by `name`, in order and never overlapping a reference or a placeholder.
 pub(crate) fn find(name: &str, value: &str) -> Vec<Found> {
-    let mut taken = holes(value);
+    // For each byte, and made only when it is needed: most values have no secret, and a minified file is one line.
+    let mut taken: Option<Vec<bool>> = None;
     let mut found = Vec::new();
     let mut claim = |name: &str, span: Range<usize>| {
-        let is_free = taken.iter().all(|other| other.end <= span.start || span.end <= other.start);
-        if is_free && !span.is_empty() && &value[span.clone()] != super::MASK {
-            taken.push(span.clone());
+        let taken = taken.get_or_insert_with(|| {
+            let mut taken = vec![false; value.len()];
+            holes(value).into_iter().for_each(|hole| taken[hole].fill(true));
+            taken
+        });
+        if !span.is_empty() && !taken[span.clone()].contains(&true) && &value[span.clone()] != super::MASK {
+            taken[span.clone()].fill(true);
             found.push(Found { span, name: name.to_owned() });
         }
     };

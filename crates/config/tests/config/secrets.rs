@@ -72,3 +72,14 @@ fn what_only_resembles_a_secret_stays() {
             "GOOGLE_APPLICATION_CREDENTIALS": "/etc/key.json", "TOKEN": "${TOKEN}", "KEYBOARD": "de", "AUTHOR": "me", "API_KEY": ""}});
     assert_eq!(server(entry.clone()).masked().to_entry(), entry);
 }
+
+#[test]
+fn every_place_of_each_of_many_secrets_in_a_text_is_found() {
+    let secret = |n: usize| format!("k{n}x{}", "same-ending".repeat(4));
+    let history: Vec<_> =
+        (0..200).map(|n| json!({"token": secret(n), "said": format!("use {} é", secret(n))})).collect();
+    let value = json!({"history": history, "other": format!("k{}", "same-ending".repeat(4))});
+    let text = value.to_string();
+    let found: Vec<_> = patchbay_config::secrets_in_text(&text, &value).into_iter().map(|span| &text[span]).collect();
+    assert_eq!(found, (0..400).map(|n| secret(n / 2)).collect::<Vec<_>>());
+}
