@@ -107,7 +107,7 @@ impl Document {
     }
 
     /// The value at a path of top-level keys.
-    pub fn get_path(&self, path: &[&str]) -> Option<&Value> {
+    pub(crate) fn get_path(&self, path: &[&str]) -> Option<&Value> {
         self.json.get(path)
     }
 
@@ -115,12 +115,6 @@ impl Document {
     pub fn entry(&self, name: &str) -> Option<&Value> {
         let [container, key] = self.places(name).pop()?;
         self.json.get(&[&container, &key])
-    }
-
-    /// The entry of `name` as it is written, comments included.
-    pub fn entry_text(&self, name: &str) -> Option<String> {
-        let [container, key] = self.places(name).pop()?;
-        self.json.source(&[&container, &key]).map(str::to_owned)
     }
 
     /// Adds a server after the others.

@@ -1,6 +1,6 @@
 //! Profiles: named sets of servers and tools, under `profiles` in `servers.json`.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ts_rs::TS;
@@ -37,6 +37,20 @@ impl ToolChoice {
     /// Whether `tool` is one of them.
     pub fn has(&self, tool: &str) -> bool {
         lets_through(self.enabled_tools.as_deref(), &self.disabled_tools, tool)
+    }
+
+    /// Leaves only the tools that `other` has too.
+    pub fn narrow(&mut self, other: &Self) {
+        // A pattern is within another just when that one lets it through as a name.
+        let within = |names: &[String], outer: &[String]| -> Vec<String> {
+            names.iter().filter(|name| lets_through(Some(outer), &[], name)).cloned().collect()
+        };
+        let distinct = |names: Vec<String>| IndexSet::<String>::from_iter(names).into_iter().collect();
+        self.enabled_tools = match (self.enabled_tools.take(), &other.enabled_tools) {
+            (Some(ours), Some(theirs)) => Some(distinct([within(&ours, theirs), within(theirs, &ours)].concat())),
+            (ours, theirs) => ours.or(theirs.clone()),
+        };
+        self.disabled_tools = distinct([self.disabled_tools.as_slice(), &other.disabled_tools].concat());
     }
 }
 

@@ -99,11 +99,6 @@ impl Settings {
         limit(self.call_timeout_s.unwrap_or(300.0))
     }
 
-    /// `idle_stop_s`: `None` when it is unset, and zero for never.
-    pub fn idle_stop(&self) -> Option<Duration> {
-        self.idle_stop_s.map(|seconds| if seconds == 0.0 { Duration::ZERO } else { limit(seconds) })
-    }
-
     /// Whether clients may see and call `tool`.
     pub fn offers(&self, tool: &str) -> bool {
         lets_through(self.enabled_tools.as_deref(), &self.disabled_tools, tool)

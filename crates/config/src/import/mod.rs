@@ -3,6 +3,7 @@
 mod dialect;
 mod entries;
 mod paste;
+mod shell;
 mod syntax;
 mod traits;
 mod translate;

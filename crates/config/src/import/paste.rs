@@ -2,8 +2,12 @@
 
 use serde_json::{Map, Value, json};
 
+use super::shell;
 use super::syntax::{Syntax, Tree};
-use crate::{Code, Diagnosis, parse_json, split_command_line};
+use crate::{Code, Diagnosis, parse_json};
+
+/// A longer text is no paste of commands, and its words would take many times its size.
+const MAX_SCRIPT: usize = 256 * 1024;
 
 const RUNNERS: &[&str] = &[
     "npx", "npm", "pnpm", "pnpx", "yarn", "bun", "bunx", "node", "deno", "uv", "uvx", "pipx", "python", "python3",
@@ -16,7 +20,7 @@ pub(super) fn fenced_blocks(text: &str) -> Vec<String> {
     let mut blocks = Vec::new();
     let mut open: Option<String> = None;
     for line in text.lines() {
-        match (line.trim_start().starts_with("```"), &mut open) {
+        match (["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence)), &mut open) {
             (true, None) => open = Some(String::new()),
             (true, Some(_)) => blocks.extend(open.take()),
             (false, Some(block)) => block.extend([line, "\n"]),
@@ -52,31 +56,54 @@ pub(super) fn json_fragment(text: &str) -> Result<Tree, Diagnosis> {
     })
 }
 
-fn logical_lines(text: &str) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    let mut continues = false;
-    for line in text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
-        let body = line.strip_suffix(['\\', '^', '`']).filter(|body| body.ends_with(' '));
-        match lines.last_mut().filter(|_| continues) {
-            Some(last) => last.extend([" ", body.unwrap_or(line)]),
-            None => lines.push(body.unwrap_or(line).trim_start_matches("$ ").trim_matches('`').to_owned()),
-        }
-        continues = body.is_some()
-            || lines.last().is_some_and(|last| last.len() < 65_536 && split_command_line(last).is_none());
-    }
-    lines
-}
-
 /// Reads lines that are each a URL or a command, as a list of entries. `None` if `text` is something else.
 pub(super) fn command_lines(text: &str, warnings: &mut Vec<String>) -> Option<Result<Value, Diagnosis>> {
-    let lines: Vec<_> = logical_lines(text).iter().map(|line| split_command_line(line)).collect::<Option<_>>()?;
-    let entries: Vec<_> = lines.iter().map(|words| entry(words, warnings)).collect::<Option<_>>()?;
-    (!entries.is_empty()).then(|| entries.into_iter().collect())
+    let (mut entries, mut exported, mut notes) = (Vec::new(), Map::new(), Vec::new());
+    for words in shell::commands(Some(text).filter(|text| text.len() <= MAX_SCRIPT)?, &mut notes)? {
+        match words.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
+            ["export", pairs @ ..] => exported.extend(pairs.iter().filter_map(|pair| assignment(pair))),
+            words if is_installing(words) => {
+                notes.push(format!("the line with `{} {}` starts no server: run it yourself", words[0], words[1]));
+            }
+            words => entries.push(entry(words, &mut notes)?.map(|entry| with_exports(entry, &exported))),
+        }
+    }
+    (!entries.is_empty()).then(|| {
+        warnings.append(&mut notes);
+        entries.into_iter().collect()
+    })
 }
 
-fn entry(words: &[String], warnings: &mut Vec<String>) -> Option<Result<Value, Diagnosis>> {
-    match words.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
+fn is_installing(words: &[&str]) -> bool {
+    matches!(
+        words,
+        ["npm" | "pnpm" | "yarn" | "bun", "install" | "i" | "add" | "ci", ..]
+            | ["pip" | "pip3" | "pipx" | "brew" | "cargo" | "go" | "gem", "install", ..]
+            | ["uv", "tool" | "pip", "install", ..]
+            | ["uv", "add" | "sync", ..]
+            | ["docker" | "podman", "pull" | "build", ..]
+            | ["git", "clone", ..]
+    )
+}
+
+/// Gives an entry the variables that earlier lines exported, unless it has values of its own for them.
+fn with_exports(mut entry: Value, exported: &Map<String, Value>) -> Value {
+    if let Some(env) = entry.get_mut("env").and_then(Value::as_object_mut) {
+        for (name, value) in exported {
+            if env.get(name).is_none_or(|own| *own == format!("${{{name}}}")) {
+                env.insert(name.clone(), value.clone());
+            }
+        }
+    }
+    entry
+}
+
+fn entry(words: &[&str], warnings: &mut Vec<String>) -> Option<Result<Value, Diagnosis>> {
+    match words {
         [url] if is_url(url) => Some(Ok(json!({ "url": url }))),
+        [link] if link.strip_prefix('<').is_some_and(is_url) => {
+            Some(Ok(json!({ "url": link[1..].strip_suffix('>')? })))
+        }
         [_, "mcp", "add", rest @ ..] => Some(added(rest, warnings)),
         [_, "mcp", "add-json", rest @ ..] => {
             let at = rest.iter().position(|word| word.trim_start().starts_with('{'))?;
@@ -133,7 +160,10 @@ fn added(words: &[&str], warnings: &mut Vec<String>) -> Result<Value, Diagnosis>
         match option {
             "-t" | "--transport" => set("type", json!(value)),
             "--url" => set("url", json!(value)),
-            "--timeout" => set("timeout", number()),
+            // Only Gemini CLI has it, in milliseconds.
+            "--timeout" => {
+                set("call_timeout_s", number().as_f64().map_or(json!(value), |millis| json!(millis / 1000.0)))
+            }
             "--description" => set("description", json!(value)),
             "--bearer-token-env-var" => set("bearer_token_env_var", json!(value)),
             "--include-tools" => set("enabled_tools", value.split(',').collect()),
@@ -146,9 +176,13 @@ fn added(words: &[&str], warnings: &mut Vec<String>) -> Result<Value, Diagnosis>
                 env.extend(std::iter::from_fn(|| assignment(words.next_if(|word| assignment(word).is_some())?)));
             }
             "-H" | "--header" => {
-                let (name, value) =
-                    value.split_once(':').ok_or_else(|| unreadable(format!("`{option}` takes \"Name: value\"")))?;
-                headers.insert(name.trim().to_owned(), json!(value.trim()));
+                let more = std::iter::from_fn(|| words.next_if(|word| word.contains(": ")));
+                for header in std::iter::once(value).chain(more) {
+                    let (name, value) = header
+                        .split_once(':')
+                        .ok_or_else(|| unreadable(format!("`{option}` takes \"Name: value\"")))?;
+                    headers.insert(name.trim().to_owned(), json!(value.trim()));
+                }
             }
             _ => return Err(unreadable(format!("`{option}` is not an option of `mcp add` that Patchbay knows"))),
         }

@@ -85,11 +85,15 @@ impl MCPServerConfigV2 {
     /// Whether it means something else in each project: it has `${workspaceFolder}`, or relative paths and no fixed
     /// `cwd` for them to start from.
     pub fn depends_on_project(&self) -> bool {
-        let written = self.to_entry().to_string();
         let relative = self.relative_paths();
         let cwd = self.transport.stdio().and_then(|stdio| stdio.cwd.as_ref());
+        self.names_the_project() || !relative.is_empty() && cwd.is_none_or(|cwd| relative.contains(cwd))
+    }
+
+    /// Whether it has `${workspaceFolder}`, or another name for that.
+    pub fn names_the_project(&self) -> bool {
+        let written = self.to_entry().to_string();
         ["${workspaceFolder", "${workspaceRoot", "${CLAUDE_PROJECT_DIR"].iter().any(|mark| written.contains(mark))
-            || !relative.is_empty() && cwd.is_none_or(|cwd| relative.contains(cwd))
     }
 
     /// The same server as a remote entry, if it is an `mcp-remote` bridge that asks for nothing more than Patchbay

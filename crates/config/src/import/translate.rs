@@ -237,6 +237,12 @@ impl Translation {
         {
             self.offer("oauth", auth.into_iter().map(|(key, value)| (key.to_lowercase(), value)).collect::<Value>());
         }
+        if self.dialect == Some(Dialect::Codex)
+            && let Some(scopes) = self.take("scopes")
+            && let Value::Object(oauth) = self.fields.entry("oauth").or_insert(json!({}))
+        {
+            oauth.entry("scopes").or_insert(scopes);
+        }
         if let Some(Value::Object(oauth)) = self.take("oauth") {
             let is_setting = |key: &str| OAUTH_KEYS.contains(&key.to_lowercase().replace('_', "").as_str());
             let (settings, state): (Map<_, _>, Map<_, _>) = oauth.into_iter().partition(|(key, _)| is_setting(key));

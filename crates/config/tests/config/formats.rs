@@ -208,7 +208,7 @@ fn settings_have_defaults_and_tool_lists() {
     .settings;
     assert_eq!(["read_file", "rm", "write"].map(|tool| settings.offers(tool)), [true, false, false]);
     assert!(settings.asks("anything"));
-    assert_eq!((settings.start_timeout(), settings.idle_stop()), (Duration::from_secs(120), Some(Duration::ZERO)));
+    assert_eq!((settings.start_timeout(), settings.idle_stop_s), (Duration::from_secs(120), Some(0.0)));
     assert!(std::time::Instant::now().checked_add(settings.call_timeout()).is_some());
 }
 
@@ -244,4 +244,17 @@ fn limits_are_named() {
     assert_eq!(parse_value(&many(1000)).unwrap().servers.len(), 1000);
     assert_eq!(parse_value(&many(1001)).unwrap_err().code, Code::TooLarge);
     assert_eq!(parse_text(&" ".repeat(32 * 1024 * 1024 + 1)).unwrap_err().code, Code::TooLarge);
+}
+
+#[test]
+fn a_file_of_tiny_values_is_refused_before_it_is_built() {
+    let zeros = "0,".repeat(1_000_000);
+    for (text, limit) in [
+        (format!(r#"{{"mcpServers": {{}}, "x": [{zeros}0]}}"#), "a million values"),
+        (format!("x = [{zeros}0]"), "1 MiB for TOML and YAML"),
+        (format!("x: [{zeros}0]"), "1 MiB for TOML and YAML"),
+    ] {
+        let error = patchbay_config::import(&text, None, None).unwrap_err();
+        assert!(error.code == Code::TooLarge && error.message.contains(limit), "{error}");
+    }
 }

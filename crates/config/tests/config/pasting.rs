@@ -24,6 +24,9 @@ fn one_server_is_read_from_every_form_that_a_readme_gives_it_in() {
         "- name: s\n  command: npx pkg\n",
         "$ claude mcp add s \\\n  --scope user -- npx pkg",
         "gemini mcp add s npx pkg",
+        "> claude mcp add s npx pkg  # that's all",
+        "npm install -g pkg && claude mcp add s -- npx pkg;",
+        "~~~json\n{\"s\": {\"command\": \"npx pkg\"}}\n~~~",
         "claude mcp add-json s '{\n  \"command\": \"npx\",\n  \"args\": [\"pkg\"]\n}'",
         r#"code --add-mcp '{"name":"s","command":"npx","args":["pkg"]}'"#,
     ] {
@@ -45,6 +48,27 @@ fn an_mcp_add_line_keeps_its_options_apart_from_the_servers() {
 }
 
 #[test]
+fn a_pasted_line_means_what_it_would_in_a_shell() {
+    let lines = r#"export REGION=north
+        claude mcp add a -e PAT=$GH_PAT -e REGION=$REGION -- tool "$HOME/it's" '$KEPT' pa$sword $(pwd) $PWD_FILE a#b
+        claude mcp add -H "A: 1" "B: 2" b https://h?x=1&y=2
+        gemini mcp add --timeout 3000 c https://h"#;
+    let args = ["${HOME}/it's", "$KEPT", "pa$sword", "${workspaceFolder}", "${PWD_FILE}", "a#b"];
+    let read = pasted(lines);
+    assert_eq!(read["a"], json!({"command": "tool", "args": args, "env": {"PAT": "${GH_PAT}", "REGION": "north"}}));
+    assert_eq!((&read["b"]["url"], &read["b"]["headers"]), (&json!("https://h?x=1&y=2"), &json!({"A": "1", "B": "2"})));
+    assert_eq!(read["c"]["call_timeout_s"], 3);
+}
+
+#[test]
+fn what_a_shell_would_run_beside_the_server_is_a_warning() {
+    let parsed = import("pip install pkg\nuvx pkg --token \"$(gh auth token)\"", None, None).unwrap();
+    let warnings: Vec<_> = parsed.warnings.iter().map(|warning| warning.message.as_str()).collect();
+    assert_eq!(parsed.servers.len(), 1);
+    assert!(matches!(warnings[..], [one, other] if one.contains("$(…)") && other.contains("`pip install`")));
+}
+
+#[test]
 fn a_paste_with_no_name_is_one_server_and_gets_a_suggestion() {
     for (text, target, name) in [
         (
@@ -53,6 +77,7 @@ fn a_paste_with_no_name_is_one_server_and_gets_a_suggestion() {
             "forge",
         ),
         ("https://docs.example.com/sse\n", "https://docs.example.com/sse", "example"),
+        ("<https://docs.example.com/mcp>", "https://docs.example.com/mcp", "example"),
         ("KEY=1 npx -y @scope/server-memory@2 'a b'", "npx -y @scope/server-memory@2 'a b'", "memory"),
         ("npx @browser/mcp@latest", "npx @browser/mcp@latest", "browser"),
     ] {

@@ -58,7 +58,23 @@ fn profiles_follow_a_server_that_is_renamed_and_forget_one_that_is_removed() {
     document.remove("issues").unwrap();
     let work = json!({"notes": {"enabled_tools": ["read_*"], "disabled_tools": ["read_secret"]}});
     assert_eq!(
-        document.get_path(&["profiles"]),
+        patchbay_config::parse_json(document.text()).unwrap().get("profiles"),
         Some(&json!({"home": {"servers": ["notes"]}, "work": {"servers": work}}))
     );
+}
+
+#[test]
+fn a_narrowed_choice_has_the_tools_that_both_had() {
+    let lists = [json!(null), json!([]), json!(["a"]), json!(["a*"]), json!(["ab*", "b"]), json!(["*"])];
+    let choice =
+        |only, except| serde_json::from_value(json!({"enabled_tools": only, "disabled_tools": except})).unwrap();
+    let choices: Vec<ToolChoice> =
+        lists.iter().flat_map(|only| lists[1..].iter().map(move |except| choice(only, except))).collect();
+    for (one, other) in choices.iter().flat_map(|one| choices.iter().map(move |other| (one, other))) {
+        let mut both = one.clone();
+        both.narrow(other);
+        for tool in ["a", "ab", "abc", "b", "c"] {
+            assert_eq!(both.has(tool), one.has(tool) && other.has(tool), "{tool} of {one:?} and {other:?}");
+        }
+    }
 }
