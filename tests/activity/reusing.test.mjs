@@ -117,3 +117,13 @@ test("escape sequences in a call reach no terminal", async (t) => {
   }
   assert.equal((await hub.api("get_call", { id: 1 })).command, null);
 });
+
+test("`activity ID` shows one call's result, and the line that makes it again", async (t) => {
+  const { home } = await serving(t, { alpha: [] });
+  await home.ok("call", "alpha", "echo", "text=two words");
+  const command = `patchbay call alpha echo --args '{"text":"two words"}'`;
+  const shown = await home.ok("activity", "1");
+  assert.match(shown, /^call +echo of alpha, by cli\noutcome +ok in /);
+  assert.ok(shown.endsWith(`${command}\n\ntwo words\n`), shown);
+  assert.equal((await home.json("activity", "1")).command, command);
+});

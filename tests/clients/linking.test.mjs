@@ -166,3 +166,26 @@ test("the tool list of a linked client is that of its entries, with what is with
     { server: "other", tool: null, reason: "the client has no entry for it" },
   ]);
 });
+
+test("merging a linked client keeps off the tools that its own file switched off", async (t) => {
+  const home = scratchHome(t);
+  home.write(".gemini/settings.json", {
+    mcpServers: { alpha: { ...home.scripted("alpha").entry, excludeTools: ["echo"] } },
+  });
+  await home.ok("link", "gemini");
+  await home.ok("link", "gemini", "--merged");
+  const names = (await home.json("clients", "gemini")).tools.map(({ name }) => name);
+  assert.deepEqual([names.includes("alpha__reflect"), names.includes("alpha__echo")], [true, false]);
+});
+
+test("a file that was linked with --file is among the client's files from then on", async (t) => {
+  const home = scratchHome(t);
+  const file = home.write("project/servers.json", { servers: { alpha: home.scripted("alpha").entry } });
+  await home.ok("link", "vscode", "--file", file);
+  const { clients } = await home.json("clients");
+  assert.deepEqual(
+    clients.map((found) => [found.client, found.file, found.given]),
+    [["vscode", file, ["alpha"]]],
+  );
+  assert.ok((await home.json("clients", "vscode")).tools.some(({ name }) => name === "echo"));
+});

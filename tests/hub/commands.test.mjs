@@ -1,8 +1,9 @@
 // What the command line prints, and its exit status.
 
 import assert from "node:assert/strict";
+import { dirname } from "node:path";
 import { test } from "node:test";
-import { PATCHBAY, python, scratchHome, serving, textOf } from "../rig/index.mjs";
+import { PATCHBAY, python, real, scratchHome, serving, textOf, until } from "../rig/index.mjs";
 
 const ESCAPE = "\u001b";
 
@@ -147,4 +148,57 @@ test("a closed pipe ends a command quietly", async (t) => {
     assert.equal(stderr, "", args[0]);
     assert.ok([0, 141, "SIGPIPE"].includes(status), `${args[0]} ended with ${status}`);
   }
+});
+
+test("read -f prints a resource again when it changes, and its subscription ends with it", async (t) => {
+  const { home, alpha } = await serving(t, { alpha: [] });
+  const program = home.spawn(["read", "alpha", "note://today", "-f"]);
+  await program.printed(/^note:\/\/today of alpha\n$/);
+  await home.ok("call", "alpha", "touch", "uri=note://today");
+  await program.printed(/^(note:\/\/today of alpha\n){2}$/);
+  await program.kill();
+  await until("the subscription to end", () =>
+    alpha.journal("message").some(({ text }) => /resources\/unsubscribe|notifications\/cancelled/.test(text)),
+  );
+});
+
+test("complete gives the values of a prompt's or a template's argument", async (t) => {
+  const home = scratchHome(t);
+  home.save({ every: real.everything(), alpha: home.scripted("alpha") });
+  assert.equal(await home.ok("complete", "every", "completable-prompt", "department=Engineering", "name=A"), "Alice\n");
+  assert.equal(await home.ok("complete", "alpha", "page://{title}", "title=x"), "x… for page://{title} of alpha\n");
+});
+
+test("one tool or prompt is described with its arguments, and a slip in their names draws a warning", async (t) => {
+  const home = scratchHome(t);
+  home.save({ demo: { command: PATCHBAY, args: ["demo-server"] } });
+  const tool = await home.ok("tools", "demo", "count_words");
+  assert.match(tool, /^count_words {2}read-only\n {2}Counts how often/);
+  assert.match(tool, /\n {2}text {2}string, required\n {4}The text whose words are counted.\n/);
+  assert.match(tool, /\n {2}order {2}"most_frequent" or "alphabetical", default "most_frequent"\n/);
+  assert.match(await home.ok("prompts", "demo", "explain"), /\n {2}topic {2}required\n/);
+  assert.equal((await home.json("tools", "demo", "echo")).demo.length, 1);
+  assert.equal((await home.cli("tools", "demo", "ecko")).status, 2);
+
+  const { stderr } = await home.cli("call", "demo", "count_words", "text=a", "tpo=1");
+  assert.match(stderr, /no argument `tpo`; it takes .*top/);
+  await home.ok("profile", "create", "work");
+  assert.match((await home.cli("profile", "add", "work", "demo", "--except", "ecko,count*")).stderr, /^[^*]*`ecko`\n`/);
+});
+
+test("add runs a server where it was added if it names a file there", async (t) => {
+  const home = scratchHome(t);
+  const cwd = dirname(home.write("project/server.sh", `exec ${PATCHBAY} demo-server`));
+  await home.ok("add", "here", "--", "sh", "./server.sh", { cwd });
+  await home.ok("add", "anywhere", "--", PATCHBAY, "demo-server", { cwd });
+  assert.equal(await home.ok("call", "here", "echo", "text=hi"), "hi\n");
+  assert.equal(JSON.parse(home.saved).mcpServers.anywhere.cwd, undefined);
+});
+
+test("the user's subscriptions can be listed, and a text can be checked for a known secret", async (t) => {
+  const { hub } = await serving(t, { alpha: [] });
+  await hub.api("call", { server: "alpha", method: "resources/subscribe", params: '{"uri":"note://today"}' });
+  assert.deepEqual(await hub.api("list_subscriptions", { name: "alpha" }), ["note://today"]);
+  await hub.api("set_secrets", { values: { word: "open sesame" } });
+  assert.deepEqual(await hub.api("spot_secrets", { texts: ["say open sesame", "say hello"] }), [true, false]);
 });

@@ -88,7 +88,7 @@ const STEPS = {
     const recorded = async () => (await cli("activity", "--json")).stdout.split("\n").filter(Boolean).map(JSON.parse);
     const echo = await until("the record", async () => (await recorded()).find(({ tool }) => tool === "echo"));
     assert.match(JSON.stringify(echo.arguments), /••••/);
-    await api("get_call", { id: echo.id });
+    await cli("activity", echo.id);
     for (const name of ["local", "web", "work"]) await api("get_frames", { name, after: null });
     await client.text("local__echo", { text: secret("Env").repeat(4000) });
     assert.match(JSON.stringify(await api("get_frames", { name: "local", after: null })), /••••/);

@@ -4,6 +4,7 @@ use patchbay_connection::wire::{Object, Raw};
 use serde_json::Value;
 
 use crate::failure::{Failure, Outcome};
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -57,8 +58,8 @@ impl Given {
     /// A value whose type the schema does not give is text.
     pub fn typed_by(mut self, schema: &Value) -> Outcome<Raw> {
         for (key, text) in self.pairs {
-            let mut types = Vec::new();
-            collect_types(&schema["properties"][&key], schema, &mut types, 0);
+            warn_of_a_slip(&key, schema);
+            let types = types_of(&schema["properties"][&key], schema);
             let json = Raw::parse(text.clone()).ok().filter(|json| types.iter().any(|kind| is_of_type(json, kind)));
             let value = match json {
                 // Only `null` can be meant as itself where text would do as well.
@@ -75,6 +76,22 @@ impl Given {
         }
         Ok(self.object.to_raw())
     }
+}
+
+/// Most servers ignore an argument that they do not know. It is sent all the same, as a schema may be incomplete.
+fn warn_of_a_slip(key: &str, schema: &Value) {
+    let takes_others = schema.get("additionalProperties").is_some_and(|others| *others != false);
+    if let Some(known) = schema["properties"].as_object().filter(|known| !takes_others && !known.contains_key(key)) {
+        let names = if known.is_empty() { "none".into() } else { Vec::from_iter(known.keys().cloned()).join(", ") };
+        output::warning(format_args!("the tool has no argument `{key}`; it takes {names}"));
+    }
+}
+
+/// The JSON types that a part of the schema `root` allows.
+pub fn types_of<'a>(schema: &'a Value, root: &'a Value) -> Vec<&'a str> {
+    let mut types = Vec::new();
+    collect_types(schema, root, &mut types, 0);
+    indexmap::IndexSet::<&str>::from_iter(types).into_iter().collect()
 }
 
 fn collect_types<'a>(schema: &'a Value, root: &'a Value, types: &mut Vec<&'a str>, depth: usize) {

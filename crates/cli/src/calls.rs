@@ -1,4 +1,6 @@
-//! `call`, `read` and `prompt`.
+//! `call` and `prompt`, and the sending of any request.
+
+use std::path::PathBuf;
 
 use futures_util::StreamExt;
 use patchbay_config::{Code, Diagnosis, Home};
@@ -52,23 +54,6 @@ pub async fn schema(api: &Api, server: &str, name: &str) -> Outcome<Value> {
 }
 
 #[derive(clap::Args)]
-pub struct Read {
-    server: String,
-    uri: String,
-    #[command(flatten)]
-    source: Source,
-}
-
-impl Read {
-    pub async fn run(self, home: Home, json: bool) -> Outcome {
-        let params = Object::new().with("uri", Raw::of(&self.uri));
-        let result =
-            self.source.with(home, async |api| send(api, &self.server, "resources/read", params).await).await?;
-        if json { output::print_json(&result) } else { results::print_resource(&result) }
-    }
-}
-
-#[derive(clap::Args)]
 pub struct Prompt {
     server: String,
     prompt: String,
@@ -96,7 +81,7 @@ pub async fn send(api: &Api, server: &str, method: &str, params: Object) -> Outc
         method: method.to_owned(),
         params: JsonText(params.to_raw()),
         call_id: Some(id.clone()),
-        terminal: Some(std::env::current_dir().ok().filter(|folder| folder.to_str().is_some()).unwrap_or_default()),
+        terminal: Some(terminal_folder()),
     };
     let answer = Waiting::on(&format!("waiting for {server}"), async |waiting| {
         tokio::select! {
@@ -111,6 +96,11 @@ pub async fn send(api: &Api, server: &str, method: &str, params: Object) -> Outc
         let summary = format!("`{server}` answered with error {code}: {}", message.unwrap_or_default());
         Diagnosis::new(Code::ServerError, summary).evidence(error.get("data").map(Raw::as_str)).into()
     })
+}
+
+/// The current folder, or an empty path if a request cannot carry it.
+pub fn terminal_folder() -> PathBuf {
+    std::env::current_dir().ok().filter(|folder| folder.to_str().is_some()).unwrap_or_default()
 }
 
 async fn show_progress<Never>(api: &Api, id: &str, waiting: &Waiting) -> Never {

@@ -1,13 +1,13 @@
-//! `add`, `remove`, `enable` and `disable`.
+//! `add`, `remove`, `rename`, `enable` and `disable`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use patchbay_config::{Code, Diagnosis, Home};
+use patchbay_config::{Code, Diagnosis, Home, MCPServerConfigV2};
 use patchbay_hub::{Request, requests};
 use serde_json::{Map, Value};
 
 use crate::failure::{Failure, Outcome};
-use crate::output;
+use crate::output::{self, quoted};
 use crate::source::with_saved;
 
 #[derive(clap::Args)]
@@ -29,7 +29,7 @@ pub struct Add {
     /// How to reach it, where the URL does not tell
     #[arg(short, long, value_parser = ["stdio", "http", "sse", "websocket"])]
     transport: Option<String>,
-    /// The folder to run the command in [default: your home]
+    /// The folder to run the command in [default: this one if it names a file here, or else your home]
     #[arg(long, value_name = "FOLDER")]
     cwd: Option<PathBuf>,
     /// Who shares a running copy
@@ -39,10 +39,25 @@ pub struct Add {
 
 impl Add {
     pub async fn run(self, home: Home) -> Outcome {
-        let entry = Value::from(self.entry()?).to_string();
-        edit(home, requests::SaveServer { name: self.name.clone(), entry, replacing: None }).await?;
-        output::note(format_args!("Added `{0}`. Try it with `patchbay tools {0}`.", self.name));
+        let mut entry = Value::from(self.entry()?);
+        let folder = self.folder_of_its_files(&entry);
+        folder.iter().for_each(|folder| entry["cwd"] = folder.as_str().into());
+        edit(home, requests::SaveServer { name: self.name.clone(), entry: entry.to_string(), replacing: None }).await?;
+        let place = folder.map(|folder| format!(", to run in {folder}")).unwrap_or_default();
+        output::note(format_args!(
+            "Added `{}`{place}. Try it with `patchbay tools {}`.",
+            self.name,
+            quoted(&self.name)
+        ));
         Ok(())
+    }
+
+    /// Whoever types `./server.js` means the one here, and the hub would look for it in their home.
+    fn folder_of_its_files(&self, entry: &Value) -> Option<String> {
+        let (server, _) = MCPServerConfigV2::from_entry(&self.name, entry).ok()?;
+        let is_settled = self.cwd.is_some() || self.scope.as_deref() == Some("project");
+        let is_here = server.relative_paths().iter().any(|path| Path::new(path).exists());
+        std::env::current_dir().ok().filter(|_| is_here && !is_settled)?.into_os_string().into_string().ok()
     }
 
     fn entry(&self) -> Outcome<Map<String, Value>> {
@@ -82,8 +97,16 @@ fn pairs(given: &[String], separator: char, complaint: &str) -> Outcome<Option<V
 }
 
 pub async fn remove(home: Home, name: String) -> Outcome {
-    edit(home, requests::RemoveServer { name: name.clone() }).await?;
+    let notes = edit(home, requests::RemoveServer { name: name.clone() }).await?;
     output::note(format_args!("Removed `{name}`."));
+    notes.iter().for_each(output::warning);
+    Ok(())
+}
+
+pub async fn rename(home: Home, from: String, to: String) -> Outcome {
+    let notes = edit(home, requests::RenameServer { from: from.clone(), to: to.clone() }).await?;
+    output::note(format_args!("`{from}` is now `{to}`."));
+    notes.iter().for_each(|note| output::note(format_args!("note: {note}")));
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! `import`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::Read;
 use std::path::PathBuf;
 
@@ -42,11 +42,15 @@ impl Import {
     pub async fn run(self, home: Home, json: bool) -> Outcome {
         let path = (self.file.as_os_str() != "-").then(|| std::path::absolute(&self.file).unwrap_or(self.file));
         let text = path.as_deref().map_or_else(read_stdin, read_text).map_err(Failure::Refused)?;
-        let mut choices: HashMap<_, _> = self.replace.into_iter().map(|name| (name, Choice::Replace)).collect();
+        let mut choices: HashMap<_, _> = self.replace.iter().map(|name| (name.clone(), Choice::Replace)).collect();
         choices.extend(self.name.map(|name| (String::new(), Choice::Rename { name })));
         let Self { from, dry_run, reveal, native, .. } = self;
         let request = requests::Import { text, path, from, dry_run, reveal, choices, native };
-        show(&edit(home, request).await?, dry_run, json)
+        let report = edit(home, request).await?;
+        for name in self.replace.iter().filter(|name| report.servers.iter().all(|server| server.name != **name)) {
+            output::warning(format_args!("there is no `{name}` in it to replace the saved one with"));
+        }
+        show(&report, dry_run, json)
     }
 }
 
@@ -80,7 +84,9 @@ fn table_of(report: &ImportReport) -> Table {
 }
 
 fn remark_on(ImportReport { servers, rejected, warnings }: &ImportReport) {
-    for server in servers {
+    let mut seen = HashSet::new();
+    // The report has a warning for a later server of the same name.
+    for server in servers.iter().filter(|server| server.name.is_empty() || seen.insert(&server.name)) {
         let name = &server.name;
         if let (Some(cwd), false) = (&server.cwd, server.relative_paths.is_empty()) {
             output::note(format_args!(

@@ -7,7 +7,7 @@ use patchbay_hub::{LinkChange, LinkPreview, requests};
 
 use crate::entries::edit;
 use crate::failure::Outcome;
-use crate::output::{self, BAD, DIM, GOOD, PLAIN};
+use crate::output::{self, BAD, DIM, GOOD, PLAIN, quoted};
 
 #[derive(clap::Args)]
 pub struct Link {
@@ -72,10 +72,6 @@ impl Target {
     }
 }
 
-fn quoted(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into)
-}
-
 fn print(preview: &LinkPreview) -> Outcome {
     for line in preview.difference.lines() {
         let style = match line.as_bytes() {
@@ -92,6 +88,9 @@ fn print(preview: &LinkPreview) -> Outcome {
 fn remark_on(preview: &LinkPreview) {
     for adoption in &preview.adopted {
         let entry = &adoption.entry;
+        if !adoption.is_new && adoption.server != *entry {
+            output::note(format_args!("`{entry}` is the server that is saved as `{}`", adoption.server));
+        }
         if adoption.per_project {
             output::note(format_args!("`{entry}` depends on its folder, so it gets `scope: \"project\"`"));
         }

@@ -2,63 +2,80 @@
 
 use futures_util::future::join_all;
 use indexmap::IndexMap;
-use patchbay_config::Home;
+use patchbay_config::{Code, Diagnosis, Home};
 use patchbay_connection::wire::{JsonText, Object, Raw};
 use patchbay_hub::{Lists, requests};
 use patchbay_manager::State;
 
 use crate::failure::{Failure, Outcome};
-use crate::inputs;
 use crate::output::{self, BOLD, DIM, PLAIN, Table, Waiting};
 use crate::source::Source;
+use crate::{details, inputs};
 
 #[derive(clap::Args)]
 pub struct List {
     /// One server [default: all]
     server: Option<String>,
+    /// One of its items, to describe in full
+    name: Option<String>,
     #[command(flatten)]
     source: Source,
 }
 
-/// Each server's lists. `None` for one that failed, which has been reported.
-type Listed = IndexMap<String, Option<Lists>>;
+/// Which of a server's lists a command shows.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Tool,
+    Resource,
+    Prompt,
+}
+
+impl Kind {
+    fn noun(self) -> &'static str {
+        ["tool", "resource", "prompt"][self as usize]
+    }
+
+    /// Its lists, each under its key in an MCP result.
+    fn among(self, lists: Option<Lists>) -> Items {
+        let [tools, resources, templates, prompts] =
+            lists.map(|lists| [lists.tools, lists.resources, lists.templates, lists.prompts]).unwrap_or_default();
+        match self {
+            Self::Tool => vec![("tools", tools)],
+            Self::Resource => vec![("resources", resources), ("resourceTemplates", templates)],
+            Self::Prompt => vec![("prompts", prompts)],
+        }
+    }
+}
+
+type Items = Vec<(&'static str, Vec<JsonText>)>;
 
 impl List {
-    pub async fn tools(self, home: Home, json: bool) -> Outcome {
+    pub async fn run(self, kind: Kind, home: Home, json: bool) -> Outcome {
         let listed = self.fetch(home).await?;
-        let tools = |lists: &Option<Lists>| Raw::array(lists.iter().flat_map(|lists| &lists.tools).map(|tool| &tool.0));
-        if json {
-            output::print_json(&listed.iter().map(|(name, lists)| (name, tools(lists))).collect::<IndexMap<_, _>>())?;
-        } else {
-            print_table(&listed, "TOOL", |lists| lists.tools.iter().collect())?;
+        let has_failed = listed.values().any(Option::is_none);
+        let mut listed: IndexMap<_, _> =
+            listed.into_iter().map(|(server, lists)| (server, kind.among(lists))).collect();
+        for (_, items) in listed.values_mut().flatten() {
+            items.retain(|item| self.name.as_ref().is_none_or(|name| name_of(item) == *name));
         }
-        verdict(&listed)
+        let first = listed.values().flatten().flat_map(|(_, items)| items).next();
+        match (first, self.server.as_ref().zip(self.name.as_ref())) {
+            (None, Some((server, name))) if !has_failed => {
+                let hint = format!("`patchbay {}s {}` lists them", kind.noun(), output::quoted(server));
+                let message = format!("`{server}` has no {} `{name}`", kind.noun());
+                return Err(Diagnosis::new(Code::NotFound, message).hint(hint).into());
+            }
+            _ if json => self.print_json(kind, &listed)?,
+            (Some(item), Some((_, name))) => details::print(name, &item.0.read().unwrap_or_default())?,
+            (Some(_), None) => table_of(kind, &listed).print()?,
+            (None, _) if has_failed => {}
+            (None, _) => output::note(format_args!("There are no {}s.", kind.noun())),
+        }
+        if has_failed { Err(Failure::Shown) } else { Ok(()) }
     }
 
-    pub async fn resources(self, home: Home, json: bool) -> Outcome {
-        let listed = self.fetch(home).await?;
-        if json {
-            self.print_results(
-                &listed,
-                &[("resources", |lists| &lists.resources), ("resourceTemplates", |lists| &lists.templates)],
-            )?;
-        } else {
-            print_table(&listed, "RESOURCE", |lists| lists.resources.iter().chain(&lists.templates).collect())?;
-        }
-        verdict(&listed)
-    }
-
-    pub async fn prompts(self, home: Home, json: bool) -> Outcome {
-        let listed = self.fetch(home).await?;
-        if json {
-            self.print_results(&listed, &[("prompts", |lists| &lists.prompts)])?;
-        } else {
-            print_table(&listed, "PROMPT", |lists| lists.prompts.iter().collect())?;
-        }
-        verdict(&listed)
-    }
-
-    async fn fetch(&self, home: Home) -> Outcome<Listed> {
+    /// Each server's lists. `None` for one that failed, which has been reported.
+    async fn fetch(&self, home: Home) -> Outcome<IndexMap<String, Option<Lists>>> {
         let fetch = async |api: &patchbay_hub::Api| {
             let names = match &self.server {
                 Some(name) => vec![name.clone()],
@@ -92,40 +109,40 @@ impl List {
         self.source.with(home, fetch).await
     }
 
-    /// The MCP result of one server, or that of each by its name.
-    fn print_results(&self, listed: &Listed, members: &[(&'static str, Pick)]) -> Outcome {
-        let result = |lists: &Option<Lists>| {
-            let items = |pick: Pick| Raw::array(lists.iter().flat_map(pick).map(|item| &item.0));
-            members.iter().fold(Object::new(), |result, &(key, pick)| result.with(key, items(pick)))
+    /// Tools are lists by their servers' names. The others are the MCP result of one server, or of each by its name.
+    fn print_json(&self, kind: Kind, listed: &IndexMap<String, Items>) -> Outcome {
+        let array = |items: &[JsonText]| Raw::array(items.iter().map(|item| &item.0));
+        let shape = |lists: &Items| match kind {
+            Kind::Tool => array(&lists[0].1),
+            _ => lists.iter().fold(Object::new(), |result, (key, items)| result.with(key, array(items))).to_raw(),
         };
-        match listed.values().next().filter(|_| self.server.is_some()) {
-            Some(lists) => output::print_json(&result(lists)),
-            None => output::print_json(
-                &listed.iter().map(|(name, lists)| (name, result(lists))).collect::<IndexMap<_, _>>(),
-            ),
+        let shaped: IndexMap<_, _> = listed.iter().map(|(server, lists)| (server, shape(lists))).collect();
+        match shaped.first().filter(|_| self.server.is_some() && !matches!(kind, Kind::Tool)) {
+            Some((_, result)) => output::print_json(result),
+            None => output::print_json(&shaped),
         }
     }
 }
 
-type Pick = fn(&Lists) -> &Vec<JsonText>;
+fn first_of(item: &JsonText, keys: [&str; 3]) -> String {
+    item.0.object().and_then(|item| keys.into_iter().find_map(|key| item.read(key))).unwrap_or_default()
+}
 
-fn print_table(listed: &Listed, heading: &str, pick: impl Fn(&Lists) -> Vec<&JsonText>) -> Outcome {
-    let (mut table, mut is_empty) = (Table::new(&["SERVER", heading, "DESCRIPTION"]), true);
+fn name_of(item: &JsonText) -> String {
+    first_of(item, ["uri", "uriTemplate", "name"])
+}
+
+fn table_of(kind: Kind, listed: &IndexMap<String, Items>) -> Table {
+    let mut table = Table::new(&["SERVER", &kind.noun().to_uppercase(), "DESCRIPTION"]);
     for (server, lists) in listed {
-        for item in lists.iter().flat_map(&pick).filter_map(|item| item.0.object()) {
-            let first = |keys: [&str; 3]| keys.into_iter().find_map(|key| item.read::<String>(key)).unwrap_or_default();
-            let (name, about) = (first(["uri", "uriTemplate", "name"]), first(["description", "title", "mimeType"]));
-            table.row([(DIM, server), (BOLD, &name), (PLAIN, about.trim().lines().next().unwrap_or_default())]);
-            is_empty = false;
+        for item in lists.iter().flat_map(|(_, items)| items) {
+            let about = first_of(item, ["description", "title", "mimeType"]);
+            table.row([
+                (DIM, server),
+                (BOLD, &name_of(item)),
+                (PLAIN, about.trim().lines().next().unwrap_or_default()),
+            ]);
         }
     }
-    if is_empty {
-        output::note(format_args!("There are no {}s.", heading.to_lowercase()));
-        return Ok(());
-    }
-    table.print()
-}
-
-fn verdict(listed: &Listed) -> Outcome {
-    if listed.values().all(Option::is_some) { Ok(()) } else { Err(Failure::Shown) }
+    table
 }

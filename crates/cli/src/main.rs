@@ -5,6 +5,7 @@ mod arguments;
 mod calls;
 mod clients;
 mod demo;
+mod details;
 mod doctor;
 mod entries;
 mod failure;
@@ -16,6 +17,7 @@ mod link;
 mod lists;
 mod output;
 mod profiles;
+mod resources;
 mod results;
 mod secrets;
 mod servers;
@@ -49,6 +51,8 @@ enum Command {
     Add(entries::Add),
     /// Remove a server
     Remove { server: String },
+    /// Give a server another name, in its linked clients too
+    Rename { server: String, new_name: String },
     /// Switch a server on
     Enable { server: String },
     /// Switch a server off, and hide it from clients
@@ -75,25 +79,27 @@ enum Command {
     #[command(subcommand)]
     Secret(secrets::Secret),
 
-    /// List tools
+    /// List tools, or describe one
     Tools(lists::List),
     /// Call a tool
     Call(calls::Call),
     /// List resources and their templates
     Resources(lists::List),
     /// Read a resource
-    Read(calls::Read),
-    /// List prompts
+    Read(resources::Read),
+    /// List prompts, or describe one
     Prompts(lists::List),
     /// Get a prompt
     Prompt(calls::Prompt),
+    /// Ask for the values that an argument of a prompt or a template can have
+    Complete(resources::Complete),
 
     /// Check a server, and run suites of calls against it
     Test(harness::Test),
     /// Measure a tool under load
     Bench(harness::Bench),
 
-    /// Print the recorded tool calls, oldest first
+    /// Print the recorded tool calls, oldest first, or one in full
     Activity(activity::Activity),
     /// Make a recorded call again
     Replay(activity::Replay),
@@ -151,6 +157,7 @@ async fn run(command: Command, home: Home, json: bool) -> Outcome {
         Command::Import(import) => import.run(home, json).await,
         Command::Add(add) => add.run(home).await,
         Command::Remove { server } => entries::remove(home, server).await,
+        Command::Rename { server, new_name } => entries::rename(home, server, new_name).await,
         Command::Enable { server } => entries::switch(home, server, true).await,
         Command::Disable { server } => entries::switch(home, server, false).await,
         Command::Status => servers::status(home, json).await,
@@ -162,12 +169,13 @@ async fn run(command: Command, home: Home, json: bool) -> Outcome {
         Command::Login(login) => login.run(home, json).await,
         Command::Logout { server } => sign_in::logout(home, server, json).await,
         Command::Secret(secret) => secret.run(home, json).await,
-        Command::Tools(list) => list.tools(home, json).await,
+        Command::Tools(list) => list.run(lists::Kind::Tool, home, json).await,
         Command::Call(call) => call.run(home, json).await,
-        Command::Resources(list) => list.resources(home, json).await,
+        Command::Resources(list) => list.run(lists::Kind::Resource, home, json).await,
         Command::Read(read) => read.run(home, json).await,
-        Command::Prompts(list) => list.prompts(home, json).await,
+        Command::Prompts(list) => list.run(lists::Kind::Prompt, home, json).await,
         Command::Prompt(prompt) => prompt.run(home, json).await,
+        Command::Complete(complete) => complete.run(home, json).await,
         Command::Test(test) => test.run(home, json).await,
         Command::Bench(bench) => bench.run(home, json).await,
         Command::Activity(activity) => activity.run(home, json).await,

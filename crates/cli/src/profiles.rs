@@ -48,7 +48,9 @@ impl Profile {
                 Self::Add { profile, server, only, except } => {
                     let tools = ToolChoice { enabled_tools: only, disabled_tools: except };
                     let done = format!("`{profile}` has {}.", describe(&server, &tools));
-                    api.send(requests::ChangeProfile { name: profile, server, tools: Some(tools) }).await?;
+                    let (name, chosen) = (server.clone(), Some(tools.clone()));
+                    api.send(requests::ChangeProfile { name: profile, server, tools: chosen }).await?;
+                    warn_of_slips(api, name, tools).await?;
                     done
                 }
                 Self::Remove { profile, server } => {
@@ -77,6 +79,19 @@ impl Profile {
         })
         .await
     }
+}
+
+/// A misspelt `--except` would show what it was meant to hide. A server that was never listed is not started for this.
+async fn warn_of_slips(api: &Api, server: String, choice: ToolChoice) -> Outcome {
+    let tools = api.send(requests::GetLists { name: server.clone(), start: false }).await?.tools;
+    let tools: Vec<String> = tools.iter().filter_map(|tool| tool.0.object()?.read("name")).collect();
+    for name in choice.enabled_tools.into_iter().flatten().chain(choice.disabled_tools) {
+        let alone = ToolChoice { enabled_tools: Some(vec![name.clone()]), disabled_tools: Vec::new() };
+        if !tools.is_empty() && !tools.iter().any(|tool| alone.has(tool)) {
+            output::warning(format_args!("`{server}` has no tool `{name}`"));
+        }
+    }
+    Ok(())
 }
 
 async fn list(api: &Api, json: bool) -> Outcome {

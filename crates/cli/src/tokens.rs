@@ -41,7 +41,11 @@ impl Token {
                 create(api, name, Rights { events, search, profile }, json).await
             }
             Self::List => list(api, json).await,
-            Self::Revoke { name } => Ok(api.send(requests::RevokeToken { name }).await?),
+            Self::Revoke { name } => {
+                api.send(requests::RevokeToken { name: name.clone() }).await?;
+                output::note(format_args!("The token of `{name}` no longer works."));
+                Ok(())
+            }
         })
         .await
     }
@@ -67,6 +71,10 @@ async fn list(api: &Api, json: bool) -> Outcome {
     let clients = api.send(requests::ListClients {}).await?;
     if json {
         return output::print_json(&json!({"tokens": clients.tokens}));
+    }
+    if clients.tokens.is_empty() {
+        output::note("There are no tokens. `patchbay token create NAME` makes one.");
+        return Ok(());
     }
     let mut table = Table::new(&["CLIENT", "SESSIONS", "PROFILE", "RIGHTS"]);
     for token in &clients.tokens {

@@ -803,6 +803,20 @@ terminal?: string, }, reply: Answer },
 cancel_call: { params: {
 /** The id that it was sent with. */
 call_id: string, }, reply: null },
+/** The URIs of a server to which the user has subscribed by a call, sorted. */
+list_subscriptions: { params: {
+/** The server's name. */
+name: string, }, reply: Array<string> },
+/** Subscribes to a resource for as long as the sender waits, so that one who is killed leaves no subscription behind. */
+hold_subscription: { params: {
+/** The server's name. */
+name: string,
+/** The resource. */
+uri: string,
+/** An id of the sender's choosing. A progress event with it says that the subscription stands. */
+call_id: string,
+/** The folder of the terminal that it comes from. */
+terminal: string, }, reply: null },
 /** The questions that wait for the user. */
 list_questions: { params: Record<string, never>, reply: Array<Question> },
 /** Answers one. */
@@ -841,24 +855,24 @@ checkups: Array<Checkup>, }, reply: string },
 get_entry: { params: {
 /** The server's name. */
 name: string, }, reply: JsonText },
-/** Adds a server or replaces its entry. Values that are plainly secret go to the secret store. */
+/** Adds a server or replaces its entry. Values that are plainly secret go to the secret store. Answers as `rename_server` does. */
 save_server: { params: {
 /** The server's name. */
 name: string,
 /** The entry, as JSON that may have comments. */
 entry: string,
 /** The name that it was saved under, if it is being edited. */
-replacing: string | null, }, reply: null },
+replacing: string | null, }, reply: Array<string> },
 /** Sets some keys of a saved server's entry. */
 change_server: { params: {
 /** The server's name. */
 name: string,
 /** The keys. `null` removes one. */
 set: Record<string, unknown>, }, reply: null },
-/** Removes a server, saved or temporary. */
+/** Removes a server, saved or temporary. Answers with what the user should know about the clients that had it. */
 remove_server: { params: {
 /** The server's name. */
-name: string, }, reply: null },
+name: string, }, reply: Array<string> },
 /** Saves the built-in demo server, unless it is saved already, and gives its name. */
 add_demo_server: { params: Record<string, never>, reply: string },
 /** What the hub says of itself. */
@@ -971,6 +985,12 @@ set_search: { params: {
 client: string,
 /** Whether it gets `search_tools` and `call_tool` in place of the merged list. */
 search: boolean, }, reply: null },
+/** Gives a saved server another name. Answers with what the user should know about the clients that have it. */
+rename_server: { params: {
+/** Its name. */
+from: string,
+/** Its new name. */
+to: string, }, reply: Array<string> },
 /** Which store is in use, and the names in it. */
 list_secrets: { params: Record<string, never>, reply: Secrets },
 /** Stores secrets or the answers to inputs, and restarts the servers that use them. */
@@ -985,6 +1005,10 @@ name: string, }, reply: null },
 list_inputs: { params: {
 /** The server's name. */
 name: string, }, reply: Array<Input> },
+/** For each text, whether it has a known secret in it. */
+spot_secrets: { params: {
+/** The texts. */
+texts: Array<string>, }, reply: Array<boolean> },
 /** Every server's status. */
 list_servers: { params: Record<string, never>, reply: Array<ServerStatus> },
 /** Starts a server by hand, so that it stays up. Answers once it runs. */

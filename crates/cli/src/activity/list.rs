@@ -17,6 +17,9 @@ const AT_A_GLANCE: usize = 50;
 
 #[derive(clap::Args)]
 pub struct Activity {
+    /// Show this call in full
+    #[arg(conflicts_with_all = ["follow", "limit", "client", "server", "tool", "outcome", "search", "clear"])]
+    id: Option<i64>,
     /// Go on printing new calls
     #[arg(short, long)]
     follow: bool,
@@ -51,7 +54,10 @@ fn outcome_named(name: &str) -> Result<CallOutcome, String> {
 
 impl Activity {
     pub async fn run(self, home: Home, json: bool) -> Outcome {
-        let Self { follow, limit, client, server, tool, outcome, search, clear } = self;
+        let Self { id, follow, limit, client, server, tool, outcome, search, clear } = self;
+        if let Some(id) = id {
+            return with_saved(home, async |api| super::show::call(api, id, json).await).await;
+        }
         if clear {
             with_saved(home, async |api| Ok(api.send(requests::ClearActivity { server }).await?)).await?;
             output::note("Cleared.");
@@ -157,7 +163,7 @@ impl Reader {
 }
 
 /// The bodies stand as JSON, unless they were cut: then they are strings.
-fn as_json(call: &CallRecord) -> Object {
+pub(super) fn as_json(call: &CallRecord) -> Object {
     let body = |text: &Option<String>, is_cut: bool| match text {
         Some(text) => Raw::parse(text.clone()).ok().filter(|_| !is_cut).unwrap_or_else(|| Raw::of(text)),
         None => Raw::NULL,

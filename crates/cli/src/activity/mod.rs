@@ -3,6 +3,7 @@
 mod approve;
 mod list;
 mod replay;
+mod show;
 
 use patchbay_config::Home;
 use patchbay_hub::requests;

@@ -108,6 +108,11 @@ impl ClientFile {
         Ok(())
     }
 
+    /// Frees the reading that edits share, which for a large file is most of a plan's memory.
+    pub fn end_edits(&mut self) {
+        self.json = None;
+    }
+
     /// Writes the text, or with `delete` removes the file, unless the file has changed since it was read.
     pub fn save(&self, delete: bool) -> Result<(), Diagnosis> {
         let _lock = (self.client == Dialect::Cline).then(|| FolderLock::acquire(&self.path)).transpose()?;

@@ -2,7 +2,9 @@
 
 use patchbay_config::{Diagnosis, Document, Entry, MCPServerConfigV2, Scope};
 use patchbay_secrets::SecretStore;
+use serde_json::Value;
 
+use super::shape::own_keys;
 use super::{Adoption, Plan};
 
 /// Why `entry` stays in the client, or else its definition.
@@ -54,8 +56,11 @@ impl<'a> Adopter<'a> {
         let mut warnings = entry.warnings.clone();
         if stays {
             (server.settings.disabled_tools, server.settings.enabled_tools) = (Vec::new(), None);
-            server.extra.clear();
             warnings.retain(|warning| !warning.contains("client's own prompts") && !warning.contains("is kept, but"));
+            let unknown = Value::Object(std::mem::take(&mut server.extra));
+            let (all, staying) = (unknown.as_object().into_iter().flatten(), own_keys(&unknown));
+            let lost = all.filter(|(key, _)| !staying.contains_key(*key));
+            warnings.extend(lost.map(|(key, _)| format!("`{key}` was left out: it means nothing to Patchbay")));
         }
         let per_project = server.depends_on_project();
         let mut secrets = Vec::new();

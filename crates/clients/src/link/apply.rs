@@ -49,7 +49,7 @@ impl Linker {
 
     fn record(&self, plan: &Plan, steps: &[Step]) -> Result<(), Diagnosis> {
         Links::of(&self.home).update(|links| {
-            links.set(&plan.file.path, steps.to_vec());
+            links.set(plan.file.client, &plan.file.path, steps.to_vec());
             Ok(())
         })
     }

@@ -6,12 +6,13 @@ mod backup;
 mod plan;
 mod program;
 mod record;
+mod rename;
 mod shape;
 mod undo;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use patchbay_config::{Code, Connect, Diagnosis, Dialect, Entry, Home, MASK, Rejected, ServersFile};
+use patchbay_config::{Code, Connect, Diagnosis, Dialect, Entry, Home, MASK, Rejected, ServersFile, ToolChoice};
 use patchbay_secrets::SecretStore;
 use serde_json::Value;
 
@@ -63,7 +64,14 @@ impl Linker {
         for entry in &entries {
             let stays = !merged || entry.project.is_some();
             let server = match (entry.connect(), adoptable(entry, self.gateway_port)) {
-                (Some(Connect { server: Some(server) }), _) if !stays && !is_off(entry) => server,
+                (Some(Connect { server: Some(server) }), _) if !stays && !is_off(entry) => {
+                    plan.tool_choices.extend(entry.server.iter().map(|own| {
+                        let (enabled_tools, disabled_tools) =
+                            (own.settings.enabled_tools.clone(), own.settings.disabled_tools.clone());
+                        (server.clone(), ToolChoice { enabled_tools, disabled_tools })
+                    }));
+                    server
+                }
                 (Some(Connect { server }), _) => {
                     let has_moved =
                         entry.server.as_ref().ok().and_then(|own| own.transport.stdio()).is_some_and(|stdio| {
@@ -160,6 +168,12 @@ impl Linker {
     /// Whether `file` has changes that [`Linker::unlink`] would undo.
     pub fn has_changed(&self, file: &Path) -> bool {
         Links::of(&self.home).read().is_ok_and(|links| !links.steps(file).is_empty())
+    }
+
+    /// The files that have such changes, wherever they are, each with its client.
+    pub fn changed_files(&self) -> Vec<(Dialect, PathBuf)> {
+        let links = Links::of(&self.home).read().unwrap_or_default().links.into_iter();
+        links.filter_map(|link| Some((link.client.or_else(|| Dialect::of_path(&link.file))?, link.file))).collect()
     }
 
     fn plan(&self, client: Dialect, file: &Path) -> Result<Plan, Diagnosis> {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use patchbay_config::{Diagnosis, Dialect, Difference, MASK, MCPServerConfigV2, Rejected, Secret};
+use patchbay_config::{Diagnosis, Dialect, Difference, MASK, MCPServerConfigV2, Rejected, Secret, ToolChoice};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -60,6 +60,8 @@ pub struct Adoption {
 pub struct Plan {
     /// What it would do.
     pub preview: Preview,
+    /// The tool lists of the linked entries that a merged one replaces, by server. The client's profile must take them on.
+    pub tool_choices: Vec<(String, ToolChoice)>,
     pub(super) file: ClientFile,
     pub(super) deletes_file: bool,
     pub(super) new_servers: Vec<MCPServerConfigV2>,
@@ -87,6 +89,7 @@ impl Plan {
         };
         Self {
             preview,
+            tool_choices: Vec::new(),
             file,
             deletes_file: false,
             new_servers: Vec::new(),
@@ -137,6 +140,7 @@ impl Plan {
     }
 
     pub(super) fn finish(mut self) -> Result<Self, Diagnosis> {
+        self.file.end_edits();
         // A YAML file does not change until the user pastes, so asking twice must not back it up twice.
         if !self.file.is_editable() && self.steps_before.last().is_some_and(|step| step.before == self.preview.basis) {
             self.steps.clone_from(&self.steps_before);

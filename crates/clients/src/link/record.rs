@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use patchbay_config::{Home, Stored};
+use patchbay_config::{Dialect, Home, Stored};
 use serde::{Deserialize, Serialize};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -13,6 +13,8 @@ pub(super) struct Links {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Link {
     pub file: PathBuf,
+    /// Whose file it is. Without this, its path must say.
+    pub client: Option<Dialect>,
     /// Oldest first. Each adoption adds one; giving and taking amend the last.
     pub steps: Vec<Step>,
 }
@@ -49,9 +51,9 @@ impl Links {
         self.links.iter().find(|link| is_same_file(&link.file, file)).map(|link| link.steps.clone()).unwrap_or_default()
     }
 
-    pub fn set(&mut self, file: &Path, steps: Vec<Step>) {
+    pub fn set(&mut self, client: Dialect, file: &Path, steps: Vec<Step>) {
         self.links.retain(|link| !is_same_file(&link.file, file));
-        self.links.extend((!steps.is_empty()).then(|| Link { file: file.to_owned(), steps }));
+        self.links.extend((!steps.is_empty()).then(|| Link { file: file.to_owned(), client: Some(client), steps }));
     }
 }
 

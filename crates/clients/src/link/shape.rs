@@ -54,11 +54,7 @@ impl Connector<'_> {
     /// The entry for one server, or with none for the whole profile, in place of `old`.
     pub fn entry(&self, server: Option<&str>, old: Option<&Value>) -> Value {
         let mut args = vec!["connect".to_owned(), "--client".to_owned(), self.client.to_string()];
-        match server {
-            Some(server) if server.starts_with('-') => args.push(format!("--server={server}")),
-            Some(server) => args.extend(["--server".to_owned(), server.to_owned()]),
-            None => {}
-        }
+        args.extend(server.into_iter().flat_map(server_option));
         let program = self.program;
         let was_typed = old.is_some_and(|old| old["type"].is_string());
         let mut entry = match self.client {
@@ -84,6 +80,11 @@ impl Connector<'_> {
         }
         entry
     }
+}
+
+/// A name that begins with a dash would be taken for an option if it stood alone.
+pub(super) fn server_option(server: &str) -> Vec<String> {
+    if server.starts_with('-') { vec![format!("--server={server}")] } else { vec!["--server".into(), server.into()] }
 }
 
 /// The part of an entry that is the client's own business.

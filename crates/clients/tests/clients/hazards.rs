@@ -161,3 +161,13 @@ fn clines_lock_is_respected() {
     desk.link();
     assert!(desk.text().contains(PROGRAM) && !lock.exists());
 }
+
+#[test]
+fn a_codex_entry_keeps_its_scopes_and_says_what_it_loses() {
+    let desk = Desk::with(
+        Codex,
+        "[mcp_servers.a]\nurl = 'https://h'\nscopes = ['read']\noauth_resource = 'x'\nrequired = true",
+    );
+    assert_eq!(desk.link().adopted[0].warnings, ["`oauth_resource` was left out: it means nothing to Patchbay"]);
+    assert_eq!(desk.saved()["a"], json!({"url": "https://h", "oauth": {"scopes": ["read"]}}));
+}

@@ -1,6 +1,6 @@
 //! The user's own calls, and the questions that servers put to the user.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -65,8 +65,7 @@ impl Request for Call {
 impl Call {
     async fn send(&self, mut params: Object, running: &Running<'_>) -> Result<Outcome, Diagnosis> {
         let Hub { manager, subscriptions, .. } = running.hub;
-        let client = Client::user(if self.terminal.is_some() { Origin::CommandLine } else { Origin::Window });
-        self.terminal.iter().filter(|folder| folder.is_absolute()).for_each(|folder| client.settle_in(folder.clone()));
+        let client = user_at(self.terminal.as_deref());
         let resource = || (self.server.clone(), params.read::<String>("uri").unwrap_or_default());
         match self.method.as_str() {
             "resources/subscribe" => {
@@ -89,6 +88,12 @@ impl Call {
         };
         manager.request(&self.server, &self.method, params, call).await
     }
+}
+
+fn user_at(terminal: Option<&Path>) -> Arc<Client> {
+    let client = Client::user(if terminal.is_some() { Origin::CommandLine } else { Origin::Window });
+    terminal.iter().filter(|folder| folder.is_absolute()).for_each(|folder| client.settle_in(folder.to_path_buf()));
+    client
 }
 
 /// A call that can be found by its id for as long as this lives.
@@ -136,6 +141,56 @@ impl Request for CancelCall {
 
     async fn run(self, hub: &Arc<Hub>) -> Result<(), Diagnosis> {
         hub.calls.lock().get(&self.call_id).inspect(|call| call.cancel());
+        Ok(())
+    }
+}
+
+/// The URIs of a server to which the user has subscribed by a call, sorted.
+#[derive(Serialize, Deserialize, TS)]
+pub struct ListSubscriptions {
+    /// The server's name.
+    pub name: String,
+}
+
+impl Request for ListSubscriptions {
+    const METHOD: &str = "list_subscriptions";
+    type Reply = Vec<String>;
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<Vec<String>, Diagnosis> {
+        let subscriptions = hub.subscriptions.lock();
+        let mut uris: Vec<_> = subscriptions.keys().filter(|key| key.0 == self.name).map(|key| key.1.clone()).collect();
+        uris.sort();
+        Ok(uris)
+    }
+}
+
+/// Subscribes to a resource for as long as the sender waits, so that one who is killed leaves no subscription behind.
+#[derive(Serialize, Deserialize, TS)]
+pub struct HoldSubscription {
+    /// The server's name.
+    pub name: String,
+    /// The resource.
+    pub uri: String,
+    /// An id of the sender's choosing. A progress event with it says that the subscription stands.
+    pub call_id: String,
+    /// The folder of the terminal that it comes from.
+    pub terminal: PathBuf,
+}
+
+impl Request for HoldSubscription {
+    const METHOD: &str = "hold_subscription";
+    const CANCELLABLE: bool = true;
+    type Reply = ();
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<(), Diagnosis> {
+        let Self { name, uri, call_id, terminal } = self;
+        let user = user_at(Some(&terminal));
+        let _subscription = hub.manager.subscribe(&name, &uri, &user).await?.map_err(|error| {
+            let said = error.read::<String>("message").map(|text| hub.manager.masker().mask(&text).into_owned());
+            Diagnosis::new(Code::ServerError, format!("`{name}` takes no subscription to {uri}")).evidence(said)
+        })?;
+        hub.publish(HubEvent::Progress { call_id, progress: 1.0, total: None, message: None });
+        hub.quitting.cancelled().await;
         Ok(())
     }
 }

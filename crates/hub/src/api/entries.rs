@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use patchbay_clients::Installed;
 use patchbay_config::{Code, Diagnosis, Document, MCPServerConfigV2, parse_json};
 use patchbay_connection::wire::{JsonText, Raw};
-use patchbay_harness::Shelf;
 use patchbay_manager::blocking;
 use patchbay_secrets::SecretStore;
 use serde::{Deserialize, Serialize};
@@ -36,7 +36,8 @@ fn entry_of<'a>(document: &'a Document, name: &str) -> Result<&'a Value, Diagnos
     document.entry(name).ok_or_else(|| Diagnosis::new(Code::NotFound, format!("there is no saved server `{name}`")))
 }
 
-/// Adds a server or replaces its entry. Values that are plainly secret go to the secret store.
+/// Adds a server or replaces its entry. Values that are plainly secret go to the secret store. Answers as
+/// `rename_server` does.
 #[derive(Serialize, Deserialize, TS)]
 pub struct SaveServer {
     /// The server's name.
@@ -49,18 +50,13 @@ pub struct SaveServer {
 
 impl Request for SaveServer {
     const METHOD: &str = "save_server";
-    type Reply = ();
+    type Reply = Vec<String>;
 
-    async fn run(self, hub: &Arc<Hub>) -> Result<(), Diagnosis> {
+    async fn run(self, hub: &Arc<Hub>) -> Result<Vec<String>, Diagnosis> {
         let (entry, secrets) = (parse_json(&self.entry)?, hub.secrets.clone());
-        let renamed = self.replacing.clone().filter(|old| *old != self.name).map(|old| (old, self.name.clone()));
+        let (before, after) = (self.replacing.as_ref().unwrap_or(&self.name).clone(), self.name.clone());
         hub.edit(move |document| save(document, &secrets, &self.name, entry, self.replacing.as_deref())).await?;
-        if let Some((old, new)) = renamed {
-            hub.manager.move_sign_in(&old, Some(&new)).await;
-            let (from, to) = (Shelf::of(&hub.options.home, &old), Shelf::of(&hub.options.home, &new));
-            blocking(move || from.move_to(&to)).await?;
-        }
-        Ok(())
+        Ok(hub.follow_rename(&before, &after).await)
     }
 }
 
@@ -81,9 +77,7 @@ pub(super) fn save(
     match replacing {
         None => document.add(name, &entry)?,
         Some(old) => {
-            if old != name {
-                document.rename(old, name)?;
-            }
+            document.rename(old, name)?;
             document.replace(name, &entry)?;
         }
     }
@@ -125,7 +119,7 @@ impl Request for ChangeServer {
     }
 }
 
-/// Removes a server, saved or temporary.
+/// Removes a server, saved or temporary. Answers with what the user should know about the clients that had it.
 #[derive(Serialize, Deserialize, TS)]
 pub struct RemoveServer {
     /// The server's name.
@@ -134,16 +128,23 @@ pub struct RemoveServer {
 
 impl Request for RemoveServer {
     const METHOD: &str = "remove_server";
-    type Reply = ();
+    type Reply = Vec<String>;
 
-    async fn run(self, hub: &Arc<Hub>) -> Result<(), Diagnosis> {
+    async fn run(self, hub: &Arc<Hub>) -> Result<Vec<String>, Diagnosis> {
         if hub.manager.server(&self.name).is_ok_and(|server| server.status().temporary) {
-            return hub.manager.stop_server(&self.name).await;
+            return hub.manager.stop_server(&self.name).await.map(|()| Vec::new());
         }
         let name = self.name.clone();
         hub.edit(move |document| document.remove(&name)).await?;
         hub.manager.move_sign_in(&self.name, None).await;
-        Ok(())
+        let files = hub.clients_files().await.map(|(_, files)| files).unwrap_or_default();
+        let note = |found: &Installed| {
+            let (title, file) = (found.client.title(), found.file.display());
+            format!(
+                "{title} still has an entry for it, which will now fail: remove that from {file}, or unlink {title}"
+            )
+        };
+        Ok(files.iter().filter(|found| found.given.contains(&self.name)).map(note).collect())
     }
 }
 

@@ -7,12 +7,13 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use patchbay_clients::{Offer, discover, offers};
 use patchbay_config::{
-    Diagnosis, Dialect, Document, MCPServerConfigV2, MCPTransportType, Parsed, Rejected, Scope, Warning,
+    Diagnosis, Dialect, Document, MCPServerConfigV2, MCPTransportType, Parsed, Rejected, Scope, Settings, Warning,
 };
 use patchbay_connection::wire::{JsonText, Raw};
 use patchbay_manager::blocking;
 use patchbay_secrets::SecretStore;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use ts_rs::TS;
 
 use super::Request;
@@ -28,6 +29,12 @@ pub struct ImportReport {
     pub rejected: Vec<Rejected>,
     /// What did not carry over as it was.
     pub warnings: Vec<Warning>,
+}
+
+impl ImportReport {
+    fn warn(&mut self, server: &str, message: impl Into<String>) {
+        self.warnings.push(Warning { server: Some(server.to_owned()), message: message.into() });
+    }
 }
 
 /// One usable entry. Its secrets are masked unless they were asked for.
@@ -130,9 +137,10 @@ impl Request for Import {
         let Self { text, path, from, dry_run, reveal, choices, native } = self;
         let Parsed { servers, rejected, warnings } =
             blocking(move || patchbay_config::import(&text, from, path.as_deref())).await?;
-        let offers = servers.into_iter().map(|server| Offer { server, clients: Vec::new() }).collect();
-        let importer = Importer { reveal, ..Importer::new(hub, dry_run, choices, native) };
-        importer.run(hub, offers, ImportReport { servers: Vec::new(), rejected, warnings }).await
+        let mut offers: Vec<_> = servers.into_iter().map(|server| Offer { server, clients: Vec::new() }).collect();
+        let mut report = ImportReport { servers: Vec::new(), rejected, warnings };
+        scope_to_projects(&mut offers, MCPServerConfigV2::names_the_project, &mut report);
+        Importer { reveal, ..Importer::new(hub, dry_run, choices, native) }.run(hub, offers, report).await
     }
 }
 
@@ -157,11 +165,7 @@ impl Request for ImportFound {
         let mut report = ImportReport { servers: Vec::new(), rejected: Vec::new(), warnings: Vec::new() };
         let mut offers = offers(&installed);
         name_apart(&mut offers);
-        for Offer { server, .. } in offers.iter_mut().filter(|offer| offer.server.depends_on_project()) {
-            server.settings.scope = Scope::Project;
-            let message = "it depends on its folder, so it gets `scope: \"project\"`".to_owned();
-            report.warnings.push(Warning { server: Some(server.name.clone()), message });
-        }
+        scope_to_projects(&mut offers, MCPServerConfigV2::depends_on_project, &mut report);
         for found in installed {
             let within = |text: String| format!("in {}: {text}", found.client.title());
             let rejected =
@@ -173,6 +177,21 @@ impl Request for ImportFound {
         }
         Importer::new(hub, self.dry_run, self.choices, self.native).run(hub, offers, report).await
     }
+}
+
+fn scope_to_projects(offers: &mut [Offer], needs_it: fn(&MCPServerConfigV2) -> bool, report: &mut ImportReport) {
+    let servers = offers.iter_mut().map(|offer| &mut offer.server);
+    for server in servers.filter(|server| server.settings.scope == Scope::Shared && needs_it(server)) {
+        server.settings.scope = Scope::Project;
+        report.warn(&server.name, "it depends on its folder, so it gets `scope: \"project\"`");
+    }
+}
+
+/// The settings that `imported` states, and `saved` has otherwise.
+fn other_settings(imported: &Settings, saved: &Settings) -> Vec<String> {
+    let [imported, saved, usual] = [imported, saved, &Settings::default()].map(|settings| json!(settings));
+    let stated = imported.as_object().into_iter().flatten().filter(|(key, value)| usual[key] != **value);
+    stated.filter(|(key, value)| saved[key] != **value).map(|(key, _)| format!("`{key}`")).collect()
 }
 
 /// Where clients mean different servers by one name, the later ones get their client's name added, as on linking.
@@ -213,8 +232,7 @@ impl Importer {
     fn take(&self, offer: Offer, document: &mut Document, report: &mut ImportReport) -> Result<(), Diagnosis> {
         let Offer { mut server, clients } = offer;
         if server.points_at_patchbay(self.port) {
-            let message = "it leads back to Patchbay, so it is left out".to_owned();
-            report.warnings.push(Warning { server: Some(server.name), message });
+            report.warn(&server.name, "it leads back to Patchbay, so it is left out");
             return Ok(());
         }
         let choice = self.choices.get(&server.name);
@@ -224,7 +242,15 @@ impl Importer {
         let bridged = server.without_bridge();
         let server = bridged.clone().filter(|_| self.native).unwrap_or(server);
         let mut found = ImportedServer { clients, ..self.describe(&server, bridged.as_ref(), document)? };
+        let namesake = report.servers.iter().find(|earlier| earlier.name == server.name && !server.name.is_empty());
+        let differs_from_namesake = namesake.map(|earlier| earlier.entry.0 != found.entry.0);
+        if differs_from_namesake == Some(true) {
+            let message = "another server has this name earlier in the text, so this one is left out; \
+                importing the clients that were found, or linking, keeps both";
+            report.warn(&server.name, message);
+        }
         let is_wanted = match (choice, found.standing) {
+            _ if differs_from_namesake.is_some() => false,
             (Some(Choice::Skip), _) => false,
             (Some(Choice::Replace), _) | (_, Standing::New) => !server.name.is_empty(),
             (_, Standing::Same | Standing::Clash) => false,
@@ -233,6 +259,13 @@ impl Importer {
             let replacing = found.existing.is_some().then_some(server.name.as_str());
             save(document, &self.store, &server.name, server.to_entry(), replacing)?;
             found.saved = true;
+        }
+        if !is_wanted
+            && found.standing == Standing::Same
+            && let Some(Ok((saved, _))) = document.entry(&server.name).map(|it| MCPServerConfigV2::from_entry("", it))
+            && let keys @ [_, ..] = other_settings(&server.settings, &saved.settings).as_slice()
+        {
+            report.warn(&server.name, format!("the saved one keeps its own {} unless it is replaced", keys.join(", ")));
         }
         report.servers.push(found);
         Ok(())

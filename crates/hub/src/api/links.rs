@@ -53,6 +53,22 @@ impl Hub {
         Linker::new(&self.options.home, &self.secrets, &background::program(), machine)
             .gateway_port(self.gateway_port())
     }
+
+    /// The clients' usual files, and then any other that has been linked, such as a project's.
+    pub(super) async fn clients_files(self: &Arc<Self>) -> Result<(Linker, Vec<Installed>), Diagnosis> {
+        let (machine, hub) = (self.machine().await?, self.clone());
+        blocking(move || {
+            let (linker, mut files) = (hub.linker(&machine), discover(&machine));
+            for (client, file) in linker.changed_files() {
+                let Ok(real) = file.canonicalize() else { continue };
+                if files.iter().all(|found| found.file.canonicalize().ok().as_ref() != Some(&real)) {
+                    files.push(Installed::read(client, &file));
+                }
+            }
+            Ok((linker, files))
+        })
+        .await
+    }
 }
 
 /// The clients on this computer. A client's first file is the one to link.
@@ -64,9 +80,8 @@ impl Request for FindClients {
     type Reply = Vec<FoundClient>;
 
     async fn run(self, hub: &Arc<Hub>) -> Result<Vec<FoundClient>, Diagnosis> {
-        let (machine, hub) = (hub.machine().await?, hub.clone());
+        let (linker, files) = hub.clients_files().await?;
         blocking(move || {
-            let linker = hub.linker(&machine);
             let describe = |found: Installed| FoundClient {
                 client: found.client,
                 title: found.client.title().to_owned(),
@@ -78,7 +93,7 @@ impl Request for FindClients {
                 merged: found.merged,
                 problem: found.problem,
             };
-            Ok(discover(&machine).into_iter().map(describe).collect())
+            Ok(files.into_iter().map(describe).collect())
         })
         .await
     }
@@ -141,7 +156,7 @@ impl Request for ChangeLink {
         }
         let reprofiling = match change {
             LinkChange::Unlink | LinkChange::Take { .. } => None,
-            _ => reprofile(&Access::read(hub).await?, &change, &plan.preview, &files)?,
+            _ => reprofile(&Access::read(hub).await?, &change, &plan, &files)?,
         };
         plan.preview.notes.extend(reprofiling.iter().map(Reprofiling::describe));
         if dry_run {
@@ -177,7 +192,7 @@ fn plan(linker: &Linker, client: Dialect, file: &Path, change: &LinkChange) -> R
 fn reprofile(
     access: &Access,
     change: &LinkChange,
-    preview: &Preview,
+    Plan { preview, tool_choices, .. }: &Plan,
     files: &[Installed],
 ) -> Result<Option<Reprofiling>, Diagnosis> {
     let client = preview.client.to_string();
@@ -191,15 +206,23 @@ fn reprofile(
         return Ok(None);
     }
     let starts_merging = matches!(change, LinkChange::Link { merged: true }) && files.iter().all(|file| !file.merged);
-    if starts_merging && access.profile_of(&client).is_none() {
-        let elsewhere = files.iter().flat_map(|file| file.given.iter().cloned());
-        return Ok(Some(access.create(&client, Profile::of(needed.into_iter().chain(elsewhere)))));
-    }
-    access.change(&client, |profile| {
+    let fill = |profile: &mut Profile| {
         for server in needed {
             profile.servers.entry(server).or_default();
         }
-    })
+        for (server, tools) in tool_choices {
+            profile.servers.entry(server.clone()).or_default().narrow(tools);
+        }
+    };
+    if !starts_merging || access.profile_of(&client).is_some() {
+        return access.change(&client, fill);
+    }
+    let mut profile = Profile::default();
+    fill(&mut profile);
+    for server in files.iter().flat_map(|file| &file.given) {
+        profile.servers.entry(server.clone()).or_default();
+    }
+    Ok(Some(access.create(&client, profile)))
 }
 
 /// A client's exact tool list: through the entries in its files, or if it has none, through `/mcp`.
@@ -215,14 +238,10 @@ impl Request for GetClientTools {
     type Reply = Inventory;
 
     async fn run(self, hub: &Arc<Hub>) -> Result<Inventory, Diagnosis> {
-        let (machine, tokens) = (hub.machine().await?, hub.gateway.tokens().clone());
-        let known = self.client.parse::<Dialect>().ok();
-        let files: Vec<Installed> = blocking(move || {
-            let _shown_as_the_inventorys_problem = tokens.reload();
-            let read = |client| machine.files(client).into_iter().map(move |file| Installed::read(client, &file));
-            known.into_iter().flat_map(read).collect()
-        })
-        .await;
+        let tokens = hub.gateway.tokens().clone();
+        let _shown_as_the_inventorys_problem = blocking(move || tokens.reload()).await;
+        let (known, (_, mut files)) = (self.client.parse::<Dialect>().ok(), hub.clients_files().await?);
+        files.retain(|found| Some(found.client) == known);
         let mut entrances: Vec<Entrance> = Vec::new();
         for entry in files.iter().flat_map(|file| &file.links) {
             // Several projects or files may have the same entry, and the client uses one of them at a time.

@@ -11,6 +11,7 @@ mod import;
 mod links;
 mod oversight;
 mod profiles;
+mod renaming;
 mod secrets;
 mod servers;
 mod sign_in;
@@ -68,7 +69,7 @@ macro_rules! requests {
 requests! {
     access::{ShareServer},
     activity::{ListActivity, GetFacets, GetStatistics, GetRetention, ClearActivity, GetCall, CompareResults, SaveAsTest},
-    calls::{Call, CancelCall, ListQuestions, AnswerQuestion},
+    calls::{Call, CancelCall, ListSubscriptions, HoldSubscription, ListQuestions, AnswerQuestion},
     clients::{ListClients, CreateToken, RevokeToken, Ping},
     doctor::{Examine, MakeReport},
     entries::{GetEntry, SaveServer, ChangeServer, RemoveServer, AddDemoServer},
@@ -77,7 +78,8 @@ requests! {
     links::{FindClients, ChangeLink, GetClientTools},
     oversight::{ListApprovals, Decide, GetToolChanges, ApproveTools, GetFrames},
     profiles::{ListProfiles, CreateProfile, ChangeProfile, RemoveProfile, AssignProfile, SetSearch},
-    secrets::{ListSecrets, SetSecrets, RemoveSecret, ListInputs},
+    renaming::{RenameServer},
+    secrets::{ListSecrets, SetSecrets, RemoveSecret, ListInputs, SpotSecrets},
     servers::{
         ListServers, StartServer, StopServer, RestartServer, StartAll, StopAll, StartTemporary, ListToolsFromConfig,
         GetLists, GetLog, GetMemory,

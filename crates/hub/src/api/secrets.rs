@@ -99,3 +99,20 @@ impl Request for ListInputs {
         hub.manager.missing_inputs(&self.name).await
     }
 }
+
+/// For each text, whether it has a known secret in it.
+#[derive(Serialize, Deserialize, TS)]
+pub struct SpotSecrets {
+    /// The texts.
+    pub texts: Vec<String>,
+}
+
+impl Request for SpotSecrets {
+    const METHOD: &str = "spot_secrets";
+    type Reply = Vec<bool>;
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<Self::Reply, Diagnosis> {
+        let masker = hub.manager.masker().clone();
+        Ok(blocking(move || self.texts.iter().map(|text| masker.mask(text) != *text).collect()).await)
+    }
+}

@@ -1,0 +1,47 @@
+//! One tool, resource or prompt in full: what it is for, and which arguments it takes.
+
+use serde_json::Value;
+
+use crate::arguments::types_of;
+use crate::failure::Outcome;
+use crate::output::{self, BOLD, DIM, PLAIN};
+
+pub fn print(name: &str, item: &Value) -> Outcome {
+    let hints = [("readOnlyHint", "read-only"), ("destructiveHint", "destructive")];
+    let hints = hints.into_iter().filter(|(hint, _)| item["annotations"][hint] == true).map(|(_, word)| word);
+    let facts: Vec<&str> = item["mimeType"].as_str().into_iter().chain(hints).collect();
+    print_heading("", name, &facts.join(", "))?;
+    print_description("  ", item)?;
+
+    let schema = &item["inputSchema"];
+    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+        let is_required = schema["required"].as_array().is_some_and(|names| names.iter().any(|it| it == name));
+        let choices = property["enum"].as_array().map(|values| values.iter().map(Value::to_string).collect());
+        let kinds: Vec<String> =
+            choices.unwrap_or_else(|| types_of(property, schema).into_iter().map(str::to_owned).collect());
+        print_argument(name, &kinds.join(" or "), is_required, property)?;
+    }
+    for argument in item["arguments"].as_array().into_iter().flatten() {
+        print_argument(argument["name"].as_str().unwrap_or_default(), "", argument["required"] == true, argument)?;
+    }
+    Ok(())
+}
+
+fn print_argument(name: &str, kind: &str, is_required: bool, argument: &Value) -> Outcome {
+    let default = argument.get("default").map(|value| format!("default {value}"));
+    let facts = [Some(kind).filter(|kind| !kind.is_empty()), is_required.then_some("required"), default.as_deref()];
+    output::print("")?;
+    print_heading("  ", name, &facts.into_iter().flatten().collect::<Vec<_>>().join(", "))?;
+    print_description("    ", argument)
+}
+
+fn print_heading(indent: &str, name: &str, facts: &str) -> Outcome {
+    let (style, gap) = if facts.is_empty() { (PLAIN, "") } else { (DIM, "  ") };
+    let (name, facts) = (output::one_line(name), output::one_line(facts));
+    output::print(format_args!("{indent}{BOLD}{name}{BOLD:#}{gap}{style}{facts}{style:#}"))
+}
+
+fn print_description(indent: &str, item: &Value) -> Outcome {
+    let description = output::inert(item["description"].as_str().unwrap_or_default().trim());
+    description.lines().try_for_each(|line| output::print(format!("{indent}{line}").trim_end()))
+}

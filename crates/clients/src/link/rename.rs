@@ -1,0 +1,53 @@
+//! Having a client's entries follow a server to its new name.
+
+use std::path::Path;
+
+use patchbay_config::{Diagnosis, Dialect, Entry, Home};
+use serde_json::{Value, json};
+
+use super::{Linker, Plan, advise, leads_to};
+
+impl Linker {
+    /// Points the entries for the server `from` at `to`. They keep their own names, and so their tools do.
+    ///
+    /// An entry that cannot be changed is among the preview's `notes`.
+    pub fn rename(&self, client: Dialect, file: &Path, from: &str, to: &str) -> Result<Plan, Diagnosis> {
+        let mut plan = self.plan(client, file)?;
+        let entries = plan.file.config()?.entries;
+        for entry in entries.iter().filter(|entry| leads_to(entry, from) && self.is_for_this_home(entry)) {
+            match pointed_at(&entry.written, to).filter(|_| plan.file.is_editable()) {
+                Some(changed) => plan.file.set(&entry.path, &changed)?,
+                None => plan.preview.notes.push(format!(
+                    "`{}` in {} still has `--server {from}`: change that to `--server {to}`",
+                    entry.name,
+                    file.display()
+                )),
+            }
+        }
+        let replaced = plan.steps.iter_mut().flat_map(|step| &mut step.replaced);
+        replaced.filter(|replaced| replaced.server == from).for_each(|replaced| replaced.server = to.to_owned());
+        advise(&mut plan);
+        plan.finish()
+    }
+
+    /// Another home may have a server of the same name.
+    fn is_for_this_home(&self, entry: &Entry) -> bool {
+        let stdio = entry.server.as_ref().ok().and_then(|server| server.transport.stdio());
+        match stdio.and_then(|stdio| stdio.env.get("PATCHBAY_HOME")) {
+            Some(home) => Home::at(home) == self.home,
+            None => self.home.is_default(),
+        }
+    }
+}
+
+/// `entry` with another `--server`, and all else as it is.
+fn pointed_at(entry: &Value, server: &str) -> Option<Value> {
+    let mut entry = entry.clone();
+    let key = ["args", "command"].into_iter().find(|key| entry[key].is_array())?;
+    let words = entry[key].as_array_mut()?;
+    let is_option = |word: &str| word == "--server" || word.starts_with("--server=");
+    let at = words.iter().position(|word| word.as_str().is_some_and(is_option))?;
+    let end = if words[at] == "--server" { at + 2 } else { at + 1 };
+    words.splice(at..end.min(words.len()), super::shape::server_option(server).into_iter().map(|word| json!(word)));
+    Some(entry)
+}

@@ -1,0 +1,72 @@
+// What follows a server that is renamed, and what is said of one that is removed.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { scratchHome } from "../rig/index.mjs";
+import { entriesIn, launch, threeClients } from "./desk.mjs";
+
+test("linked clients follow a renamed server, and unlinking still gives back every byte", async (t) => {
+  const home = scratchHome(t);
+  const { files, texts, before } = threeClients(home);
+  for (const client of Object.keys(files)) await home.ok("link", client);
+  const linked = texts();
+
+  const { stderr } = await home.cli("rename", "alpha", "omega");
+  assert.match(stderr, /Claude Desktop now asks for `omega`[^]*Cursor now asks for `omega`/);
+  assert.equal(texts().cursor, linked.cursor.replace(/("--server",\s*)"alpha"/, '$1"omega"'));
+  const client = await launch(home, entriesIn(texts().cursor).first);
+  assert.equal(await client.text("echo", { text: "hi" }), "hi");
+
+  const hub = await home.hub();
+  const entry = await hub.api("get_entry", { name: "gamma" });
+  const notes = await hub.api("save_server", { name: "-g", entry, replacing: "gamma" });
+  assert.deepEqual(notes, ["Codex CLI now asks for `-g`: restart it"]);
+  assert.match(texts().codex, /"--server=-g"/);
+
+  for (const client of Object.keys(files)) await home.ok("unlink", client);
+  assert.deepEqual(texts(), before);
+});
+
+test("an entry that Patchbay did not write, or cannot, is named with its fix and left alone", async (t) => {
+  const home = scratchHome(t);
+  home.save({ alpha: home.scripted("alpha") });
+  const asks = (PATCHBAY_HOME) => ({
+    command: "patchbay",
+    args: ["connect", "--server", "alpha"],
+    env: { PATCHBAY_HOME },
+  });
+  const files = [
+    home.write(".cursor/mcp.json", { mcpServers: { mine: asks(home.state) } }),
+    home.write(".continue/config.yaml", `mcpServers:\n  - ${JSON.stringify({ name: "mine", ...asks(home.state) })}\n`),
+    home.write(".kiro/settings/mcp.json", { mcpServers: { elsewhere: asks("/another/home") } }),
+  ];
+  const texts = () => files.map((file) => readFileSync(file, "utf8"));
+  const before = texts();
+
+  const { stderr } = await home.cli("rename", "alpha", "omega");
+  assert.match(stderr, /change `--server alpha` to `--server omega` in .*\.cursor/);
+  assert.match(stderr, /config\.yaml still has `--server alpha`/);
+  assert.doesNotMatch(stderr, /kiro/i);
+  assert.deepEqual(texts(), before);
+});
+
+test("the answers to a server's inputs follow it", async (t) => {
+  const home = scratchHome(t);
+  const env = { TEAM: "${input:team}", KEY: "${secret:alpha/KEY}" };
+  home.save({ alpha: { ...home.scripted("alpha").entry, env } });
+  await home.ok("secret", "set", "alpha/team", { input: "blue" });
+  await home.ok("secret", "set", "alpha/KEY", { input: "key" });
+  await home.ok("rename", "alpha", "omega");
+
+  const given = JSON.parse(await home.ok("call", "omega", "whoami")).env;
+  assert.deepEqual([given.TEAM, given.KEY], ["blue", "key"]);
+  assert.deepEqual((await home.json("secret", "list")).names, ["alpha/KEY", "omega/team"]);
+});
+
+test("removing a server names the clients that still ask for it", async (t) => {
+  const home = scratchHome(t);
+  threeClients(home);
+  await home.ok("link", "cursor");
+  assert.match((await home.cli("remove", "first")).stderr, /Cursor still has an entry for it/);
+});
