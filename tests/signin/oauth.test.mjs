@@ -279,3 +279,23 @@ test("login says why a server has no sign-in", async (t) => {
     assert.match(stderr, reason);
   }
 });
+
+test("a server of --config leaves the sign-in of its saved namesake alone", async (t) => {
+  const home = scratchHome(t);
+  const client = { client_id: "robot", client_secret: "robot-secret" };
+  const [mine, theirs] = [await oauthService(home), await oauthService(home, { client })];
+  home.save({ work: mine });
+  await login(home, "work");
+  const before = stored(home);
+
+  const robot = home.config({ work: { ...theirs.entry, oauth: { ...client, grant: "client_credentials" } } });
+  assert.equal(await home.ok("call", "work", "greet", "--config", robot), "hello\n");
+  assert.equal(stored(home), before);
+
+  const hub = await home.serve(undefined, { args: ["--config", home.config({ work: await oauthService(home) })] });
+  assert.match((await home.cli("logout", "work")).stderr, /was not signed in/);
+  assert.equal((await login(home, "work")).status, 0);
+  assert.equal(await hub.text("work", "greet"), "hello");
+  assert.match((await home.cli("logout", "work")).stderr, /Signed out/);
+  assert.equal(stored(home), before);
+});

@@ -102,7 +102,7 @@ impl MCPServerManager {
     pub fn with_options(options: ManagerOptions) -> Self {
         let masker = Masker::default();
         let shared = Arc::new(Shared {
-            accounts: options.secrets.clone().map(|store| Accounts::new(store, masker.clone())),
+            accounts: crate::sign_in::accounts(&options, &masker),
             survey: Survey::default(),
             sign_ins: SignIns::default(),
             lent_secrets: parking_lot::Mutex::default(),

@@ -8,11 +8,12 @@ use futures_util::future::{BoxFuture, Shared};
 use parking_lot::Mutex;
 use patchbay_config::{Code, Diagnosis};
 use patchbay_connection::{Accounts, Standing};
+use patchbay_secrets::Masker;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use crate::log::LogSource;
-use crate::manager::MCPServerManager;
+use crate::manager::{MCPServerManager, ManagerOptions};
 use crate::server::Server;
 use crate::status::State;
 
@@ -25,6 +26,12 @@ struct Attempt {
     outcome: Shared<BoxFuture<'static, Result<(), Diagnosis>>>,
     paste: mpsc::Sender<String>,
     give_up: CancellationToken,
+}
+
+/// A manager with no home runs servers that are not the saved ones, so it only borrows their sign-ins.
+pub(crate) fn accounts(options: &ManagerOptions, masker: &Masker) -> Option<Accounts> {
+    let accounts = Accounts::new(options.secrets.clone()?, masker.clone());
+    Some(if options.home.is_some() { accounts } else { accounts.borrowing() })
 }
 
 impl MCPServerManager {
@@ -76,6 +83,9 @@ impl MCPServerManager {
     pub async fn sign_out(&self, name: &str) -> Result<bool, Diagnosis> {
         let server = self.server(name)?;
         self.give_up_sign_in(name).await;
+        if self.options().home.is_none() {
+            let _finds_a_borrowed_one = self.sign_in_of(name).await;
+        }
         let was_signed_in = self.required_accounts()?.sign_out(name).await?;
         if was_signed_in {
             server.write_log(LogSource::Patchbay, "signed out");

@@ -17,14 +17,18 @@ use super::record::{PREFIX, Record, Shelf, interrupted};
 const MAX_SCOPES: usize = 100;
 const MAX_CHALLENGES: usize = 1000;
 
+type ByName<T> = Arc<Mutex<HashMap<String, T>>>;
+
 /// The sign-ins of one home. Clones share them.
 #[derive(Clone)]
 pub struct Accounts {
     store: SecretStore,
     masker: Masker,
-    in_use: Arc<Mutex<HashMap<String, Weak<Shared>>>>,
+    in_use: ByName<Weak<Shared>>,
+    /// Where each server's sign-in was last found, if saved ones are only [borrowed](Self::borrowing).
+    borrowed: Option<ByName<Arc<Shared>>>,
     /// Each address's last `WWW-Authenticate`, which says where to sign in and for which scopes.
-    challenges: Arc<Mutex<HashMap<String, String>>>,
+    challenges: ByName<String>,
 }
 
 /// Who a server takes Patchbay for.
@@ -45,6 +49,12 @@ struct Shared {
     turn: tokio::sync::Mutex<Renewals>,
 }
 
+impl Shared {
+    fn on(shelf: Shelf) -> Arc<Self> {
+        Arc::new(Self { shelf, current: Mutex::default(), turn: Default::default() })
+    }
+}
+
 #[derive(Default)]
 struct Renewals {
     /// Those who were waiting at that time take this failure for their own.
@@ -58,13 +68,20 @@ struct Renewals {
 pub(crate) struct Account {
     pub(super) service: Arc<Service>,
     shared: Arc<Shared>,
-    challenges: Arc<Mutex<HashMap<String, String>>>,
+    challenges: ByName<String>,
 }
 
 impl Accounts {
     /// The sign-ins kept in `store`. `masker` is told every token.
     pub fn new(store: SecretStore, masker: Masker) -> Self {
-        Self { store, masker, in_use: Arc::default(), challenges: Arc::default() }
+        Self { store, masker, in_use: Arc::default(), borrowed: None, challenges: Arc::default() }
+    }
+
+    /// For servers that are not the saved ones, and may share a name with one. Such a server uses and renews a saved
+    /// sign-in that the user made for its address. Any other of its sign-ins is kept in memory.
+    #[must_use]
+    pub fn borrowing(self) -> Self {
+        Self { borrowed: Some(Arc::default()), ..self }
     }
 
     /// The server's sign-in, if it has one.
@@ -88,10 +105,14 @@ impl Accounts {
 
     /// Forgets the server's tokens. Gives whether it had any.
     pub async fn sign_out(&self, server: &str) -> Result<bool, Diagnosis> {
-        let shared = self.shared(server);
+        let shared = match &self.borrowed {
+            Some(borrowed) => borrowed.lock().remove(server),
+            None => Some(self.shared(server)),
+        };
+        let Some(shared) = shared else { return Ok(false) };
         let mut turn = shared.turn.lock().await;
         let had_some = shared.shelf.load().await?.is_some();
-        let _lock = if had_some { Some(shared.shelf.lock().await?) } else { None };
+        let _lock = if had_some { shared.shelf.lock().await? } else { None };
         shared.shelf.clear().await?;
         (*turn, *shared.current.lock()) = (Renewals::default(), None);
         Ok(had_some)
@@ -109,7 +130,8 @@ impl Accounts {
         if remote.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("authorization")) {
             return Ok(None);
         }
-        let (service, shared) = (Arc::new(Service::new(server, remote)?), self.shared(server));
+        let service = Arc::new(Service::new(server, remote)?);
+        let shared = self.place_for(&service).await?;
         let turn = shared.turn.lock().await;
         let record = shared.shelf.load().await?;
         *shared.current.lock() = record.map(Arc::new);
@@ -117,12 +139,25 @@ impl Accounts {
         Ok(Some(Account { service, shared, challenges: self.challenges.clone() }))
     }
 
+    async fn place_for(&self, service: &Service) -> Result<Arc<Shared>, Diagnosis> {
+        let saved = self.shared(&service.server);
+        let Some(borrowed) = &self.borrowed else { return Ok(saved) };
+        let is_lent = !service.needs_no_user() && saved.shelf.load().await?.is_some_and(|it| service.owns(&it));
+        let mut borrowed = borrowed.lock();
+        let place = match borrowed.remove(&service.server) {
+            Some(own) if own.shelf.memory.is_some() && !is_lent => own,
+            _ if is_lent => saved,
+            _ => Shared::on(Shelf { memory: Some(Arc::default()), ..saved.shelf.clone() }),
+        };
+        borrowed.insert(service.server.clone(), place.clone());
+        Ok(place)
+    }
+
     fn shared(&self, server: &str) -> Arc<Shared> {
         let mut in_use = self.in_use.lock();
         in_use.get(server).and_then(Weak::upgrade).unwrap_or_else(|| {
             let (store, masker) = (self.store.clone(), self.masker.clone());
-            let shelf = Shelf { store, masker, server: server.to_owned() };
-            let shared = Arc::new(Shared { shelf, current: Mutex::default(), turn: Default::default() });
+            let shared = Shared::on(Shelf { store, masker, server: server.to_owned(), memory: None });
             in_use.retain(|_, shared| shared.strong_count() > 0);
             in_use.insert(server.to_owned(), Arc::downgrade(&shared));
             shared

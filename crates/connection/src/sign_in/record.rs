@@ -1,9 +1,11 @@
 //! What a sign-in leaves in the secret store.
 
+use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use parking_lot::Mutex;
 use patchbay_config::{Code, Diagnosis, FileLock};
 use patchbay_secrets::{Masker, SecretStore};
 use rmcp::transport::auth::{AuthorizationMetadata, OAuthTokenResponse};
@@ -118,6 +120,8 @@ pub(super) struct Shelf {
     pub(super) store: SecretStore,
     pub(super) masker: Masker,
     pub(super) server: String,
+    /// Takes the place of the store, for a sign-in that is not to be saved.
+    pub(super) memory: Option<Arc<Mutex<Option<Record>>>>,
 }
 
 impl Shelf {
@@ -126,13 +130,19 @@ impl Shelf {
     }
 
     /// Excludes other processes too: a refresh token that two of them use gets the whole sign-in revoked.
-    pub(super) async fn lock(&self) -> Result<FileLock, Diagnosis> {
+    pub(super) async fn lock(&self) -> Result<Option<FileLock>, Diagnosis> {
+        if self.memory.is_some() {
+            return Ok(None);
+        }
         let mut file = URL_SAFE_NO_PAD.encode(self.name());
         file.truncate(100);
-        self.blocking(move |shelf| FileLock::acquire(&shelf.store.home().join("locks").join(file))).await
+        self.blocking(move |shelf| FileLock::acquire(&shelf.store.home().join("locks").join(file)).map(Some)).await
     }
 
     pub(super) async fn load(&self) -> Result<Option<Record>, Diagnosis> {
+        if let Some(memory) = &self.memory {
+            return Ok(memory.lock().clone());
+        }
         self.blocking(|shelf| {
             let Some(text) = shelf.store.get(&shelf.name())? else { return Ok(None) };
             Ok(shelf.parse(&text)?.inspect(|record| shelf.learn(record)))
@@ -153,12 +163,20 @@ impl Shelf {
         let record = record.clone();
         self.blocking(move |shelf| {
             shelf.learn(&record);
+            if let Some(memory) = &shelf.memory {
+                *memory.lock() = Some(record);
+                return Ok(());
+            }
             shelf.store.set(&shelf.name(), &serde_json::json!(Versioned { version: VERSION, record }).to_string())
         })
         .await
     }
 
     pub(super) async fn clear(&self) -> Result<(), Diagnosis> {
+        if let Some(memory) = &self.memory {
+            *memory.lock() = None;
+            return Ok(());
+        }
         self.blocking(|shelf| shelf.store.remove(&shelf.name())).await
     }
 
@@ -187,7 +205,7 @@ mod tests {
 
     fn shelf() -> Shelf {
         let home = patchbay_config::Home::at("unused");
-        Shelf { store: SecretStore::new(&home), masker: Masker::default(), server: "issues".into() }
+        Shelf { store: SecretStore::new(&home), masker: Masker::default(), server: "issues".into(), memory: None }
     }
 
     #[test]
