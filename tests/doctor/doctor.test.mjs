@@ -109,3 +109,11 @@ test("a server's name after --report is the server, not the file", async (t) => 
   assert.equal(servers.map(({ server }) => server).join(), "github");
   assert.equal(JSON.parse(readFileSync(join(home.path, "patchbay-report.json"), "utf8")).version, 1);
 });
+
+test("a misspelt key of an entry is a warning", async (t) => {
+  const home = scratchHome(t);
+  home.save({ alpha: { ...home.scripted("alpha").entry, disabledtools: ["echo"] } });
+  const [{ severity, message }, ...others] = (await home.json("doctor")).findings;
+  assert.deepEqual([severity, others], ["warning", []]);
+  assert.match(message, /`disabledtools` is kept, but means nothing/);
+});

@@ -92,7 +92,11 @@ impl MCPServerManager {
         };
         let steps =
             stages.iter().map(|&stage| Step { stage, outcome: StageOutcome::NotReached, detail: None }).collect();
-        let checkup = Checkup { server: name.to_owned(), steps, problem: None, warnings: Vec::new() };
+        let about_the_entry = |warning: &String| {
+            server.shared.mask_diagnosis(Diagnosis::new(Code::InvalidEntry, format!("`{name}`: {warning}")))
+        };
+        let warnings = server.definition.load().warnings.iter().map(about_the_entry).collect();
+        let checkup = Checkup { server: name.to_owned(), steps, problem: None, warnings };
         let mut exam = Exam { server, checkup, is_remote };
         if let Err((stage, cause)) = exam.walk().await {
             exam.note(stage, StageOutcome::Failed, None);
@@ -227,7 +231,7 @@ impl Exam {
                 .evidence(noise)
                 .hint("Patchbay skips those lines, but other clients may fail on them: have it log to stderr")
         });
-        self.checkup.warnings = flaws.chain(logs).map(|warning| self.server.shared.mask_diagnosis(warning)).collect();
+        self.checkup.warnings.extend(flaws.chain(logs).map(|warning| self.server.shared.mask_diagnosis(warning)));
         Ok(())
     }
 }
