@@ -50,6 +50,7 @@ for (const [way, throughHub] of [
       [["call", "alpha", "echo", "--args", "{"], 2, /args/],
       [["call", "alpha", "reflect", "count=many"], 2, /count/],
       [["call", "nobody", "echo"], 2, /nobody/],
+      [["test", "alpha"], 2, /--server NAME/],
       [["call"], 2, /Usage/],
     ]) {
       const outcome = await home.cli(...args);
@@ -173,7 +174,7 @@ test("one tool or prompt is described with its arguments, and a slip in their na
   const home = scratchHome(t);
   home.save({ demo: { command: PATCHBAY, args: ["demo-server"] } });
   const tool = await home.ok("tools", "demo", "count_words");
-  assert.match(tool, /^count_words {2}read-only\n {2}Counts how often/);
+  assert.match(tool, /^count_words {2}read-only\nCounts how often/);
   assert.match(tool, /\n {2}text {2}string, required\n {4}The text whose words are counted.\n/);
   assert.match(tool, /\n {2}order {2}"most_frequent" or "alphabetical", default "most_frequent"\n/);
   assert.match(await home.ok("prompts", "demo", "explain"), /\n {2}topic {2}required\n/);

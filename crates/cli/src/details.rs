@@ -11,28 +11,39 @@ pub fn print(name: &str, item: &Value) -> Outcome {
     let hints = hints.into_iter().filter(|(hint, _)| item["annotations"][hint] == true).map(|(_, word)| word);
     let facts: Vec<&str> = item["mimeType"].as_str().into_iter().chain(hints).collect();
     print_heading("", name, &facts.join(", "))?;
-    print_description("  ", item)?;
-
-    let schema = &item["inputSchema"];
-    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-        let is_required = schema["required"].as_array().is_some_and(|names| names.iter().any(|it| it == name));
-        let choices = property["enum"].as_array().map(|values| values.iter().map(Value::to_string).collect());
-        let kinds: Vec<String> =
-            choices.unwrap_or_else(|| types_of(property, schema).into_iter().map(str::to_owned).collect());
-        print_argument(name, &kinds.join(" or "), is_required, property)?;
-    }
+    print_description("", item)?;
+    print_properties("  ", &item["inputSchema"], &item["inputSchema"])?;
     for argument in item["arguments"].as_array().into_iter().flatten() {
-        print_argument(argument["name"].as_str().unwrap_or_default(), "", argument["required"] == true, argument)?;
+        print_argument(
+            "  ",
+            argument["name"].as_str().unwrap_or_default(),
+            "",
+            argument["required"] == true,
+            argument,
+        )?;
     }
     Ok(())
 }
 
-fn print_argument(name: &str, kind: &str, is_required: bool, argument: &Value) -> Outcome {
+/// The members of an object, or of the objects in a list, with their own below them.
+fn print_properties(indent: &str, schema: &Value, root: &Value) -> Outcome {
+    let schema = schema.get("items").unwrap_or(schema);
+    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+        let is_required = schema["required"].as_array().is_some_and(|names| names.iter().any(|it| it == name));
+        let choices = property["enum"].as_array().map(|values| values.iter().map(Value::to_string).collect());
+        let kinds: Vec<String> =
+            choices.unwrap_or_else(|| types_of(property, root).into_iter().map(str::to_owned).collect());
+        print_argument(indent, name, &kinds.join(" or "), is_required, property)?;
+        print_properties(&format!("{indent}  "), property, root)?;
+    }
+    Ok(())
+}
+
+fn print_argument(indent: &str, name: &str, kind: &str, is_required: bool, argument: &Value) -> Outcome {
     let default = argument.get("default").map(|value| format!("default {value}"));
     let facts = [Some(kind).filter(|kind| !kind.is_empty()), is_required.then_some("required"), default.as_deref()];
-    output::print("")?;
-    print_heading("  ", name, &facts.into_iter().flatten().collect::<Vec<_>>().join(", "))?;
-    print_description("    ", argument)
+    print_heading(indent, name, &facts.into_iter().flatten().collect::<Vec<_>>().join(", "))?;
+    print_description(&format!("{indent}  "), argument)
 }
 
 fn print_heading(indent: &str, name: &str, facts: &str) -> Outcome {

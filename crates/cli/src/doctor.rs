@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use futures_util::{StreamExt, TryStreamExt};
 use patchbay_config::{Diagnosis, Home, write_atomically};
 use patchbay_hub::{Api, Secrets, requests};
-use patchbay_manager::{Checkup, Stage, StageOutcome, State};
+use patchbay_manager::{Checkup, Stage, StageOutcome};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, BAD, BOLD, DIM, GOOD, WARY, Waiting, inert, one_line};
 use crate::secrets::whereabouts;
+use crate::servers::one_or_all;
 use crate::source::Source;
 
 /// More would slow each other down, and a slow start can look like a fault.
@@ -80,14 +81,7 @@ impl Doctor {
     }
 
     async fn examine(api: &Api, server: Option<String>) -> Outcome<Vec<Checkup>> {
-        let names = match &server {
-            Some(name) => vec![name.clone()],
-            None => {
-                let servers = api.send(requests::ListServers {}).await?.into_iter();
-                servers.filter(|server| server.state != State::Disabled).map(|server| server.name).collect()
-            }
-        };
-        let what = server.unwrap_or_else(|| output::count(names.len(), "server"));
+        let (names, what) = one_or_all(api, server).await?;
         let examining = futures_util::stream::iter(names).map(|name| api.send(requests::Examine { name }));
         Ok(Waiting::on(&format!("examining {what}"), async |_| examining.buffered(AT_ONCE).try_collect().await).await?)
     }

@@ -27,6 +27,11 @@ impl Failure {
         Self::Refused(Diagnosis::new(Code::Usage, message))
     }
 
+    /// How a command ends that follows a hub's events.
+    pub fn hub_has_quit() -> Self {
+        Self::Failed(Diagnosis::new(Code::HubUnavailable, "the hub has quit"))
+    }
+
     pub fn report(self) -> ExitCode {
         if let Self::Failed(diagnosis) | Self::Refused(diagnosis) = &self {
             output::error(diagnosis);

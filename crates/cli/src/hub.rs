@@ -76,10 +76,7 @@ impl Open {
     pub async fn run(self, home: &Home, json: bool) -> Outcome {
         let link = Api::running_or_background(home).await?.send(requests::Invite {}).await?;
         if json { output::print_json(&json!({"url": link})) } else { output::print(&link) }?;
-        let has_desktop = !cfg!(target_os = "linux")
-            || ["DISPLAY", "WAYLAND_DISPLAY", "BROWSER"].iter().any(|name| std::env::var_os(name).is_some());
-        let is_seen_to = self.print || (has_desktop && open::that_detached(&link).is_ok());
-        if !is_seen_to {
+        if !self.print && !crate::browser::open(&link) {
             output::note(
                 "Open that link within two minutes. From another computer, forward its port with `ssh -L` first.",
             );

@@ -5,10 +5,10 @@ use indexmap::IndexMap;
 use patchbay_config::{Code, Diagnosis, Home};
 use patchbay_connection::wire::{JsonText, Object, Raw};
 use patchbay_hub::{Lists, requests};
-use patchbay_manager::State;
 
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, BOLD, DIM, PLAIN, Table, Waiting};
+use crate::servers::one_or_all;
 use crate::source::Source;
 use crate::{details, inputs};
 
@@ -77,18 +77,11 @@ impl List {
     /// Each server's lists. `None` for one that failed, which has been reported.
     async fn fetch(&self, home: Home) -> Outcome<IndexMap<String, Option<Lists>>> {
         let fetch = async |api: &patchbay_hub::Api| {
-            let names = match &self.server {
-                Some(name) => vec![name.clone()],
-                None => {
-                    let servers = api.send(requests::ListServers {}).await?.into_iter();
-                    servers.filter(|server| server.state != State::Disabled).map(|server| server.name).collect()
-                }
-            };
+            let (names, what) = one_or_all(api, self.server.clone()).await?;
             for name in &names {
                 inputs::ask(api, name).await?;
             }
             let listing = names.iter().map(|name| api.send(requests::GetLists { name: name.clone(), start: true }));
-            let what = self.server.clone().unwrap_or_else(|| output::count(names.len(), "server"));
             let lists = Waiting::on(&format!("listing {what}"), async |_| join_all(listing).await).await;
             for server in api.send(requests::ListServers {}).await?.iter().filter(|server| names.contains(&server.name))
             {

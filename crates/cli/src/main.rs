@@ -2,6 +2,7 @@
 
 mod activity;
 mod arguments;
+mod browser;
 mod calls;
 mod clients;
 mod demo;

@@ -1,7 +1,7 @@
 //! `read` and `complete`.
 
 use futures_util::StreamExt;
-use patchbay_config::{Code, Diagnosis, Home};
+use patchbay_config::Home;
 use patchbay_connection::wire::{Object, Raw, random_hex};
 use patchbay_hub::{Api, HubEvent, requests};
 use patchbay_manager::Event;
@@ -53,7 +53,7 @@ impl Read {
             ended = api.send(subscription) => ended?,
             ended = reading => ended?,
         }
-        Err(Diagnosis::new(Code::HubUnavailable, "the hub has quit").into())
+        Err(Failure::hub_has_quit())
     }
 
     /// The first reading waits for the subscription, so that no change falls between the two.

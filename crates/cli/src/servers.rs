@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 use futures_util::StreamExt;
-use patchbay_config::{Code, Diagnosis, Home, ServersFile};
+use patchbay_config::{Home, ServersFile};
 use patchbay_hub::{Api, HubEvent, HubKind, Request, requests};
 use patchbay_manager::{Event, LogLine, LogSource, ServerStatus, State};
 use serde_json::json;
@@ -34,6 +34,17 @@ pub async fn status(home: Home, json: bool) -> Outcome {
         Ok(())
     })
     .await
+}
+
+/// The names that a command is about, and how to speak of them: the one that was given, or all that are enabled.
+pub async fn one_or_all(api: &Api, given: Option<String>) -> Outcome<(Vec<String>, String)> {
+    if let Some(name) = given {
+        return Ok((vec![name.clone()], name));
+    }
+    let servers = api.send(requests::ListServers {}).await?.into_iter();
+    let names: Vec<_> = servers.filter(|server| server.state != State::Disabled).map(|server| server.name).collect();
+    let what = output::count(names.len(), "server");
+    Ok((names, what))
 }
 
 fn table_of(servers: &[ServerStatus]) -> Table {
@@ -127,7 +138,7 @@ impl Logs {
                 }
             }
         }
-        Err(Diagnosis::new(Code::HubUnavailable, "the hub has quit").into())
+        Err(Failure::hub_has_quit())
     }
 }
 

@@ -29,7 +29,7 @@ impl Login {
     async fn sign_in(&self, api: &Api) -> Outcome {
         inputs::ask(api, &self.server).await?;
         let Some(url) = api.send(requests::BeginSignIn { name: self.server.clone() }).await? else { return Ok(()) };
-        let is_open = !self.no_browser && open_browser(&url);
+        let is_open = !self.no_browser && crate::browser::open(&url);
         output::note(format_args!("{}:\n\n{url}\n", if is_open { "Go on in your browser, at" } else { "Sign in at" }));
         let finish = |pasted| api.send(requests::FinishSignIn { name: self.server.clone(), pasted });
         tokio::select! {
@@ -37,17 +37,6 @@ impl Login {
             Some(address) = pasted_address() => Ok(finish(Some(address)).await?),
         }
     }
-}
-
-/// With no display, `xdg-open` would start a text browser on this very terminal.
-fn open_browser(url: &str) -> bool {
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    if let Some(browser) = variable("BROWSER") {
-        return open::with_detached(url, browser).is_ok();
-    }
-    let has_desktop = cfg!(any(windows, target_os = "macos"))
-        || ["DISPLAY", "WAYLAND_DISPLAY", "WSL_DISTRO_NAME"].into_iter().any(|name| variable(name).is_some());
-    has_desktop && open::that_detached(url).is_ok()
 }
 
 async fn pasted_address() -> Option<String> {

@@ -2,12 +2,12 @@
 
 use futures_util::StreamExt;
 use patchbay_activity::{CallOutcome, CallRecord, Entry, Filter, Gap, Page, Query};
-use patchbay_config::{Code, Diagnosis, Home};
+use patchbay_config::{Diagnosis, Home};
 use patchbay_connection::wire::{Object, Raw};
 use patchbay_hub::{Api, HubEvent, requests};
 use patchbay_manager::now_ms;
 
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::output::{self, BAD, BOLD, DIM, GOOD, PLAIN, Table, WARY};
 use crate::source::with_saved;
 
@@ -82,7 +82,7 @@ impl Activity {
                 reader.catch_up(&api).await?;
             }
         }
-        Err(Diagnosis::new(Code::HubUnavailable, "the hub has quit").into())
+        Err(Failure::hub_has_quit())
     }
 }
 

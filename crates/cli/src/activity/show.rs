@@ -1,6 +1,7 @@
 //! `patchbay activity ID`.
 
 use patchbay_activity::CallOutcome;
+use patchbay_config::Diagnosis;
 use patchbay_connection::wire::Raw;
 use patchbay_hub::{Api, CallDetail, requests};
 
@@ -27,7 +28,7 @@ pub async fn call(api: &Api, id: i64, json: bool) -> Outcome {
     let is_tool_result = matches!(call.outcome, CallOutcome::Ok | CallOutcome::Error);
     match Raw::parse(text.clone()).ok().and_then(|result| result.object()).filter(|_| is_tool_result) {
         Some(result) => results::print_tool_result(&result),
-        None => output::print_content(&text),
+        None => output::print_content(&serde_json::from_str(&text).map_or(text, |cause: Diagnosis| cause.to_string())),
     }?;
     if call.result_cut {
         output::note(format_args!("Only the start of its {} bytes was kept.", call.result_size));

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use clap::{ArgGroup, Args};
 use patchbay_config::{Code, Diagnosis, Home, ServersFile};
-
 use patchbay_connection::wire::Revision;
 use patchbay_harness::{Plan, Target};
 use patchbay_manager::{MCPServerManager, ManagerOptions};
@@ -70,6 +69,10 @@ impl TargetArguments {
     /// The target, when it is not a saved server.
     pub(super) fn unsaved(&self) -> Result<Target, Diagnosis> {
         match (&self.url, &self.command, self.stdin_fd.zip(self.stdout_fd), self.process_id) {
+            (Some(word), ..) if !word.contains([':', '/', '$']) => {
+                Err(Diagnosis::new(Code::Usage, "that is not a URL")
+                    .hint("name a saved server with `--server NAME`, or a program with `--command \"LINE\"`"))
+            }
             (Some(url), ..) => {
                 Target::url(url, &self.header.iter().map(|it| header(it)).collect::<Result<Vec<_>, _>>()?)
             }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::Request;
-use super::profiles::check_saved;
+use super::entries::entry_of;
 use crate::hub::Hub;
 
 /// The profiles and the clients' rights, as their files have them now.
@@ -111,7 +111,7 @@ impl Request for ShareServer {
         let _one_at_a_time = hub.changing_clients.lock().await;
         let (access, file) = (Access::read(hub).await?, hub.file.clone());
         let document = blocking(move || file.document()).await?;
-        check_saved(&document, &server)?;
+        entry_of(&document, &server)?;
         let change = if access.profile_of(&client).is_none() && !shared {
             let all = document.parsed().servers.into_iter().map(|saved| saved.name);
             Some(access.create(&client, Profile::of(all.filter(|name| *name != server))))

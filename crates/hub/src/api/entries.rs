@@ -32,7 +32,7 @@ impl Request for GetEntry {
     }
 }
 
-fn entry_of<'a>(document: &'a Document, name: &str) -> Result<&'a Value, Diagnosis> {
+pub(super) fn entry_of<'a>(document: &'a Document, name: &str) -> Result<&'a Value, Diagnosis> {
     document.entry(name).ok_or_else(|| Diagnosis::new(Code::NotFound, format!("there is no saved server `{name}`")))
 }
 

@@ -15,7 +15,7 @@ mod renaming;
 mod secrets;
 mod servers;
 mod sign_in;
-mod tests;
+mod suites;
 #[cfg(test)]
 mod typescript;
 
@@ -85,7 +85,7 @@ requests! {
         GetLists, GetLog, GetMemory,
     },
     sign_in::{BeginSignIn, FinishSignIn, SignOut, GetSignIn},
-    tests::{ListSuites, GetSuite, SaveSuite, RemoveSuite, DraftSuite, RunTests},
+    suites::{ListSuites, GetSuite, SaveSuite, RemoveSuite, DraftSuite, RunTests},
 }
 
 /// The types that requests carry and answer with.

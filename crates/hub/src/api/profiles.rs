@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use patchbay_config::{Code, Diagnosis, Document, Profile, ToolChoice};
+use patchbay_config::{Code, Diagnosis, Profile, ToolChoice};
 use patchbay_gateway::Rights;
 use patchbay_manager::blocking;
 use serde::{Deserialize, Serialize};
@@ -10,6 +10,7 @@ use ts_rs::TS;
 
 use super::Request;
 use super::access::Access;
+use super::entries::entry_of;
 use crate::hub::Hub;
 
 /// A profile, and who has it.
@@ -65,16 +66,11 @@ impl Request for CreateProfile {
 
     async fn run(self, hub: &Arc<Hub>) -> Result<(), Diagnosis> {
         hub.edit(move |document| {
-            self.servers.iter().try_for_each(|server| check_saved(document, server))?;
+            self.servers.iter().try_for_each(|server| entry_of(document, server).map(drop))?;
             document.add_profile(&self.name, &Profile::of(self.servers))
         })
         .await
     }
-}
-
-pub(super) fn check_saved(document: &Document, server: &str) -> Result<(), Diagnosis> {
-    let absent = || Diagnosis::new(Code::NotFound, format!("there is no saved server `{server}`"));
-    document.entry(server).map(drop).ok_or_else(absent)
 }
 
 /// Puts a server into a profile, changes which of its tools that has, or takes it out.
@@ -96,7 +92,7 @@ impl Request for ChangeProfile {
         let Self { name, server, tools } = self;
         hub.edit(move |document| {
             if !document.profiles().get(&name)?.servers.contains_key(&server) {
-                check_saved(document, &server)?;
+                entry_of(document, &server)?;
             }
             document.change_profile(&name, |profile| match tools {
                 Some(tools) => drop(profile.servers.insert(server, tools)),

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use patchbay_config::{Diagnosis, Launch, read_text};
-
 use patchbay_harness::{Plan, Progress, Shelf, TestReport, TestResult};
 use patchbay_manager::blocking;
 use patchbay_secrets::Masker;
