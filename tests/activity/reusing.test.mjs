@@ -126,4 +126,15 @@ test("`activity ID` shows one call's result, and the line that makes it again", 
   assert.match(shown, /^call +echo of alpha, by cli\noutcome +ok in /);
   assert.ok(shown.endsWith(`${command}\n\ntwo words\n`), shown);
   assert.equal((await home.json("activity", "1")).command, command);
+
+  await home.ok("secret", "set", "key", { input: SECRET });
+  await home.ok("call", "alpha", "echo", `text=${SECRET}`);
+  assert.match((await home.cli("activity", "2")).stderr, /a secret in its arguments was masked/);
+});
+
+test("a replay says that its server is gone, and asks nothing", async (t) => {
+  const { home } = await serving(t, { alpha: [] });
+  await home.ok("call", "alpha", "reflect");
+  await home.ok("remove", "alpha");
+  assert.match((await home.cli("replay", "1")).stderr, /^error: there is no server `alpha`/);
 });

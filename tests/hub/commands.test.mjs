@@ -178,7 +178,8 @@ test("one tool or prompt is described with its arguments, and a slip in their na
   assert.match(tool, /\n {2}text {2}string, required\n {4}The text whose words are counted.\n/);
   assert.match(tool, /\n {2}order {2}"most_frequent" or "alphabetical", default "most_frequent"\n/);
   assert.match(await home.ok("prompts", "demo", "explain"), /\n {2}topic {2}required\n/);
-  assert.equal((await home.json("tools", "demo", "echo")).demo.length, 1);
+  const { demo } = await home.json("tools", "demo", "count_words");
+  assert.deepEqual([demo.length, demo[0].outputSchema.properties.total.format], [1, "int64"]);
   assert.equal((await home.cli("tools", "demo", "ecko")).status, 2);
 
   const { stderr } = await home.cli("call", "demo", "count_words", "text=a", "tpo=1");

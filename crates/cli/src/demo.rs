@@ -87,11 +87,14 @@ enum Order {
     Alphabetical,
 }
 
+// The TypeScript SDK warns of the format `uint` in an output schema, and knows `int64`.
 #[derive(Serialize, JsonSchema)]
 struct WordCounts {
     /// The number of words counted.
+    #[schemars(with = "i64")]
     total: usize,
     /// The number of different words.
+    #[schemars(with = "i64")]
     distinct: usize,
     words: Vec<WordCount>,
 }
@@ -100,6 +103,7 @@ struct WordCounts {
 #[schemars(inline)]
 struct WordCount {
     word: String,
+    #[schemars(with = "i64")]
     count: usize,
 }
 

@@ -42,6 +42,8 @@ impl Replay {
             }
             _ => self.arguments.read_over(call.arguments.as_deref().filter(|text| *text != "null").unwrap_or("{}"))?,
         };
+        // That its server is gone is said before anything is asked.
+        api.send(requests::GetLists { name: call.server.clone(), start: false }).await?;
         let schema =
             if given.needs_schema() { calls::schema(api, &call.server, &call.tool).await? } else { Value::Null };
         let arguments = given.typed_by(&schema)?;

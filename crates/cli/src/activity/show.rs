@@ -1,7 +1,7 @@
 //! `patchbay activity ID`.
 
 use patchbay_activity::CallOutcome;
-use patchbay_config::Diagnosis;
+use patchbay_config::{Diagnosis, MASK};
 use patchbay_connection::wire::Raw;
 use patchbay_hub::{Api, CallDetail, requests};
 
@@ -12,7 +12,7 @@ use crate::results;
 
 /// One call: who made it, how it ended, the line that makes it again, and its result.
 pub async fn call(api: &Api, id: i64, json: bool) -> Outcome {
-    let CallDetail { call, command, .. } = api.send(requests::GetCall { id }).await?;
+    let CallDetail { call, command, obstacle, .. } = api.send(requests::GetCall { id }).await?;
     if json {
         return output::print_json(&as_json(&call).with("command", Raw::of(&command)));
     }
@@ -23,6 +23,10 @@ pub async fn call(api: &Api, id: i64, json: bool) -> Outcome {
         Some(command) => row("again", &command),
         None => row("arguments", call.arguments.as_deref().unwrap_or("(not recorded)")),
     }?;
+    obstacle.filter(|_| call.arguments_cut).iter().for_each(|cause| output::warning(&cause.message));
+    if call.arguments_masked {
+        output::warning(format_args!("a secret in its arguments was masked as {MASK}"));
+    }
     let Some(text) = call.result else { return row("result", "(not recorded)") };
     output::print("")?;
     let is_tool_result = matches!(call.outcome, CallOutcome::Ok | CallOutcome::Error);
