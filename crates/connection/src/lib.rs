@@ -3,6 +3,7 @@
 //! A [`Link`] carries JSON-RPC messages and knows nothing of handshakes. A [`Connection`] is a link after
 //! its handshake, and hides which era of the protocol the server speaks. [`wire`] has the messages themselves.
 
+mod backlog;
 mod call;
 mod connection;
 mod handshake;

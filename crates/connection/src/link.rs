@@ -9,6 +9,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
+use crate::backlog::Share;
 use crate::connection::Options;
 use crate::observer::{Observer, Question};
 use crate::process::{Environment, Exit};
@@ -116,6 +117,7 @@ impl Link {
         mut params: Object,
         headers: HeaderMap,
     ) -> Result<Exchange, Unanswered> {
+        let share = self.router.admit(params.size())?;
         let (id, steps) = self.router.register(owner)?;
         let mut progress_token = None;
         if let Some(mut meta) = params.object("_meta")
@@ -126,9 +128,9 @@ impl Link {
             params.set("_meta", meta.to_raw());
         }
         let request = Request { id: Raw::of(&id), method: method.to_owned(), params };
-        let stream = self.router.send_request(id, request, headers);
+        let stream = self.router.send_request(id, request, headers, &share);
         let cancellable = !matches!(method, "initialize" | "server/discover");
-        Ok(Exchange { id, steps, router: self.router.clone(), progress_token, cancellable, stream })
+        Ok(Exchange { id, steps, router: self.router.clone(), progress_token, cancellable, stream, _share: share })
     }
 
     /// Sends a notification. Over HTTP, waits until the server has taken it.
@@ -181,6 +183,7 @@ pub struct Exchange {
     cancellable: bool,
     /// Closes the request's own HTTP stream.
     stream: Option<CancellationToken>,
+    _share: Share,
 }
 
 impl Exchange {

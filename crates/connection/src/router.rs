@@ -11,6 +11,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::Instant;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use crate::backlog::{Backlog, Share};
 use crate::link::{Step, Unanswered};
 use crate::observer::{Direction, Observer, Output, Question};
 use crate::transport::Outbox;
@@ -27,6 +28,7 @@ pub(crate) struct Router {
     pub(crate) server: String,
     pub(crate) observer: Arc<dyn Observer>,
     pub(crate) outbox: Outbox,
+    backlog: Backlog,
     table: Mutex<Table>,
     lost: watch::Sender<Option<Diagnosis>>,
 }
@@ -71,8 +73,8 @@ impl Table {
 
 impl Router {
     pub(crate) fn new(server: &str, observer: Arc<dyn Observer>, outbox: Outbox) -> Arc<Self> {
-        let (table, lost) = (Mutex::default(), watch::Sender::new(None));
-        Arc::new(Self { server: server.to_owned(), observer, outbox, table, lost })
+        let (backlog, table, lost) = (Backlog::new(), Mutex::default(), watch::Sender::new(None));
+        Arc::new(Self { server: server.to_owned(), observer, outbox, backlog, table, lost })
     }
 
     /// Gives a new request its id, and the channel on which its steps will arrive.
@@ -90,6 +92,11 @@ impl Router {
         let id = table.last_id;
         table.pending.insert(id, Pending { owner, steps, last_step });
         Ok((id, receiver))
+    }
+
+    /// Counts a message of `size` bytes as waiting for the server.
+    pub(crate) fn admit(&self, size: usize) -> Result<Share, Diagnosis> {
+        self.backlog.admit(size).ok_or_else(|| self.busy())
     }
 
     pub(crate) fn skip_ids(&self, count: u32) {

@@ -18,6 +18,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use self::remote::Origin;
 pub(crate) use self::remote::challenge_of;
 pub use self::remote::http_client;
+use crate::backlog::Share;
 use crate::observer::{Direction, Observer};
 use crate::process::{Exit, LastOutput};
 use crate::router::{MAX_IN_FLIGHT, Router};
@@ -90,6 +91,8 @@ pub(crate) enum Outbox {
 pub(crate) struct Frame {
     bytes: Vec<u8>,
     request: Option<u64>,
+    /// A frame stays in the queue after its caller has given up.
+    _share: Share,
 }
 
 impl Outbox {
@@ -122,12 +125,13 @@ impl Router {
         id: u64,
         request: Request,
         more: HeaderMap,
+        share: &Share,
     ) -> Option<CancellationToken> {
         let message = Message::Request(request);
         let bytes = self.encode(&message);
         match &self.outbox {
             Outbox::Queue(queue) => {
-                if queue.try_send(Frame { bytes, request: Some(id) }).is_err() {
+                if queue.try_send(Frame { bytes, request: Some(id), _share: share.clone() }).is_err() {
                     self.finish(id, Err(self.cause_of_loss().unwrap_or_else(|| self.busy()).into()));
                 }
                 None
@@ -150,9 +154,10 @@ impl Router {
     /// Sends a notification or a response.
     pub(crate) async fn send(&self, message: &Message) -> Result<(), Diagnosis> {
         let bytes = self.encode(message);
+        let _share = self.admit(bytes.len())?;
         match &self.outbox {
             Outbox::Queue(queue) => queue
-                .try_send(Frame { bytes, request: None })
+                .try_send(Frame { bytes, request: None, _share })
                 .map_err(|_| self.cause_of_loss().unwrap_or_else(|| self.busy())),
             Outbox::Http(session) => session.deliver(session.headers_for(message), bytes).await,
         }
@@ -160,7 +165,9 @@ impl Router {
 
     pub(crate) fn send_and_forget(self: &Arc<Self>, message: &Message) {
         match (&self.outbox, tokio::runtime::Handle::try_current()) {
-            (Outbox::Queue(queue), _) => drop(queue.try_send(Frame { bytes: self.encode(message), request: None })),
+            (Outbox::Queue(queue), _) => {
+                let _ = queue.try_send(Frame { bytes: self.encode(message), request: None, _share: Share::default() });
+            }
             (Outbox::Http(_), Ok(runtime)) => {
                 let (router, message) = (self.clone(), message.clone());
                 runtime.spawn(async move { router.send(&message).await });
