@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { ERAS, FORM, scratchHome, serving, until, untilGone } from "../rig/index.mjs";
+import { complaintOf, ERAS, FORM, scratchHome, serving, until, untilGone } from "../rig/index.mjs";
 
 function homeWithAlpha(t, ...traits) {
   const home = scratchHome(t);
@@ -137,4 +137,19 @@ test("connect answers what it was sent before its stdin closed", async (t) => {
 test("connect --server with an unknown name says so to its client", async (t) => {
   const { home } = await serving(t, { alpha: [] });
   await assert.rejects(home.connect({ args: ["--server", "nobody"] }), /nobody/);
+});
+
+test("a hub that starts on a broken servers.json tells its clients why, and serves them once it is mended", async (t) => {
+  const { home, alpha } = homeWithAlpha(t);
+  home.write("state/servers.json", `{"mcpServers": {"alpha": {"command": "private words"`);
+  const why = /servers\.json cannot be read.*patchbay status/s;
+  const merged = await home.connect();
+  assert.match(merged.greeting.instructions, why);
+  assert.doesNotMatch(merged.greeting.instructions, /private words/);
+  assert.match(complaintOf(await merged.call("alpha__echo", { text: "" })), why);
+  await assert.rejects(home.connect({ args: ["--server", "alpha"] }), /servers\.json: line 1/);
+
+  home.save({ alpha });
+  await merged.hear("notifications/tools/list_changed");
+  assert.equal(await merged.text("alpha__echo", { text: "mended" }), "mended");
 });

@@ -43,7 +43,9 @@ pub struct Gateway {
     pub(crate) settings: ArcSwap<GatewaySettings>,
     pub(crate) sessions: Sessions,
     pub(crate) profiles: ArcSwap<KnownProfiles>,
-    pub(crate) profile_changes: watch::Sender<()>,
+    /// Whether the servers and profiles are unknown, because their file has never been readable.
+    pub(crate) lacks_config: AtomicBool,
+    pub(crate) sight_changes: watch::Sender<()>,
     pub(crate) views: Views,
     pub(crate) has_served_http: AtomicBool,
 }
@@ -59,7 +61,8 @@ impl Gateway {
             settings: ArcSwap::default(),
             sessions: Sessions::default(),
             profiles: ArcSwap::default(),
-            profile_changes: watch::Sender::new(()),
+            lacks_config: AtomicBool::new(false),
+            sight_changes: watch::Sender::new(()),
             views: Views::default(),
             has_served_http: AtomicBool::new(false),
         });

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use patchbay_config::{Code, Diagnosis, Profile, Profiles};
 use patchbay_connection::ListKind;
@@ -99,25 +100,35 @@ impl Gateway {
         let known = Arc::new(known.collect::<KnownProfiles>());
         if *self.profiles.load() != known {
             self.profiles.store(known);
-            self.profile_changes.send_replace(());
+            self.sight_changes.send_replace(());
+        }
+    }
+
+    /// Says whether `servers.json` has yet to be read whole. Until it is, clients are told why they see no servers.
+    pub fn set_lacks_config(&self, lacks_config: bool) {
+        if self.lacks_config.swap(lacks_config, Ordering::Relaxed) != lacks_config {
+            self.sight_changes.send_replace(());
         }
     }
 
     pub(crate) fn sight(&self, client: &str) -> Sight {
         // The client is told no more than this: the whole reason could name a server that is hidden from it.
-        let blind = |code, reason: String| {
+        let blind = |code, reason: String, command: &str| {
             let cause = Diagnosis::new(code, format!("`{client}` is offered no servers, because {reason}"));
-            Reach::Nothing(Arc::new(cause.hint("`patchbay profile list` tells more")))
+            Reach::Nothing(Arc::new(cause.hint(format!("`patchbay {command}` tells more"))))
         };
+        let unreadable = |file, command| blind(Code::Unreadable, format!("Patchbay's {file} cannot be read"), command);
+        let unusable = |code, name: &str, why| blind(code, format!("its profile `{name}` {why}"), "profile list");
         let (reach, search) = self.tokens.with_rights(client, |rights| {
-            let Some(rights) = rights else {
-                return (blind(Code::Unreadable, "Patchbay's clients.json cannot be read".to_owned()), false);
-            };
+            let Some(rights) = rights else { return (unreadable("clients.json", "profile list"), false) };
+            if self.lacks_config.load(Ordering::Relaxed) {
+                return (unreadable("servers.json", "status"), rights.search);
+            }
             let Some(name) = rights.profile.as_deref() else { return (Reach::Everything, rights.search) };
             let reach = match self.profiles.load().get_key_value(name) {
                 Some((name, Some(profile))) => Reach::Profile(name.clone(), profile.clone()),
-                Some((_, None)) => blind(Code::Unreadable, format!("its profile `{name}` cannot be read")),
-                None => blind(Code::NotFound, format!("its profile `{name}` does not exist")),
+                Some((_, None)) => unusable(Code::Unreadable, name, "cannot be read"),
+                None => unusable(Code::NotFound, name, "does not exist"),
             };
             (reach, rights.search)
         });
@@ -135,7 +146,7 @@ impl Gateway {
 
     /// Tells a session whenever its profile or its rights change what it lists. It never ends.
     pub(crate) async fn follow_sight(&self, session: &Session, mut known: Sight) {
-        let (mut rights, mut profiles) = (self.tokens.changes(), self.profile_changes.subscribe());
+        let (mut rights, mut profiles) = (self.tokens.changes(), self.sight_changes.subscribe());
         loop {
             let now = self.sight(&session.identity.name);
             now.lists_changed_since(&known, &session.route).iter().for_each(|kind| session.announce(*kind));

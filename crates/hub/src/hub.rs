@@ -142,6 +142,7 @@ impl Hub {
             reloading: tokio::sync::Mutex::default(),
             options,
         });
+        hub.gateway.set_lacks_config(true);
         match hub.reload().await {
             Err(problem) if !is_unattended => Err(problem),
             _ => Ok(hub),
@@ -188,6 +189,7 @@ impl Hub {
     async fn apply(&self, Saved { parsed, rest }: Saved) -> Result<(), Diagnosis> {
         self.gateway.set_profiles(Profiles::read(rest.get("profiles")));
         self.manager.reconcile(parsed).await;
+        self.gateway.set_lacks_config(false);
         if self.options.kind != HubKind::Command {
             self.manager.start_those_kept_up();
         }
