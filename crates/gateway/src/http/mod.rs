@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering;
 
 use axum::body::Body;
 use axum::http::header::{ALLOW, AUTHORIZATION, WWW_AUTHENTICATE};
-use axum::http::{HeaderMap, HeaderValue, Method, Request, StatusCode};
+use axum::http::{HeaderMap, Method, Request, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures_util::stream::{self, StreamExt};
 use patchbay_connection::wire::{Object, Revision, event_of, headers};
@@ -86,14 +86,14 @@ impl Gateway {
     }
 
     fn session_of(&self, request: &HeaderMap, identity: &Identity, route: &Route) -> Result<Arc<Session>, Refusal> {
-        let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
-        if let Some(Err(reason)) = request.get(headers::PROTOCOL_VERSION).map(|date| text(date).parse::<Revision>()) {
+        let text = |name| request.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()));
+        if let Some(Err(reason)) = text(headers::PROTOCOL_VERSION).map(|date| date.parse::<Revision>()) {
             return Err(refuse(StatusCode::BAD_REQUEST, &reason));
         }
-        let id = request.get(headers::SESSION);
+        let id = text(headers::SESSION);
         let id =
             id.ok_or_else(|| refuse(StatusCode::BAD_REQUEST, "there is no Mcp-Session-Id: send `initialize` first"))?;
-        let session = self.sessions.find(&text(id), identity, route);
+        let session = self.sessions.find(&id, identity, route);
         session.ok_or_else(|| refuse(StatusCode::NOT_FOUND, "there is no such session: send `initialize` again"))
     }
 

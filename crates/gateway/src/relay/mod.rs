@@ -113,6 +113,7 @@ impl Gateway {
 }
 
 impl Relay {
+    /// With the lists of the client's own copies, which are behind a lock that only its own requests take.
     fn sight(&self) -> Sight {
         Sight { own: self.session.client.own_lists(), ..self.gateway.sight(&self.session.identity.name) }
     }

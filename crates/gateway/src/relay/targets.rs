@@ -74,7 +74,7 @@ impl Relay {
     ///
     /// It is the same whether or not the server or the tool exists.
     pub(super) fn refusal(&self, server: &str, method: &str, params: &Object) -> Option<Outcome> {
-        let sight = self.sight();
+        let sight = self.gateway.sight(&self.session.identity.name);
         let reason = match &sight.reach {
             Reach::Everything => return None,
             Reach::Nothing(cause) if method == "tools/call" => return Some(Ok(as_tool_error(cause))),
