@@ -211,7 +211,7 @@ impl Router {
     }
 
     /// The call in flight, if there is just one.
-    fn only_call(&self) -> Option<u64> {
+    pub(crate) fn only_call(&self) -> Option<u64> {
         let table = self.table.lock();
         let mut calls = table.pending.iter().filter(|(_, pending)| pending.owner.is_some());
         calls.next().filter(|_| calls.next().is_none()).map(|(id, _)| *id)

@@ -4,6 +4,7 @@ mod failure;
 mod http;
 mod remote;
 mod sse;
+mod stdin;
 pub(crate) mod stdio;
 mod websocket;
 
@@ -24,6 +25,8 @@ use crate::process::{Exit, LastOutput};
 use crate::router::{MAX_IN_FLIGHT, Router};
 use crate::sign_in::Accounts;
 use crate::wire::{Message, Request, Revision};
+
+const MAX_QUEUED: usize = 2 * MAX_IN_FLIGHT;
 
 /// Takes the first route of a remote server.
 pub(crate) async fn connect(
@@ -81,8 +84,8 @@ impl Transport {
 
 /// Where messages for the server go.
 pub(crate) enum Outbox {
-    /// To a task that writes them in order, so that a caller who gives up never leaves half a frame.
-    Queue(mpsc::Sender<Frame>),
+    /// Down one channel, in order.
+    Queue(Arc<dyn Queue>),
     /// Each into a request of its own.
     Http(Box<http::Session>),
 }
@@ -95,10 +98,22 @@ pub(crate) struct Frame {
     _share: Share,
 }
 
+/// Writes frames in order, and whole even if their callers give up.
+pub(crate) trait Queue: Send + Sync {
+    /// Takes a frame, unless it is full or closed. `is_alone` says that this is the only call in flight.
+    fn offer(&self, frame: Frame, is_alone: bool) -> bool;
+}
+
+impl Queue for mpsc::Sender<Frame> {
+    fn offer(&self, frame: Frame, _is_alone: bool) -> bool {
+        self.try_send(frame).is_ok()
+    }
+}
+
 impl Outbox {
     fn queue() -> (Self, mpsc::Receiver<Frame>) {
-        let (sender, receiver) = mpsc::channel(2 * MAX_IN_FLIGHT);
-        (Self::Queue(sender), receiver)
+        let (sender, receiver) = mpsc::channel(MAX_QUEUED);
+        (Self::Queue(Arc::new(sender)), receiver)
     }
 
     pub(crate) fn agree_on(&self, revision: Revision) {
@@ -131,7 +146,8 @@ impl Router {
         let bytes = self.encode(&message);
         match &self.outbox {
             Outbox::Queue(queue) => {
-                if queue.try_send(Frame { bytes, request: Some(id), _share: share.clone() }).is_err() {
+                if !queue.offer(Frame { bytes, request: Some(id), _share: share.clone() }, self.only_call() == Some(id))
+                {
                     self.finish(id, Err(self.cause_of_loss().unwrap_or_else(|| self.busy()).into()));
                 }
                 None
@@ -157,8 +173,9 @@ impl Router {
         let _share = self.admit(bytes.len())?;
         match &self.outbox {
             Outbox::Queue(queue) => queue
-                .try_send(Frame { bytes, request: None, _share })
-                .map_err(|_| self.cause_of_loss().unwrap_or_else(|| self.busy())),
+                .offer(Frame { bytes, request: None, _share }, false)
+                .then_some(())
+                .ok_or_else(|| self.cause_of_loss().unwrap_or_else(|| self.busy())),
             Outbox::Http(session) => session.deliver(session.headers_for(message), bytes).await,
         }
     }
@@ -166,7 +183,7 @@ impl Router {
     pub(crate) fn send_and_forget(self: &Arc<Self>, message: &Message) {
         match (&self.outbox, tokio::runtime::Handle::try_current()) {
             (Outbox::Queue(queue), _) => {
-                let _ = queue.try_send(Frame { bytes: self.encode(message), request: None, _share: Share::default() });
+                queue.offer(Frame { bytes: self.encode(message), request: None, _share: Share::default() }, false);
             }
             (Outbox::Http(_), Ok(runtime)) => {
                 let (router, message) = (self.clone(), message.clone());

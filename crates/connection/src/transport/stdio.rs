@@ -1,15 +1,17 @@
 //! A message a line, over a process's stdin and stdout.
 
+use std::future::poll_fn;
 use std::sync::{Arc, OnceLock};
+use std::task::Poll;
 use std::time::Duration;
 
 use patchbay_config::{Code, Diagnosis, MCPTransportType, Process};
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
-use tokio::sync::mpsc;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-use super::{Frame, Outbox, Transport};
+use super::stdin::Stdin;
+use super::{Outbox, Transport};
 use crate::observer::{Observer, Output};
 use crate::process::{Child, Environment, LastOutput, explain_exit};
 use crate::router::{Router, excerpt};
@@ -32,11 +34,11 @@ pub(crate) async fn launch(
     let (mut child, pipes) = Child::spawn(name, process, environment).await?;
     let pid = child.pid();
     observer.spawned(pid);
-    let (outbox, frames) = Outbox::queue();
-    let router = Router::new(name, observer, outbox);
+    let (stdin, writer) = Stdin::new(pipes.stdin);
+    let router = Router::new(name, observer, Outbox::Queue(stdin));
     let output = Arc::<LastOutput>::default();
 
-    let writer = tokio::spawn(write(frames, pipes.stdin));
+    let writer = tokio::spawn(writer);
     let mut stdout = JoinSet::new();
     stdout.spawn(read(pipes.stdout, router.clone(), output.clone()));
     let mut stderr = JoinSet::new();
@@ -72,11 +74,11 @@ pub(crate) fn attach(
     stdin: impl AsyncWrite + Send + Unpin + 'static,
     observer: Arc<dyn Observer>,
 ) -> (Arc<Router>, Transport) {
-    let (outbox, frames) = Outbox::queue();
-    let router = Router::new(name, observer, outbox);
+    let (stdin, writer) = Stdin::new(stdin);
+    let router = Router::new(name, observer, Outbox::Queue(stdin));
     let (owned_router, reading) = (router.clone(), read(stdout, router.clone(), Arc::default()));
     let transport = Transport::spawn(MCPTransportType::Stdio, |closing| async move {
-        let writer = tokio::spawn(write(frames, stdin));
+        let writer = tokio::spawn(writer);
         if let Some(cause) = closing.run_until_cancelled(reading).await {
             owned_router.end(&cause);
         }
@@ -84,22 +86,6 @@ pub(crate) fn attach(
         None
     });
     (router, transport)
-}
-
-/// A failed write is not reported here: the exit that caused it says more.
-async fn write(mut frames: mpsc::Receiver<Frame>, mut stdin: impl AsyncWrite + Unpin) {
-    while let Some(Frame { mut bytes, .. }) = frames.recv().await {
-        bytes.push(b'\n');
-        while bytes.len() < 64 << 10
-            && let Ok(next) = frames.try_recv()
-        {
-            bytes.extend_from_slice(&next.bytes);
-            bytes.push(b'\n');
-        }
-        if stdin.write_all(&bytes).await.is_ok() {
-            let _ = stdin.flush().await;
-        }
-    }
 }
 
 /// Reads messages until there can be no more, and says why.
@@ -133,6 +119,10 @@ async fn read(mut stdout: impl AsyncRead + Unpin, router: Arc<Router>, output: A
         if !more {
             return Diagnosis::new(Code::Disconnected, format!("`{}` closed its stdout", router.server));
         }
+        if lines.unfinished().is_empty() {
+            // The next read will most likely find nothing, so the replies go on their way before it.
+            give_way().await;
+        }
     }
 }
 
@@ -152,4 +142,17 @@ async fn drain(mut stderr: impl AsyncRead + Unpin, router: Arc<Router>, output: 
             return;
         }
     }
+}
+
+/// Lets the tasks that are ready run first. Unlike tokio's `yield_now`, it costs no system call.
+async fn give_way() {
+    let mut has_given_way = false;
+    poll_fn(|context| {
+        if std::mem::replace(&mut has_given_way, true) {
+            return Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await;
 }
