@@ -1,28 +1,15 @@
 //! The commands behind the window's `Backend` (ui/src/api/tauri.ts).
 
-use std::pin::pin;
-
-use futures_util::StreamExt;
 use patchbay_config::{Code, Diagnosis};
 use patchbay_hub::HubEvent;
 use serde_json::{Map, Value};
 use tauri::ipc::Channel;
 use tauri::{AppHandle, State, Url};
 use tauri_plugin_autostart::ManagerExt;
-use tokio::sync::watch;
 
 use crate::hub::Hub;
 use crate::preferences::Preferences;
-
-/// The page's subscription to events. A channel does not notice that its page has gone, so it must be ended.
-#[derive(Default)]
-pub struct Subscription(watch::Sender<()>);
-
-impl Subscription {
-    pub fn end(&self) {
-        self.0.send_replace(());
-    }
-}
+use crate::subscription::Subscription;
 
 #[tauri::command]
 pub async fn api(hub: State<'_, Hub>, method: String, params: Value) -> Result<Value, Diagnosis> {
@@ -35,13 +22,7 @@ pub async fn events(
     subscription: State<'_, Subscription>,
     channel: Channel<Vec<HubEvent>>,
 ) -> Result<(), Diagnosis> {
-    subscription.end();
-    let mut ended = subscription.0.subscribe();
-    let api = hub.api().await?.clone();
-    tauri::async_runtime::spawn(async move {
-        let mut batches = pin!(api.events().take_until(ended.changed()));
-        while batches.next().await.is_some_and(|batch| channel.send(batch).is_ok()) {}
-    });
+    subscription.begin(hub.api().await?.clone(), channel);
     Ok(())
 }
 

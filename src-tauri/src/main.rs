@@ -9,6 +9,7 @@ mod instance;
 mod preferences;
 mod quit;
 mod server_commands;
+mod subscription;
 mod tray;
 mod window;
 
@@ -20,6 +21,7 @@ use tauri::{Manager, RunEvent};
 
 use crate::hub::Hub;
 use crate::preferences::Preferences;
+use crate::subscription::Subscription;
 
 /// Starts the app in the tray with no webview, as at login.
 const HIDDEN: &str = "--hidden";
@@ -58,7 +60,7 @@ fn run(hidden: bool) -> Result<(), Box<dyn Error>> {
         .plugin(tauri_plugin_notification::init())
         .plugin(tauri_plugin_store::Builder::new().build())
         .manage(Hub::new(home.clone()))
-        .manage(commands::Subscription::default())
+        .manage(Subscription::default())
         .invoke_handler(tauri::generate_handler![
             commands::api,
             commands::events,

@@ -6,9 +6,9 @@ use tauri::window::Color;
 use tauri::{AppHandle, LogicalSize, Manager, Theme, Url, WebviewUrl, WebviewWindowBuilder, Window, WindowEvent};
 use tauri_plugin_notification::NotificationExt;
 
-use crate::commands::Subscription;
 use crate::hub::Hub;
 use crate::preferences::Preferences;
+use crate::subscription::Subscription;
 
 const LABEL: &str = "main";
 const SIZE_KEY: &str = "windowSize";

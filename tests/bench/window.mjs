@@ -1,5 +1,5 @@
 // Measures how soon the real window answers a click, idle and while the gateway is under load. Linux only.
-// It asserts nothing about the figures.
+// It asserts nothing about the figures. Xvfb has no GPU, so the page is painted by the cores that carry the load.
 // Usage: PATCHBAY=target/release/patchbay PATCHBAY_DESKTOP=target/release/patchbay-desktop node tests/bench/window.mjs
 
 /* global window, document, requestAnimationFrame -- `awaitDrawing` runs in the page */

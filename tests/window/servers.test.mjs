@@ -101,3 +101,20 @@ test("the page can reach no plugin, and opens only web addresses", async (t) => 
   assert.match((await window.invoke("plugin:store|load", { path: "other.json" })).failure, /not allowed/);
   assert.equal((await window.invoke("open_url", { url: "file:///no/such/file" })).failure.code, "usage");
 });
+
+test("after a flood of calls and log lines, the window shows the last of each", async (t) => {
+  const home = scratchHome(t);
+  home.save({ alpha: home.scripted("alpha") });
+  const window = await (await startDesktop(home)).drive();
+  const hub = await home.hub();
+  await window.click("alpha");
+  await window.click("Logs");
+  const client = await hub.client();
+  const flood = Array.from({ length: 200 }, (_, index) => `line ${index}`).join("\n");
+  await Promise.all(Array.from({ length: 80 }, () => client.call("alpha__stderr", { text: flood })));
+  await client.call("alpha__stderr", { text: "the last line" });
+  await client.call("alpha__echo", { text: "done" });
+  await window.sees("[aria-label=Log] .line:last-child", "the last line");
+  await window.click("Dashboard");
+  await window.sees("[aria-label=Events]", "echo finished");
+});
