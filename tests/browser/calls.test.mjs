@@ -45,11 +45,12 @@ test("nested lists of objects are filled in for a real server, after a warning a
   assert.deepEqual(entities, [{ name: "Patchbay", entityType: "program", observations: ["has forms"] }]);
 });
 
-test("the last arguments are remembered, but for password-like ones", async (t) => {
-  const { page, ui } = await openAlpha(t);
+test("the last arguments are remembered, but for password-like ones and stored secrets", async (t) => {
+  const { hub, page, ui } = await openAlpha(t);
+  await hub.api("set_secrets", { values: { door: "open sesame" } });
   await ui.openTool("alpha", "reflect");
   await ui.press("JSON");
-  await ui.fill("Arguments as JSON", '{"text": "keep me", "password": "hunter2hunter2"}');
+  await ui.fill("Arguments as JSON", '{"text": "keep me", "password": "hunter2hunter2", "say": "open sesame!"}');
   await ui.press("Run");
   await page.waitForFunction(() => JSON.stringify(localStorage).includes("keep me"));
   await page.reload();
@@ -131,6 +132,9 @@ test("resources are read and followed, and templates and prompts are completed",
   assert.equal(servers.alpha.received("resources/subscribe").length, 1);
   await hub.call("alpha", "touch", { uri: "note://today" });
   await ui.sees("note://today", page.getByRole("log"));
+  await page.reload();
+  await ui.press("Unsubscribe");
+  await servers.alpha.untilReceived("resources/unsubscribe");
 
   await page.getByRole("option", { name: "page" }).click();
   await ui.fill("title", "a b");

@@ -60,12 +60,13 @@ export function Workbench({ server, method, verb, subject, params, badges, sugge
     icon: Play,
     shortcut: "mod+enter",
     applies: !running && !!values,
-    run: () => {
+    run: async () => {
       if (!values) return;
       if (!checked && validate(schema, values).size > 0) return setChecked(true);
       setChecked(faults.size > 0);
-      rememberArguments(key, values, schema);
-      return makeCall(hub, key, { server, method, params: writeJson(params(values)) });
+      const { state } = await makeCall(hub, key, { server, method, params: writeJson(params(values)) });
+      // The hub cannot spot a stored secret until it has started a server.
+      if (state === "answered") await rememberArguments(hub, key, values, schema);
     },
   };
   const cancel = cancelAction(hub, call);

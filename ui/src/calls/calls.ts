@@ -48,9 +48,11 @@ export async function makeCall(hub: Hub, key: string, request: { server: string;
     const progress = events.findLast((event): event is Progress => event.type === "progress" && event.call_id === id);
     if (progress) show({ id, state: "running", since, progress });
   });
-  await hub.send("call", { ...request, call_id: id }).then(
-    (answer) => show({ id, state: "answered", answer }),
-    (problem: Diagnosis) => show({ id, state: "failed", problem }),
+  const ended = await hub.send("call", { ...request, call_id: id }).then(
+    (answer): Call => ({ id, state: "answered", answer }),
+    (problem: Diagnosis): Call => ({ id, state: "failed", problem }),
   );
   stopListening();
+  show(ended);
+  return ended;
 }

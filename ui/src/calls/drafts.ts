@@ -1,6 +1,7 @@
 import { useState } from "react";
+import type { Hub } from "../api/hub";
 import { withRecent } from "../api/store";
-import { withoutSecrets } from "../forms/remembered";
+import { textsIn, withoutSecrets } from "../forms/remembered";
 import { initialValue, shapeOf } from "../forms/shape";
 import { asObject, asText, indentJson, type Json, type JsonObject, writeJson } from "../json/exact";
 import { preference, setPreference } from "../preferences/preferences";
@@ -27,10 +28,14 @@ export function blankArguments(schema: Json): string {
   return writeJson(asObject(initialValue(shapeOf(schema, schema), schema)), "indented");
 }
 
-/** Stores arguments that were run, for the next time the window opens. */
-export function rememberArguments(key: string, values: JsonObject, schema: Json): void {
+/** Stores arguments that were run, for the next time the window opens. None are if the hub cannot check them. */
+export async function rememberArguments(hub: Hub, key: string, values: JsonObject, schema: Json): Promise<void> {
   if (writeJson(values).length > STORED_LENGTH) return;
+  const texts = textsIn(values);
+  const spotted = await hub.send("spot_secrets", { texts }).catch(() => undefined);
+  if (!spotted) return;
+  const known = texts.filter((_, index) => spotted[index]);
+  const text = writeJson(withoutSecrets(values, schema, known));
   const stored = new Map(Object.entries(preference("lastArguments")));
-  const text = writeJson(withoutSecrets(values, schema));
   setPreference("lastArguments", Object.fromEntries(withRecent(stored, key, text, KEPT)));
 }

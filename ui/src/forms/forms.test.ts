@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { writeJson } from "../json/exact";
-import { withoutSecrets } from "./remembered";
+import { textsIn, withoutSecrets } from "./remembered";
 import { initialValue, shapeOf, variantOf } from "./shape";
 import { validate } from "./validate";
 
@@ -94,6 +94,12 @@ describe("validation", () => {
 
 describe("remembered arguments", () => {
   const kept = (values, schema = {}) => JSON.parse(writeJson(withoutSecrets(values, schema)));
+
+  test("leave out a known secret, as a string, a number or a name", () => {
+    const values = { note: "it is 12345678", ids: [1, 12345678], by: { 12345678: true, me: true } };
+    const known = textsIn(values).filter((text) => text.includes("12345678"));
+    expect(writeJson(withoutSecrets(values, {}, known))).toBe('{"ids":[1],"by":{"me":true}}');
+  });
 
   test("leave out what is password-like by name, at any depth", () => {
     const values = {

@@ -33,7 +33,7 @@ export function PreferencesPage() {
             {desktop && <StartAtLogin desktop={desktop} />}
             <Setting
               label="Remembered arguments"
-              note="Each tool's last arguments are kept, except password-like ones."
+              note="Each tool's last arguments are kept, except stored secrets and password-like ones."
             >
               {() => (
                 <Button disabled={Object.keys(remembered).length === 0} onClick={() => setRemembered({})}>
@@ -76,7 +76,7 @@ function StartAtLogin({ desktop }: { desktop: NonNullable<Backend["desktop"]> })
     onSettled: () => refetch(),
   });
   const note = useReply("hub_info", {}).data?.connect_env.PATCHBAY_HOME
-    ? "In the tray, with no window. It opens this home only if your login session sets it too."
+    ? "In the tray, with no window. It opens this home only if PATCHBAY_HOME names it at login."
     : "In the tray, with no window, so that your servers are there for clients.";
   return (
     <Setting label="Start at login" note={note}>
