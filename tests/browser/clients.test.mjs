@@ -100,3 +100,17 @@ test("the servers that were found can be imported alone, a bridge as the server 
   const { beta, docs } = JSON.parse(home.saved).mcpServers;
   assert.deepEqual([beta.command, docs.url, texts()], ["other-beta", url, before]);
 });
+
+test("renaming or removing a server says what that means for a linked client", async (t) => {
+  const { home, page, ui } = await openWithClients(t);
+  await home.ok("link", "cursor");
+  await ui.go("servers", "first", "settings");
+  await ui.fill("Name", "second");
+  await ui.press("Save");
+  await ui.sees(/Cursor.*second/, page.locator(".toast"));
+  await ui.press("Dismiss");
+  await page.getByRole("heading", { name: "second" }).waitFor();
+  await ui.press("Remove");
+  await ui.press("Remove", ui.dialog);
+  await ui.sees("Cursor still has an entry", page.locator(".toast"));
+});

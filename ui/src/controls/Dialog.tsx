@@ -21,13 +21,18 @@ export function isDialogOpen(): boolean {
   return document.querySelector("dialog[open]") !== null;
 }
 
-/** A bare modal. Focus goes to the element marked `data-autofocus`, and back when it closes. */
+/**
+ * A bare modal. Focus goes to the element marked `data-autofocus`, and back when it closes. With none it goes to the
+ * body, where the arrows scroll and a key that was meant for something else does nothing.
+ */
 export function Modal({ onClose, ...rest }: Omit<ComponentProps<"dialog">, "onClose"> & { onClose: () => void }) {
   const ref = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const dialog = ref.current;
     dialog?.showModal();
-    dialog?.querySelector<HTMLElement>("[data-autofocus]")?.focus();
+    (
+      dialog?.querySelector<HTMLElement>("[data-autofocus]") ?? dialog?.querySelector<HTMLElement>(".dialog-body")
+    )?.focus();
     return () => dialog?.close();
   }, []);
   return <dialog ref={ref} onClose={(event) => event.target === ref.current && onClose()} {...rest} />;
@@ -62,7 +67,9 @@ export function Dialog({ title, size = "medium", onClose, onSubmit, footer, chil
           <h2 className="grow clip">{title}</h2>
           <IconButton icon={X} label="Close" onClick={onClose} />
         </header>
-        <div className="dialog-body stack">{children}</div>
+        <div className="dialog-body stack" tabIndex={size === "large" ? 0 : -1}>
+          {children}
+        </div>
         <footer className="row">{footer}</footer>
       </form>
     </Modal>

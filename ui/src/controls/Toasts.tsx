@@ -1,9 +1,15 @@
-import { CircleAlert, CircleCheck, X } from "lucide-react";
+import { CircleAlert, CircleCheck, TriangleAlert, X } from "lucide-react";
 import { asDiagnosis } from "../api/backend";
 import { Store, useStore } from "../api/store";
 import { Sentence } from "../text/Sentence";
 
-type Toast = { id: number; failed: boolean; message: string; hint: string | null };
+const ICONS = {
+  good: <CircleCheck className="good" />,
+  warn: <TriangleAlert className="warn" />,
+  bad: <CircleAlert className="bad" />,
+};
+
+type Toast = { id: number; tone: keyof typeof ICONS; message: string; hint: string | null };
 
 const toasts = new Store<Toast[]>([]);
 let nextId = 0;
@@ -11,7 +17,7 @@ let nextId = 0;
 function show(toast: Omit<Toast, "id">): void {
   const id = nextId++;
   toasts.update((shown) => [...shown.slice(-2), { ...toast, id }]);
-  if (!toast.failed) setTimeout(() => dismiss(id), 4000);
+  if (toast.tone === "good") setTimeout(() => dismiss(id), 4000);
 }
 
 function dismiss(id: number): void {
@@ -19,21 +25,26 @@ function dismiss(id: number): void {
 }
 
 export function reportDone(message: string): void {
-  show({ failed: false, message, hint: null });
+  show({ tone: "good", message, hint: null });
+}
+
+/** For what a change leaves the user to see to, if anything. It stays until dismissed. */
+export function reportNotes(notes: string[]): void {
+  if (notes.length > 0) show({ tone: "warn", message: notes.join("\n"), hint: null });
 }
 
 /** For a failure that has no place of its own. It stays until dismissed. */
 export function reportFailure(error: unknown): void {
   const { message, hint } = asDiagnosis(error);
-  show({ failed: true, message, hint });
+  show({ tone: "bad", message, hint });
 }
 
 export function Toasts() {
   return (
     <div className="toasts" role="status">
-      {useStore(toasts).map(({ id, failed, message, hint }) => (
+      {useStore(toasts).map(({ id, tone, message, hint }) => (
         <div key={id} className="toast">
-          {failed ? <CircleAlert className="bad" /> : <CircleCheck className="good" />}
+          {ICONS[tone]}
           <div className="grow wrap">
             <Sentence text={message} />
             {hint && (

@@ -44,7 +44,7 @@ function ApprovalDialog({ approval, waiting }: { approval: Approval; waiting: nu
   );
   return (
     <Dialog title="Allow this call?" onClose={decide("deny")} footer={footer}>
-      <p className="wrap dialog-message" tabIndex={-1} data-autofocus>
+      <p className="wrap dialog-message">
         <strong>{revealed(approval.client)}</strong> wants to call <strong>{revealed(approval.tool)}</strong> of{" "}
         <strong>{revealed(approval.server)}</strong> with these arguments:
       </p>

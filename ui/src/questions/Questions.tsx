@@ -58,10 +58,7 @@ function QuestionDialog({
   );
   return (
     <Dialog title={`${server} asks`} size="small" onClose={() => answer("cancel")} onSubmit={submit} footer={footer}>
-      {/* It appears unasked, so the focus goes where a key meant for something else does nothing. */}
-      <p className="wrap dialog-message" tabIndex={-1} data-autofocus>
-        {visible(shorten(asText(request.message) ?? "", 4000))}
-      </p>
+      <p className="wrap dialog-message">{visible(shorten(asText(request.message) ?? "", 4000))}</p>
       {byUrl && <Destination url={url} />}
       {!byUrl && Object.keys(asObject(asObject(schema).properties)).length > 0 && (
         <SchemaForm titled schema={schema} value={values} onChange={setValues} faults={checked ? faults : NO_FAULTS} />

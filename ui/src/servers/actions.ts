@@ -4,7 +4,7 @@ import type { Diagnosis, ServerStatus } from "../api/generated";
 import type { Hub } from "../api/hub";
 import { href, navigate } from "../app/route";
 import { confirm } from "../controls/Dialog";
-import { reportFailure } from "../controls/Toasts";
+import { reportFailure, reportNotes } from "../controls/Toasts";
 import { inputsAction } from "../secrets/InputsDialog";
 import { signInAction } from "../signin/SignInDialog";
 import { STATES } from "./State";
@@ -96,6 +96,6 @@ export function cureFor(hub: Hub, { name, temporary }: ServerStatus, { code, fix
 async function remove(hub: Hub, name: string): Promise<void> {
   const body = "It is stopped, its entry is deleted from servers.json, and clients lose its tools.";
   if (!(await confirm({ title: `Remove ${name}?`, body, verb: "Remove" }))) return;
-  await hub.send("remove_server", { name });
+  reportNotes(await hub.send("remove_server", { name }));
   if (`${location.hash}/`.startsWith(`${href("servers", name)}/`)) navigate("dashboard");
 }

@@ -9,6 +9,7 @@ import { navigate } from "../app/route";
 import { Setting } from "../controls/inputs";
 import { Empty, PageBody } from "../controls/layout";
 import { Problem, Warning } from "../controls/Problem";
+import { reportNotes } from "../controls/Toasts";
 import { OversightFields } from "../oversight/OversightFields";
 import { serverActions } from "../servers/actions";
 import type { TabProps } from "../servers/tabs";
@@ -56,7 +57,9 @@ function Editor({ server, saved }: { server: ServerStatus; saved: string }) {
     run: async () => {
       const request = saving.mutateAsync({ name, entry: draft.text, replacing: server.name });
       // A failure is shown above the buttons.
-      if ((await request.catch(() => "failed")) === "failed") return;
+      const notes = await request.catch(() => undefined);
+      if (!notes) return;
+      reportNotes(notes);
       if (name === server.name) await hub.refresh({ queryKey: ["get_entry", { name }] });
       else navigate("servers", name, "settings");
       discard.run();
