@@ -74,6 +74,16 @@ test("`hold` withholds only the changed tool, also from the call that starts the
   assert.deepEqual(await changesOf(later), [["fresh", "new", true]]);
 });
 
+test("a changed tool stays held when its server is renamed", async (t) => {
+  const { home, hub, alpha } = await acquainted(t, HOLD, "--reworded=echo");
+  const client = await hub.client();
+  await home.ok("rename", "alpha", "beta");
+  assert.match(complaintOf(await client.call("beta__echo")), /held/);
+  await hub.api("save_server", { name: "gamma", entry: JSON.stringify(alpha.entry), replacing: "beta" });
+  assert.match(complaintOf(await client.call("gamma__echo")), /held/);
+  assert.equal(await client.text("gamma__reflect"), "{}");
+});
+
 test("a tool that a running server adds is held at once, and a change that is undone is forgotten", async (t) => {
   const { hub } = await serving(t, { alpha: [HOLD] });
   const client = await hub.client();

@@ -194,7 +194,10 @@ impl Hub {
             self.manager.start_those_kept_up();
         }
         let settings = rest.get("settings").cloned().unwrap_or_else(|| serde_json::json!({}));
-        let (for_gateway, for_hub) = read_settings(&settings)?;
+        let (for_gateway, for_hub) = read_settings(&settings).map_err(|cause| Diagnosis {
+            message: format!("{}: {}", self.file.path().display(), cause.message),
+            ..cause
+        })?;
         self.gateway.configure(for_gateway);
         self.activity.iter().for_each(|activity| activity.retain(for_hub.activity));
         self.settings.store(Arc::new(for_hub));

@@ -53,9 +53,13 @@ impl Request for SaveServer {
     type Reply = Vec<String>;
 
     async fn run(self, hub: &Arc<Hub>) -> Result<Vec<String>, Diagnosis> {
-        let (entry, secrets) = (parse_json(&self.entry)?, hub.secrets.clone());
+        let (entry, secrets, manager) = (parse_json(&self.entry)?, hub.secrets.clone(), hub.manager.clone());
         let (before, after) = (self.replacing.as_ref().unwrap_or(&self.name).clone(), self.name.clone());
-        hub.edit(move |document| save(document, &secrets, &self.name, entry, self.replacing.as_deref())).await?;
+        hub.edit(move |document| {
+            save(document, &secrets, &self.name, entry, self.replacing.as_deref())?;
+            self.replacing.iter().try_for_each(|old| manager.carry_accepted_tools(old, &self.name))
+        })
+        .await?;
         Ok(hub.follow_rename(&before, &after).await)
     }
 }

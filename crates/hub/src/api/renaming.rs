@@ -27,8 +27,12 @@ impl Request for RenameServer {
     type Reply = Vec<String>;
 
     async fn run(self, hub: &Arc<Hub>) -> Result<Vec<String>, Diagnosis> {
-        let (from, to) = (self.from.clone(), self.to.clone());
-        hub.edit(move |document| document.rename(&from, &to)).await?;
+        let (from, to, manager) = (self.from.clone(), self.to.clone(), hub.manager.clone());
+        hub.edit(move |document| {
+            document.rename(&from, &to)?;
+            manager.carry_accepted_tools(&from, &to)
+        })
+        .await?;
         Ok(hub.follow_rename(&self.from, &self.to).await)
     }
 }

@@ -166,6 +166,13 @@ fn compare(mut accepted: Definitions, current: &Definitions) -> Reviewed {
 }
 
 impl crate::MCPServerManager {
+    /// Has what is accepted of a server's tools hold under a new name too. It blocks, and must come before the saved
+    /// list has that name, or the server's next list would be trusted as its first.
+    pub fn carry_accepted_tools(&self, from: &str, to: &str) -> Result<(), Diagnosis> {
+        let Some(files) = self.shared().accepted.as_ref().filter(|_| from != to) else { return Ok(()) };
+        files.load(from).map_or(Ok(()), |accepted| files.store(to, &accepted))
+    }
+
     /// Reads what is accepted of the servers that are `new`, and forgets that of any but those `wanted`.
     pub(crate) async fn read_accepted(
         &self,
