@@ -15,6 +15,7 @@ mod observer;
 mod process;
 mod router;
 mod sign_in;
+mod steps;
 mod tool;
 mod transport;
 pub mod wire;

@@ -6,7 +6,6 @@ use std::time::Duration;
 use http::HeaderMap;
 use patchbay_config::{Code, Diagnosis, Endpoint, Launch, MCPTransportType};
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use crate::backlog::Share;
@@ -14,6 +13,7 @@ use crate::connection::Options;
 use crate::observer::{Observer, Question};
 use crate::process::{Environment, Exit};
 use crate::router::Router;
+use crate::steps::Steps;
 use crate::transport::{self, Transport};
 use crate::wire::{Message, Notification, Object, Outcome, Raw, Request, Revision, meta};
 
@@ -177,7 +177,7 @@ impl Link {
 /// A request in flight. Dropping it before its reply cancels it.
 pub struct Exchange {
     id: u64,
-    steps: mpsc::Receiver<Step>,
+    steps: Arc<Steps>,
     router: Arc<Router>,
     progress_token: Option<Raw>,
     cancellable: bool,
@@ -189,15 +189,14 @@ pub struct Exchange {
 impl Exchange {
     /// The next thing to happen. There is no time limit, and nothing after [`Step::Reply`].
     pub async fn next(&mut self) -> Step {
-        match self.steps.recv().await {
-            Some(Step::Notification(mut notification)) => {
+        match self.steps.next().await {
+            Step::Notification(mut notification) => {
                 if let (Some(token), "notifications/progress") = (&self.progress_token, notification.method.as_str()) {
                     notification.params.set(meta::PROGRESS_TOKEN, token.clone());
                 }
                 Step::Notification(notification)
             }
-            Some(step) => step,
-            None => std::future::pending().await,
+            step => step,
         }
     }
 

@@ -7,20 +7,20 @@ use std::time::Duration;
 use bytes::Bytes;
 use parking_lot::Mutex;
 use patchbay_config::{Code, Diagnosis};
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::sync::{oneshot, watch};
 use tokio::time::Instant;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::backlog::{Backlog, Share};
 use crate::link::{Step, Unanswered};
 use crate::observer::{Direction, Observer, Output, Question};
+use crate::steps::Steps;
 use crate::transport::Outbox;
 use crate::wire::salvage::{self, Wreck};
 use crate::wire::{MAX_MESSAGE, Message, Notification, Object, Outcome, Raw, Request, code, error, meta, split_batch};
 
 pub(crate) const MAX_IN_FLIGHT: usize = 4096;
 const MAX_QUESTIONS: usize = 256;
-const MAX_UNREAD_STEPS: usize = 8192;
 /// A server may work on after a cancellation, and ask something. For this long, that could be the asker.
 const CANCELLED_LINGERS: Duration = Duration::from_secs(30);
 
@@ -43,9 +43,7 @@ struct Table {
 
 struct Pending {
     owner: Option<u64>,
-    steps: mpsc::Sender<Step>,
-    /// Room kept for the reply, however many notifications went unread.
-    last_step: mpsc::OwnedPermit<Step>,
+    steps: Arc<Steps>,
 }
 
 struct Asked {
@@ -77,10 +75,9 @@ impl Router {
         Arc::new(Self { server: server.to_owned(), observer, outbox, backlog, table, lost })
     }
 
-    /// Gives a new request its id, and the channel on which its steps will arrive.
-    pub(crate) fn register(&self, owner: Option<u64>) -> Result<(u64, mpsc::Receiver<Step>), Unanswered> {
-        let (steps, receiver) = mpsc::channel(MAX_UNREAD_STEPS);
-        let last_step = steps.clone().try_reserve_owned().expect("a new channel has room");
+    /// Gives a new request its id, and the queue in which its steps will arrive.
+    pub(crate) fn register(&self, owner: Option<u64>) -> Result<(u64, Arc<Steps>), Unanswered> {
+        let steps = Arc::<Steps>::default();
         let mut table = self.table.lock();
         if let Some(cause) = self.cause_of_loss() {
             return Err(Unanswered::Unread(cause));
@@ -90,8 +87,8 @@ impl Router {
         }
         table.last_id += 1;
         let id = table.last_id;
-        table.pending.insert(id, Pending { owner, steps, last_step });
-        Ok((id, receiver))
+        table.pending.insert(id, Pending { owner, steps: steps.clone() });
+        Ok((id, steps))
     }
 
     /// Counts a message of `size` bytes as waiting for the server.
@@ -113,7 +110,7 @@ impl Router {
         let mut table = self.table.lock();
         table.cancelled.remove(&id);
         if let Some(pending) = table.pending.remove(&id) {
-            pending.last_step.send(Step::Reply(reply));
+            pending.steps.push(Step::Reply(reply));
         }
     }
 
@@ -152,7 +149,7 @@ impl Router {
 
     pub(crate) fn fail_all(&self, cause: &Diagnosis) {
         for pending in std::mem::take(&mut self.table.lock().pending).into_values() {
-            pending.last_step.send(Step::Reply(Err(cause.clone().into())));
+            pending.steps.push(Step::Reply(Err(cause.clone().into())));
         }
     }
 
@@ -267,7 +264,7 @@ impl Router {
             (None, _) => table.call_behind(related),
         };
         match pending {
-            Some(pending) => drop(pending.steps.try_send(Step::Notification(notification))),
+            Some(pending) => pending.steps.push(Step::Notification(notification)),
             None => {
                 drop(table);
                 self.observer.notification(notification);
@@ -293,7 +290,7 @@ impl Router {
         let (answer, answered) = oneshot::channel();
         let question = Question { method, params, answer };
         match call {
-            Some((_, steps)) => drop(steps.try_send(Step::Question(question))),
+            Some((_, steps)) => steps.push(Step::Question(question)),
             None => self.observer.question(question),
         }
         let router = self.clone();
@@ -303,7 +300,7 @@ impl Router {
             let mut table = router.table.lock();
             table.questions.remove(&id);
             for pending in table.pending.values().filter(|pending| owner.is_none() || pending.owner == owner) {
-                let _ = pending.steps.try_send(Step::Answered);
+                pending.steps.push(Step::Answered);
             }
         }));
     }

@@ -180,8 +180,7 @@ impl Tokens {
         let (hash, known) = (hash(token), self.0.known.load());
         let hashes = known.clients.iter().filter_map(|(name, record)| Some((name, &record.token.as_ref()?.sha256)));
         // Every hash is compared, each in constant time.
-        let found =
-            hashes.fold(None, |found, each| if each.1.as_bytes().ct_eq(&hash).into() { Some(each) } else { found });
+        let found = hashes.fold(None, |found, each| if is_same(each.1.as_bytes(), &hash) { Some(each) } else { found });
         found.map(|(name, hash)| Identity { name: name.clone(), token: Some(hash.clone()) })
     }
 
@@ -214,6 +213,14 @@ impl Tokens {
 
 /// A token is random and long, so a fast hash is enough.
 fn hash(token: &str) -> [u8; 64] {
-    let digest = Sha256::digest(token);
-    std::array::from_fn(|at| b"0123456789abcdef"[usize::from(digest[at / 2] >> (4 - at % 2 * 4) & 15)])
+    let digest: [u8; 32] = Sha256::digest(token).into();
+    let digits = digest.map(|byte| [byte >> 4, byte & 15].map(|half| b"0123456789abcdef"[usize::from(half)]));
+    digits.as_flattened().try_into().expect("32 pairs are 64 digits")
+}
+
+/// Sixteen bytes at a time, since `subtle` has a fixed cost for each piece.
+fn is_same(known: &[u8], hash: &[u8; 64]) -> bool {
+    let words =
+        |hash: &[u8; 64]| -> [u128; 4] { std::array::from_fn(|at| u128::from_ne_bytes(hash.as_chunks().0[at])) };
+    known.try_into().is_ok_and(|known| words(known).ct_eq(&words(hash)).into())
 }

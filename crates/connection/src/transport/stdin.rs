@@ -26,6 +26,8 @@ struct Open {
     waiting: VecDeque<Frame>,
     /// How much of the first waiting frame is in the pipe.
     written: usize,
+    /// Whether the last frame came while other calls were in flight.
+    was_busy: bool,
 }
 
 struct CloseOnDrop(Arc<Stdin>);
@@ -39,7 +41,7 @@ impl Drop for CloseOnDrop {
 impl Stdin {
     /// Also gives the task that writes whatever has to wait. It never ends, and dropping it closes the pipe.
     pub(super) fn new<W: AsyncWrite + Send + 'static>(pipe: W) -> (Arc<Self>, impl Future<Output = ()> + use<W>) {
-        let open = Open { pipe: Box::pin(pipe), waiting: VecDeque::new(), written: 0 };
+        let open = Open { pipe: Box::pin(pipe), waiting: VecDeque::new(), written: 0, was_busy: false };
         let stdin = Arc::new(Self { open: Mutex::new(Some(open)), writer: AtomicWaker::new() });
         let owner = CloseOnDrop(stdin.clone());
         let writer = poll_fn(move |context| {
@@ -54,11 +56,12 @@ impl Stdin {
 
 impl Queue for Stdin {
     /// A lone request is written at once, so that the server wakes while the caller is still settling down to wait.
-    /// Among others it is left to the task, which can then write many with one system call.
+    /// When others are likely to follow it is left to the task, which can then write many with one system call.
     fn offer(&self, mut frame: Frame, is_alone: bool) -> bool {
         let mut open = self.open.lock();
         let Some(open) = open.as_mut().filter(|open| open.waiting.len() < MAX_QUEUED) else { return false };
-        let goes_now = is_alone && open.waiting.is_empty();
+        let goes_now = is_alone && !open.was_busy && open.waiting.is_empty();
+        open.was_busy = !is_alone;
         frame.bytes.push(b'\n');
         open.waiting.push_back(frame);
         if !goes_now || open.poll_drain(&mut Context::from_waker(Waker::noop())).is_pending() {

@@ -113,7 +113,9 @@ impl Message {
     /// Reads one message, sharing `text` with it.
     pub fn parse(text: &Bytes) -> Result<Self, Malformed> {
         let invalid = |reason: &str| Malformed { code: code::INVALID_REQUEST, reason: reason.to_owned() };
-        let envelope: Envelope = serde_json::from_slice(text).map_err(|shape| match Raw::parse(text.clone()) {
+        // Text that is checked as a whole need not be checked again string by string.
+        let envelope = str::from_utf8(text).map_or_else(|_| serde_json::from_slice(text), serde_json::from_str);
+        let envelope: Envelope = envelope.map_err(|shape| match Raw::parse(text.clone()) {
             Ok(_) => invalid(&shape.to_string()),
             Err(syntax) => Malformed { code: code::PARSE_ERROR, reason: syntax.to_string() },
         })?;

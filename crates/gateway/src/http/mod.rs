@@ -11,6 +11,7 @@ use axum::body::Body;
 use axum::http::header::{ALLOW, AUTHORIZATION, WWW_AUTHENTICATE};
 use axum::http::{HeaderMap, Method, Request, StatusCode};
 use axum::response::{IntoResponse, Response};
+use futures_util::future::BoxFuture;
 use futures_util::stream::{self, StreamExt};
 use patchbay_connection::wire::{Object, Revision, event_of, headers};
 use percent_encoding::percent_decode_str;
@@ -36,7 +37,13 @@ impl Gateway {
     }
 
     /// Answers a request for such a path. The caller has checked its `Host` and `Origin`.
-    pub async fn serve_http(self: &Arc<Self>, request: Request<Body>) -> Response {
+    ///
+    /// The future is boxed so that the path of a call is compiled once, in this crate, which is built for speed.
+    pub fn serve_http(self: &Arc<Self>, request: Request<Body>) -> BoxFuture<'_, Response> {
+        Box::pin(self.admit(request))
+    }
+
+    async fn admit(self: &Arc<Self>, request: Request<Body>) -> Response {
         let is_for_events = request.uri().path() == "/events";
         let identity = match bearer_token(request.headers()) {
             Some(token) => self.tokens.identify(token),
@@ -59,11 +66,11 @@ impl Gateway {
             None => Route::Merged,
             Some(name) => self.route_to(&percent_decode_str(name).decode_utf8_lossy(), request.headers(), &identity)?,
         };
-        let has_session = request.headers().contains_key(headers::SESSION);
+        let has_session = || request.headers().contains_key(headers::SESSION);
         match *request.method() {
             Method::POST => self.post(request, identity, route).await,
-            Method::GET if has_session => Ok(listen(&self.session_of(request.headers(), &identity, &route)?)),
-            Method::DELETE if has_session => {
+            Method::GET if has_session() => Ok(listen(&self.session_of(request.headers(), &identity, &route)?)),
+            Method::DELETE if has_session() => {
                 self.session_of(request.headers(), &identity, &route)?.ended.cancel();
                 Ok(StatusCode::OK.into_response())
             }

@@ -30,8 +30,8 @@ impl Gateway {
     ) -> Result<Response, Refusal> {
         let (head, body) = request.into_parts();
         let (head, body) = (&head.headers, read_json(&head.headers, body).await?);
-        let named = head.get(headers::PROTOCOL_VERSION).and_then(|date| date.to_str().ok()?.parse().ok());
-        let is_sessionless = named.is_some_and(Revision::is_modern) && !head.contains_key(headers::SESSION);
+        let named = || head.get(headers::PROTOCOL_VERSION)?.to_str().ok()?.parse().ok();
+        let is_sessionless = !head.contains_key(headers::SESSION) && named().is_some_and(Revision::is_modern);
 
         if let Some(batch) = split_batch(&body) {
             if !head.contains_key(headers::SESSION) {

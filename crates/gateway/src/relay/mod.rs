@@ -9,6 +9,7 @@ mod search;
 mod subscriptions;
 mod targets;
 
+use std::pin::pin;
 use std::sync::Arc;
 
 use patchbay_config::{Code, Diagnosis};
@@ -22,7 +23,6 @@ pub(crate) use self::era::Terms;
 pub(crate) use self::messages::{id_in, invalid_request, too_large};
 use crate::gateway::Gateway;
 use crate::mailbox::Mailbox;
-use crate::ping;
 use crate::session::{InUse, OWN_METHODS, Route, Session};
 use crate::sight::Sight;
 
@@ -86,7 +86,8 @@ impl Gateway {
                 )));
             }
             let method = request.method.clone();
-            let outcome = relay.cancelled.run_until_cancelled(relay.dispatch(request)).await?;
+            // Pinned here, so that this large future is not stored twice.
+            let outcome = relay.cancelled.run_until_cancelled(pin!(relay.dispatch(request))).await?;
             Some(relay.terms.finish(&method, outcome))
         }
     }
@@ -119,7 +120,7 @@ impl Relay {
     }
 
     async fn dispatch(&self, Request { id, method, params }: Request) -> Outcome {
-        if method == "tools/call" && !self.is_for_ping_tool(&params) {
+        if method == "tools/call" {
             return self.forward(method, params).await;
         }
         // Kept apart, so that a tool call does not carry the state of all these.
@@ -128,7 +129,6 @@ impl Relay {
                 return self.list(kind, &params).await;
             }
             match (method.as_str(), self.terms.is_modern) {
-                ("tools/call", _) => Ok(self.gateway.report(&self.sight(), self.session.client.origin())),
                 ("initialize", false) => self.initialize(&params).await,
                 ("ping", false) => Ok(Object::new()),
                 ("logging/setLevel", false) => self.set_level(&params).await,
@@ -141,16 +141,10 @@ impl Relay {
                     true,
                 )
                 | ("server/discover" | "subscriptions/listen", false) => Err(no_such_method(&method)),
-                _ => self.forward(method, params).await,
+                _ => Box::pin(self.forward(method, params)).await,
             }
         })
         .await
-    }
-
-    fn is_for_ping_tool(&self, params: &Object) -> bool {
-        self.session.route == Route::Merged
-            && self.gateway.settings.load().ping_tool
-            && params.read::<String>("name").is_some_and(|name| name == ping::NAME)
     }
 
     async fn set_level(&self, params: &Object) -> Outcome {

@@ -9,6 +9,7 @@ use patchbay_manager::{Call, MCPTool, Server};
 use super::{Relay, as_error, as_tool_error, invalid_params, no_such_method};
 use crate::gateway::Gateway;
 use crate::names::{SEPARATOR, alias, unalias};
+use crate::ping;
 use crate::search::{CALL_TOOL, SEARCH_TOOLS};
 use crate::session::Route;
 use crate::sight::{Reach, Sight};
@@ -38,6 +39,9 @@ impl Relay {
                 let (merged, sight) = (text(&params, "name")?, self.sight());
                 if kind == ListKind::Tools {
                     match (merged.as_str(), sight.problem()) {
+                        (ping::NAME, _) if self.gateway.settings.load().ping_tool => {
+                            return Ok(self.gateway.report(&sight, self.session.client.origin()));
+                        }
                         (_, Some(cause)) => return Ok(as_tool_error(cause)),
                         (SEARCH_TOOLS, _) if sight.search => return Box::pin(self.search_tools(&params)).await,
                         (CALL_TOOL, _) if sight.search => return Box::pin(self.call_tool(params, call)).await,
