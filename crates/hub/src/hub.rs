@@ -89,6 +89,9 @@ pub struct Hub {
     pub(crate) quitting: CancellationToken,
     /// Held by a change that spans a client's file, its profile and its rights.
     pub(crate) changing_clients: tokio::sync::Mutex<()>,
+    /// Keeps edits and reloads apart: a reload clears away the files of unknown servers, and an edit may have just
+    /// stored one under a new name.
+    editing: tokio::sync::Mutex<()>,
     /// The file's time and size when it was last read.
     reloading: tokio::sync::Mutex<Option<(SystemTime, u64)>>,
 }
@@ -139,6 +142,7 @@ impl Hub {
             attached: watch::Sender::new(0),
             quitting: CancellationToken::new(),
             changing_clients: tokio::sync::Mutex::default(),
+            editing: tokio::sync::Mutex::default(),
             reloading: tokio::sync::Mutex::default(),
             options,
         });
@@ -164,6 +168,7 @@ impl Hub {
 
     /// Applies what the file says now. A file that cannot be read changes nothing.
     pub(crate) async fn reload(&self) -> Result<(), Diagnosis> {
+        let _no_edit_meanwhile = self.editing.lock().await;
         let mut last_read = self.reloading.lock().await;
         *last_read = self.stamp();
         let (file, is_given) = (self.file.clone(), self.options.config.is_some());
@@ -211,7 +216,10 @@ impl Hub {
     ) -> Result<R, Diagnosis> {
         self.check_saves()?;
         let (home, file) = (self.options.home.clone(), self.file.clone());
-        let outcome = blocking(move || home.create().and_then(|()| file.edit(change))).await?;
+        let outcome = {
+            let _editing = self.editing.lock().await;
+            blocking(move || home.create().and_then(|()| file.edit(change))).await?
+        };
         let _shown_as_the_config_problem = self.reload().await;
         Ok(outcome)
     }
