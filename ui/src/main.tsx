@@ -1,6 +1,11 @@
 import "./styles/tokens.css";
 import "./styles/base.css";
-import "./controls/controls.css";
+import "./controls/buttons.css";
+import "./controls/inputs.css";
+import "./controls/surfaces.css";
+import "./controls/layout.css";
+import "./controls/overlays.css";
+import "./controls/panes.css";
 
 import { QueryClientProvider } from "@tanstack/react-query";
 import { isTauri } from "@tauri-apps/api/core";
