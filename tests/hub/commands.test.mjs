@@ -203,4 +203,7 @@ test("the user's subscriptions can be listed, and a text can be checked for a kn
   assert.deepEqual(await hub.api("list_subscriptions", { name: "alpha" }), ["note://today"]);
   await hub.api("set_secrets", { values: { word: "open sesame" } });
   assert.deepEqual(await hub.api("spot_secrets", { texts: ["say open sesame", "say hello"] }), [true, false]);
+
+  await hub.api("remove_server", { name: "alpha" });
+  await until("its subscription to end", async () => !(await hub.api("list_subscriptions", { name: "alpha" })).length);
 });

@@ -25,6 +25,11 @@ pub struct Subscription {
 }
 
 impl Subscription {
+    /// Whether it can still hear anything: its server has not been removed or renamed.
+    pub fn is_live(&self) -> bool {
+        !self.instance.is_retired()
+    }
+
     /// Whether a change to `uri` on that copy of that server is one that this wants. It may be to a part of it.
     pub fn covers(&self, server: &str, private_to: Option<u64>, uri: &str) -> bool {
         let is_within = |rest: &str| rest.is_empty() || self.uri.ends_with('/') || rest.starts_with(['/', '#', '?']);

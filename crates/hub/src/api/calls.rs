@@ -157,7 +157,8 @@ impl Request for ListSubscriptions {
     type Reply = Vec<String>;
 
     async fn run(self, hub: &Arc<Hub>) -> Result<Vec<String>, Diagnosis> {
-        let subscriptions = hub.subscriptions.lock();
+        let mut subscriptions = hub.subscriptions.lock();
+        subscriptions.retain(|_, subscription| subscription.is_live());
         let mut uris: Vec<_> = subscriptions.keys().filter(|key| key.0 == self.name).map(|key| key.1.clone()).collect();
         uris.sort();
         Ok(uris)
