@@ -204,10 +204,10 @@ impl JsonText {
     }
 }
 
-/// The length of the comment that `text` starts with, without its line ending.
+/// The length of the comment that `text` starts with, without its line ending, which may be a lone CR.
 fn comment_length(text: &str) -> Option<usize> {
     if text.starts_with("//") {
-        text.lines().next().map(str::len)
+        Some(text.find(['\r', '\n']).unwrap_or(text.len()))
     } else {
         text.strip_prefix("/*")?.find("*/").map(|end| end + 4)
     }

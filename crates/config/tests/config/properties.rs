@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::{World, server};
 
 fn trivia() -> impl Strategy<Value = String> {
-    let piece = prop::sample::select(vec![" ", "\n", "\r\n", "\n\t", "/* , } */", "// \"a\", ]\n"]);
+    let piece = prop::sample::select(vec![" ", "\n", "\r\n", "\n\t", "/* , } */", "// \"a\", ]\n", "// ,\r"]);
     prop::collection::vec(piece, 0..3).prop_map(|pieces| pieces.concat())
 }
 
