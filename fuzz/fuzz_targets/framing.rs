@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 
     let text = Bytes::copy_from_slice(stream);
     split_batch(&text).unwrap_or_default().iter().chain([&text]).for_each(check_message);
-    let _ = (salvage::inspect(&text), salvage::trailing_id(&text), salvage::response_after_noise(&text));
+    let _ = (salvage::inspect(&text), salvage::trailing_id(&text), salvage::message_after_noise(&text));
 });
 
 fn whole_lines(stream: &[u8], piece: usize, limit: usize) -> Vec<Bytes> {
