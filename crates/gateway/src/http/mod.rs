@@ -38,7 +38,7 @@ impl Gateway {
 
     /// Answers a request for such a path. The caller has checked its `Host` and `Origin`.
     ///
-    /// The future is boxed so that the path of a call is compiled once, in this crate, which is built for speed.
+    /// The future is boxed so that it is compiled in this crate, which is built for speed, and not in its caller's.
     pub fn serve_http(self: &Arc<Self>, request: Request<Body>) -> BoxFuture<'_, Response> {
         Box::pin(self.admit(request))
     }

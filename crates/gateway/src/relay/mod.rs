@@ -114,7 +114,7 @@ impl Gateway {
 }
 
 impl Relay {
-    /// With the lists of the client's own copies, which are behind a lock that only its own requests take.
+    /// With the lists of the client's own copies, for which it takes that client's lock.
     fn sight(&self) -> Sight {
         Sight { own: self.session.client.own_lists(), ..self.gateway.sight(&self.session.identity.name) }
     }
@@ -141,7 +141,7 @@ impl Relay {
                     true,
                 )
                 | ("server/discover" | "subscriptions/listen", false) => Err(no_such_method(&method)),
-                _ => Box::pin(self.forward(method, params)).await,
+                _ => self.forward(method, params).await,
             }
         })
         .await
