@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { scratchHome } from "../rig/index.mjs";
+import { scratchHome, serving } from "../rig/index.mjs";
 import { entriesIn, launch, threeClients } from "./desk.mjs";
 
 test("linked clients follow a renamed server, and unlinking still gives back every byte", async (t) => {
@@ -62,6 +62,27 @@ test("the answers to a server's inputs follow it", async (t) => {
   const given = JSON.parse(await home.ok("call", "omega", "whoami")).env;
   assert.deepEqual([given.TEAM, given.KEY], ["blue", "key"]);
   assert.deepEqual((await home.json("secret", "list")).names, ["alpha/KEY", "omega/team"]);
+});
+
+test("a renamed server gets its own answers, and not a removed namesake's or the environment's", async (t) => {
+  const home = scratchHome(t);
+  const input_vars = [{ name: "REGION", type: "env", required: true }];
+  home.save({ alpha: { ...home.scripted("alpha").entry, env: { TEAM: "${input:team}" }, input_vars } });
+  for (const [name, input] of Object.entries({ "alpha/team": "blue", "alpha/REGION": "north", "omega/team": "red" })) {
+    await home.ok("secret", "set", name, { input });
+  }
+  home.env.REGION = "south";
+  await home.ok("rename", "alpha", "omega");
+
+  const given = JSON.parse(await home.ok("call", "omega", "whoami")).env;
+  assert.deepEqual([given.TEAM, given.REGION], ["blue", "north"]);
+});
+
+test("a stopped server stays stopped under its new name", async (t) => {
+  const { home, hub } = await serving(t, { alpha: [] });
+  await home.ok("stop", "alpha");
+  await home.ok("rename", "alpha", "omega");
+  assert.equal((await hub.server("omega")).state, "stopped");
 });
 
 test("removing a server names the clients that still ask for it", async (t) => {

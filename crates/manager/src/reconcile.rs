@@ -120,6 +120,15 @@ impl MCPServerManager {
         }
     }
 
+    /// Has the tools that the user accepted of a server, and its stop, hold under a new name too. It blocks, and must
+    /// come before the saved list has that name, or the server could start and have its list trusted as its first.
+    pub fn carry_choices(&self, from: &str, to: &str) -> Result<(), Diagnosis> {
+        self.carry_accepted_tools(from, to)?;
+        let is_stopped = self.server(from).is_ok_and(|server| server.stopped.load(Ordering::Acquire));
+        let Some(choices) = self.shared().choices.as_ref().filter(|_| is_stopped) else { return Ok(()) };
+        choices.update(|choices| Ok(choices.stopped.insert(to.to_owned()))).map(drop)
+    }
+
     /// Starts, in the background, the servers whose entries say `start: "always"`.
     pub fn start_those_kept_up(&self) {
         let is_kept_up = |server: &Arc<Server>| server.definition.load().settings.start == Start::Always;

@@ -1,6 +1,7 @@
 //! Giving servers their secrets and inputs, and knowing them well enough to mask them.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
@@ -108,9 +109,8 @@ impl MCPServerManager {
     }
 
     async fn secrets_changed(&self, names: Vec<String>) {
-        let names: Arc<[String]> = names.into();
         for server in self.servers() {
-            if server.reads_any(names.clone()).await {
+            if server.secret_names().await.iter().any(|name| names.contains(name)) {
                 server.forget_lists().await;
             }
         }
@@ -118,17 +118,17 @@ impl MCPServerManager {
 }
 
 impl Server {
-    /// Expands the definition against a stand-in for the store, which only notes what it is asked for.
-    async fn reads_any(&self, names: Arc<[String]>) -> bool {
-        let Ok(config) = self.config() else { return false };
-        let reading = self.shared.in_context(config, None, move |config, context| {
-            let is_read = std::cell::Cell::new(false);
-            let secret = |name: &str| {
-                is_read.set(is_read.get() || names.iter().any(|changed| changed == name));
+    /// The secrets that a launch looks up, be they stored or not. The answers to its inputs are among them.
+    pub async fn secret_names(&self) -> BTreeSet<String> {
+        let Ok(config) = self.config() else { return BTreeSet::new() };
+        let reading = self.shared.in_context(config, None, |config, context| {
+            let names = RefCell::new(BTreeSet::new());
+            let only_note = |name: &str| {
+                names.borrow_mut().insert(name.to_owned());
                 Ok(None)
             };
-            let _ = config.missing_inputs(&Context { secret: &secret, ..*context });
-            is_read.get()
+            let _ = config.missing_inputs(&Context { secret: &only_note, ..*context });
+            names.into_inner()
         });
         reading.await
     }

@@ -94,21 +94,20 @@ impl MCPServerManager {
         Ok(was_signed_in)
     }
 
-    /// Has the sign-in of a server that was renamed follow it, or deletes that of one that was removed.
-    ///
-    /// The edit has been made by now, so a failure here is only logged.
-    pub async fn move_sign_in(&self, from: &str, to: Option<&str>) {
-        let Some(accounts) = self.accounts().filter(|_| to != Some(from)) else { return };
-        let moved = match to {
-            Some(to) => accounts.rename(from, to).await,
-            None => accounts.sign_out(from).await,
-        };
-        match (moved, to.and_then(|to| self.server(to).ok())) {
+    /// Lets a server that has been renamed keep its sign-in.
+    pub async fn move_sign_in(&self, from: &str, to: &str) -> Result<(), Diagnosis> {
+        let Some(accounts) = self.accounts() else { return Ok(()) };
+        if accounts.rename(from, to).await? {
             // It may have been started, and turned away, in the meantime.
-            (Ok(true), Some(renamed)) => renamed.forget_lists().await,
-            (Ok(_), _) => {}
-            (Err(cause), _) => tracing::warn!(server = from, "its sign-in stays in the store: {}", cause.message),
+            self.server(to)?.forget_lists().await;
         }
+        Ok(())
+    }
+
+    /// Deletes the sign-in of a server that has been removed.
+    pub async fn forget_sign_in(&self, name: &str) -> Result<(), Diagnosis> {
+        let Some(accounts) = self.accounts() else { return Ok(()) };
+        accounts.sign_out(name).await.map(drop)
     }
 
     /// A server's sign-in, if it has one.

@@ -53,14 +53,11 @@ impl Request for SaveServer {
     type Reply = Vec<String>;
 
     async fn run(self, hub: &Arc<Hub>) -> Result<Vec<String>, Diagnosis> {
-        let (entry, secrets, manager) = (parse_json(&self.entry)?, hub.secrets.clone(), hub.manager.clone());
-        let (before, after) = (self.replacing.as_ref().unwrap_or(&self.name).clone(), self.name.clone());
-        hub.edit(move |document| {
-            save(document, &secrets, &self.name, entry, self.replacing.as_deref())?;
-            self.replacing.iter().try_for_each(|old| manager.carry_accepted_tools(old, &self.name))
-        })
-        .await?;
-        Ok(hub.follow_rename(&before, &after).await)
+        let (entry, secrets) = (parse_json(&self.entry)?, hub.secrets.clone());
+        let (from, to) = (self.replacing.as_ref().unwrap_or(&self.name).clone(), self.name.clone());
+        let change =
+            move |document: &mut Document| save(document, &secrets, &self.name, entry, self.replacing.as_deref());
+        hub.edit_and_rename(&from, &to, change).await
     }
 }
 
@@ -140,7 +137,8 @@ impl Request for RemoveServer {
         }
         let name = self.name.clone();
         hub.edit(move |document| document.remove(&name)).await?;
-        hub.manager.move_sign_in(&self.name, None).await;
+        let signed_out = hub.manager.forget_sign_in(&self.name).await;
+        let still_signed_in = signed_out.err().map(|cause| format!("its sign-in is still stored: {}", cause.message));
         let files = hub.clients_files().await.map(|(_, files)| files).unwrap_or_default();
         let note = |found: &Installed| {
             let (title, file) = (found.client.title(), found.file.display());
@@ -148,7 +146,7 @@ impl Request for RemoveServer {
                 "{title} still has an entry for it, which will now fail: remove that from {file}, or unlink {title}"
             )
         };
-        Ok(files.iter().filter(|found| found.given.contains(&self.name)).map(note).collect())
+        Ok(files.iter().filter(|found| found.given.contains(&self.name)).map(note).chain(still_signed_in).collect())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use patchbay_config::{Diagnosis, secret_name};
+use patchbay_config::{Diagnosis, Document, secret_name};
 use patchbay_harness::Shelf;
 use patchbay_manager::blocking;
 use serde::{Deserialize, Serialize};
@@ -27,44 +27,50 @@ impl Request for RenameServer {
     type Reply = Vec<String>;
 
     async fn run(self, hub: &Arc<Hub>) -> Result<Vec<String>, Diagnosis> {
-        let (from, to, manager) = (self.from.clone(), self.to.clone(), hub.manager.clone());
-        hub.edit(move |document| {
-            document.rename(&from, &to)?;
-            manager.carry_accepted_tools(&from, &to)
-        })
-        .await?;
-        Ok(hub.follow_rename(&self.from, &self.to).await)
+        let (from, to) = (self.from.clone(), self.to.clone());
+        hub.edit_and_rename(&self.from, &self.to, move |document| document.rename(&from, &to)).await
     }
 }
 
 impl Hub {
-    /// The entry is renamed by now, so what cannot follow it is a note and no failure.
-    pub(super) async fn follow_rename(self: &Arc<Self>, from: &str, to: &str) -> Vec<String> {
+    /// Makes an edit by which the server `from` comes to be called `to`, and takes along all that goes by its name.
+    ///
+    /// Once the entry is renamed, what cannot follow it is a note and no failure. That stays whole under the old name.
+    pub(super) async fn edit_and_rename(
+        self: &Arc<Self>,
+        from: &str,
+        to: &str,
+        change: impl FnOnce(&mut Document) -> Result<(), Diagnosis> + Send + 'static,
+    ) -> Result<Vec<String>, Diagnosis> {
         if from == to {
-            return Vec::new();
+            return self.edit(change).await.map(|()| Vec::new());
         }
-        self.manager.move_sign_in(from, Some(to)).await;
+        let (manager, old, new) = (self.manager.clone(), from.to_owned(), to.to_owned());
+        self.edit(move |document| change(document).and_then(|()| manager.carry_choices(&old, &new))).await?;
+
         let (old, new) = (Shelf::of(&self.options.home, from), Shelf::of(&self.options.home, to));
         let left_behind = |what: &str, cause: Diagnosis| format!("{what} did not follow it: {}", cause.message);
         let mut notes = Vec::new();
+        notes.extend(self.manager.move_sign_in(from, to).await.err().map(|cause| left_behind("its sign-in", cause)));
         notes.extend(blocking(move || old.move_to(&new)).await.err().map(|cause| left_behind("its suites", cause)));
         notes.extend(self.move_answers(from, to).await.err().map(|cause| left_behind("its inputs", cause)));
         notes.extend(self.move_links(from, to).await.unwrap_or_else(|cause| vec![left_behind("its clients", cause)]));
-        notes
+        Ok(notes)
     }
 
-    /// The answer to an input is stored under its server's name.
+    /// The answer to an input is stored under its server's name. It replaces one that a removed server left there.
     async fn move_answers(&self, from: &str, to: &str) -> Result<(), Diagnosis> {
-        let missing = self.manager.missing_inputs(to).await.unwrap_or_default();
+        let needed = self.manager.server(to)?.secret_names().await;
         let (old, new) = (secret_name(from, ""), secret_name(to, ""));
         let (store, file) = (self.secrets.clone(), self.file.clone());
         let (answers, unused) = blocking(move || {
             let (document, mut answers, mut unused) = (file.document()?, BTreeMap::new(), Vec::new());
-            for input in missing {
-                let Some(before) = input.secret.strip_prefix(&new).map(|name| format!("{old}{name}")) else { continue };
+            let is_named = |name: &String| document.text().contains(&format!("secret:{name}"));
+            for after in needed.into_iter().filter(|name| !is_named(name)) {
+                let Some(before) = after.strip_prefix(&new).map(|name| format!("{old}{name}")) else { continue };
                 let Some(answer) = store.get(&before)? else { continue };
-                answers.insert(input.secret, answer);
-                unused.extend(Some(before).filter(|name| !document.text().contains(&format!("secret:{name}"))));
+                answers.insert(after, answer);
+                unused.extend(Some(before).filter(|name| !is_named(name)));
             }
             Ok::<_, Diagnosis>((answers, unused))
         })

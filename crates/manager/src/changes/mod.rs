@@ -166,10 +166,9 @@ fn compare(mut accepted: Definitions, current: &Definitions) -> Reviewed {
 }
 
 impl crate::MCPServerManager {
-    /// Has what is accepted of a server's tools hold under a new name too. It blocks, and must come before the saved
-    /// list has that name, or the server's next list would be trusted as its first.
-    pub fn carry_accepted_tools(&self, from: &str, to: &str) -> Result<(), Diagnosis> {
-        let Some(files) = self.shared().accepted.as_ref().filter(|_| from != to) else { return Ok(()) };
+    /// Has what is accepted of a server's tools hold under a new name too.
+    pub(crate) fn carry_accepted_tools(&self, from: &str, to: &str) -> Result<(), Diagnosis> {
+        let Some(files) = &self.shared().accepted else { return Ok(()) };
         files.load(from).map_or(Ok(()), |accepted| files.store(to, &accepted))
     }
 
