@@ -51,7 +51,7 @@ for (const [name, write] of Object.entries(WRITES)) {
       const { status, stderr } = await again.begin().outcome;
       await again.end();
       assert.ok(status === 0 || (state === "between" && /there is no|not linked/.test(stderr)), stderr);
-      if (state === "old" || write.undo) await checkDone();
+      if (state === "old" || write.undo || write.back) await checkDone();
     }
     t.diagnostic(`seed ${SEED}: ${JSON.stringify(seen)}`);
     if (FULL) assert.ok(seen.new < KILLS, "no kill came in time");

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { until } from "../rig/index.mjs";
 import { livingIn } from "./proc.mjs";
 import { lightEntry } from "./setting.mjs";
@@ -10,16 +11,27 @@ import { lightEntry } from "./setting.mjs";
 const KEY = "API_KEY=sk-soak-zyxwvutsrqponmlkjihg";
 /** Several pages, so that a file can be cut short. */
 const REMARKS = "// a remark of the user's\n".repeat(800);
+const SUITE = `${REMARKS.replaceAll("//", "#")}tools:\n  - {tool: t0, skip: true}\n`;
+const UPDATE = ["test", "--server", "alpha", "--tools-test", "--update"];
 
 /**
- * `command` gives the arguments of one that writes, or `request` is one for a running hub. `first` runs beforehand.
+ * `command` gives the arguments of one that writes, or `request` is one for a running hub. `first` runs beforehand,
+ * and `inHub` once that hub has started.
  * `changes` is a file that it must change. `isCache` says that a failure to write is no failure of the command.
  * `undo` is for a write that notes each attempt, so that a second try is judged by the way back from it.
+ * `back` is for one that cannot be tried again once it is half done, until this has taken it back.
  */
 export const WRITES = {
   "adding a server with a secret": { command: ["add", "new", "--env", KEY, "--", "program"], changes: /secrets/ },
   "switching a server off": { command: ["disable", "alpha"], changes: /servers/ },
   "removing a server": { command: ["remove", "keyed"], changes: /servers/ },
+  "renaming a server": {
+    first: giveBelongings,
+    command: ["rename", "alpha", "omega"],
+    changes: /^(?=.*accepted)(?=.*suites\/omega)(?=.*secrets:omega)(?=.*mcp\.json)/,
+    back: ["rename", "omega", "alpha"],
+  },
+  "changing a setting": { request: ["change_setting", { key: "ping_tool", value: false }], changes: /servers/ },
   importing: { command: ["import", ".cursor/mcp.json"], changes: /servers/ },
   "making a token": { command: ["token", "create", "new"], changes: /clients/ },
   "revoking a token": { command: ["token", "revoke", "old"], changes: /clients/ },
@@ -27,8 +39,35 @@ export const WRITES = {
   "accepting changed tools": { first: changeTools, command: ["approve", "alpha"], changes: /accepted/ },
   "remembering a stop": { request: ["stop_server", { name: "alpha" }], changes: /stopped/ },
   "drafting a suite": { command: ["test", "--server", "alpha", "--init"], changes: /yaml/ },
+  "saving a suite": {
+    first: writeSuite,
+    request: ["save_suite", { server: "alpha", name: "main.yaml", text: `${SUITE}  - tool: t1\n`, before: SUITE }],
+    changes: /yaml/,
+  },
+  "saving a call as a test": {
+    first: (home) => writeSuite(home) && home.ok("tools", "alpha"),
+    inHub: recordCall,
+    request: ["save_as_test", { id: 1 }],
+    changes: /yaml/,
+  },
+  "recording tool definitions": { first: writeSuite, command: UPDATE, changes: /tools\.json/ },
+  "deleting a suite": {
+    first: (home) => writeSuite(home) && home.ok(...UPDATE),
+    request: ["remove_suite", { server: "alpha", name: "main.yaml" }],
+    changes: /yaml/,
+  },
+  "deleting a secret": {
+    first: (home) => home.ok("secret", "set", "spare", { input: "a value" }),
+    command: ["secret", "remove", "spare"],
+    changes: /secrets/,
+  },
   "replacing a secret": { command: ["secret", "set", "keyed/API_KEY"], input: "another value", changes: /secrets/ },
   "making a profile": { command: ["profile", "create", "work", "alpha"], changes: /servers/ },
+  "assigning a profile": {
+    first: (home) => home.ok("profile", "create", "work", "alpha"),
+    command: ["profile", "assign", "work", "old"],
+    changes: /clients/,
+  },
   "linking a client": { command: ["link", "cursor"], changes: /mcp\.json/, undo: ["unlink", "cursor"] },
   "unlinking a client": { first: (home) => home.ok("link", "cursor"), command: ["unlink", "cursor"], changes: /links/ },
 };
@@ -37,6 +76,26 @@ async function changeTools(home) {
   await home.ok("tools", "alpha");
   home.write("state/servers.json", home.saved.replace('"40"', '"41"'));
   await home.ok("tools", "alpha");
+}
+
+function writeSuite(home) {
+  return home.write("state/suites/alpha/main.yaml", SUITE);
+}
+
+async function recordCall(hub) {
+  await hub.call("alpha", "t0", { call: 1 });
+  await recorded(hub.home, (entries) => entries.length > 0);
+}
+
+/** All that goes by a server's name, but for a sign-in. */
+async function giveBelongings(home) {
+  home.write("state/servers.json", home.saved.replace('"args"', '"env": { "TEAM": "${input:team}" }, "args"'));
+  await home.ok("secret", "set", "alpha/team", { input: "blue" });
+  await home.ok("tools", "alpha");
+  writeSuite(home);
+  const alpha = JSON.parse(home.saved.replace(REMARKS, "")).mcpServers.alpha;
+  home.write(".cursor/mcp.json", REMARKS + JSON.stringify({ mcpServers: { alpha } }, null, 2));
+  await home.ok("link", "cursor");
 }
 
 /** Fills a home with a little of everything that could be lost. */
@@ -53,8 +112,9 @@ export async function furnish(home, write = {}) {
 }
 
 /** Gets ready to write. `begin()` then gives the `program` that writes, and its `outcome`: `{ status, stderr }`. */
-export async function prepare(home, { command, input, request }) {
+export async function prepare(home, { command, input, request, inHub }) {
   const hub = request && (await home.serve());
+  await inHub?.(hub);
   return {
     begin() {
       if (!hub) {
@@ -76,8 +136,8 @@ export async function prepare(home, { command, input, request }) {
 }
 
 const NOT_STATE = /^filler|^state\/logs|\.lock$|\.draft$|port\.json$|activity\.db/;
-/** Hashes, random names and times differ from one run of a command to the next. */
-const steady = (text) => text.replace(/[0-9a-f]{8,}/g, "#");
+/** Hashes, random names and times differ from one run of a command to the next. The name of accepted tools does not. */
+const steady = (text) => (text.startsWith("state/accepted-tools/") ? text : text.replace(/[0-9a-f]{8,}/g, "#"));
 
 /** The text of every file that holds state, by its path. Secrets are written one at a time, so each counts as a file. */
 export function filesOf(home) {
@@ -131,6 +191,10 @@ export async function rehearse(home, spare, write) {
 
   /** A second try has led to where an undisturbed write does. */
   async function checkDone() {
+    if (write.back && !isDeepStrictEqual(filesOf(home), after)) {
+      await home.ok(...write.back);
+      await home.ok(...write.command);
+    }
     if (!write.undo) return assert.deepEqual(filesOf(home), after);
     const path = changed.find((path) => write.changes.test(path));
     assert.equal(filesOf(home).get(path), after.get(path));
