@@ -18,6 +18,13 @@ use crate::hub::{Attachment, Hub};
 const GATHERING: Duration = Duration::from_millis(20);
 /// More finished calls than this in one batch are more than a person can watch. The newest are kept.
 const MAX_COMPLETIONS: usize = 50;
+/// The same for log lines and notifications, if it is a person who watches.
+const MAX_LINES: usize = 1000;
+/// A batch of this many events means that the hub is busy.
+const BUSY: usize = 8;
+/// The desktop's channel queues without limit for a page that falls behind, so a person gets a busy hub's events in
+/// batches that take this many times as long.
+const ROUNDS_WHEN_BUSY: usize = 12;
 
 /// Something that happened in a hub.
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -60,7 +67,8 @@ struct Sources {
     tokens: watch::Receiver<()>,
     quitting: CancellationToken,
     _attachment: Attachment,
-    _attendance: Option<Attendance>,
+    attendance: Option<Attendance>,
+    is_busy: bool,
 }
 
 impl Hub {
@@ -74,7 +82,8 @@ impl Hub {
             tokens: self.gateway.tokens().changes(),
             quitting: self.quitting.clone(),
             _attachment: self.attach(),
-            _attendance: attend.then(|| self.manager.attend()),
+            attendance: attend.then(|| self.manager.attend()),
+            is_busy: false,
         };
         let batches =
             stream::unfold(sources, |mut sources| async move { Some((sources.next_batch().await?, sources)) });
@@ -100,17 +109,31 @@ impl Sources {
                 }
             },
         };
-        tokio::time::sleep(GATHERING).await;
-        let mut batch = Vec::from_iter(first);
-        batch.extend(waiting(&mut self.manager).map(|event| event.map_or(HubEvent::Lagged, HubEvent::Manager)));
-        batch.extend(waiting(&mut self.own).map(|event| event.unwrap_or(HubEvent::Lagged)));
-        completions.extend(waiting(&mut self.completions).flatten());
-        let pinged = completions.iter().any(|event| event.built_in).then_some(HubEvent::Pinged);
-        let surplus = completions.len().saturating_sub(MAX_COMPLETIONS);
-        batch
-            .extend(completions.into_iter().skip(surplus).map(|event| HubEvent::ToolCompleted { event }).chain(pinged));
+        let (mut batch, is_for_person) = (Vec::from_iter(first), self.attendance.is_some());
+        let (mut is_pinged, mut has_lost_lines) = (false, false);
+        // In one long sleep the channels would overflow, and might drop a question.
+        for _ in 0..if self.is_busy && is_for_person { ROUNDS_WHEN_BUSY } else { 1 } {
+            tokio::time::sleep(GATHERING).await;
+            batch.extend(waiting(&mut self.manager).map(|event| event.map_or(HubEvent::Lagged, HubEvent::Manager)));
+            batch.extend(waiting(&mut self.own).map(|event| event.unwrap_or(HubEvent::Lagged)));
+            completions.extend(waiting(&mut self.completions).flatten());
+            is_pinged |= completions.iter().any(|event| event.built_in);
+            completions.drain(..completions.len().saturating_sub(MAX_COMPLETIONS));
+            has_lost_lines |= is_for_person && drop_oldest_lines(&mut batch);
+        }
+        batch.extend(completions.into_iter().map(|event| HubEvent::ToolCompleted { event }));
+        batch.extend(is_pinged.then_some(HubEvent::Pinged));
+        batch.extend(has_lost_lines.then_some(HubEvent::Lagged));
+        self.is_busy = batch.len() >= BUSY;
         Some(batch)
     }
+}
+
+/// Leaves [`MAX_LINES`] of them, and says whether there were more.
+fn drop_oldest_lines(batch: &mut Vec<HubEvent>) -> bool {
+    let is_line = |event: &HubEvent| matches!(event, HubEvent::Manager(Event::Log { .. } | Event::Notification { .. }));
+    let surplus = batch.iter().filter(|event| is_line(event)).count().saturating_sub(MAX_LINES);
+    batch.extract_if(.., |event| is_line(event)).take(surplus).count() > 0
 }
 
 /// What has arrived already. `None` stands where some was lost.
@@ -122,4 +145,24 @@ fn waiting<T: Clone>(receiver: &mut Receiver<T>) -> impl Iterator<Item = Option<
         Err(TryRecvError::Empty | TryRecvError::Closed) => None,
     };
     std::iter::from_fn(next).take(count)
+}
+
+#[cfg(test)]
+mod tests {
+    use patchbay_manager::{LogLine, LogSource};
+
+    use super::*;
+
+    #[test]
+    fn a_flood_loses_its_oldest_lines_and_nothing_else() {
+        let line = |seq| LogLine { seq, ts: 0, source: LogSource::Stderr, text: String::new() };
+        let logged = |seq| HubEvent::Manager(Event::Log { server: "alpha".into(), line: line(seq) });
+        let mut batch: Vec<_> = (1..=MAX_LINES as u64 + 2).map(logged).collect();
+        batch.insert(1, HubEvent::Quit);
+
+        assert!(drop_oldest_lines(&mut batch));
+        assert!(matches!(&batch[..2], [HubEvent::Quit, HubEvent::Manager(Event::Log { line, .. })] if line.seq == 3));
+        assert!(!drop_oldest_lines(&mut batch));
+        assert_eq!(batch.len(), MAX_LINES + 1);
+    }
 }

@@ -109,7 +109,7 @@ impl Api {
         self.watch(true)
     }
 
-    /// [`Api::events`], for a watcher who answers no questions.
+    /// [`Api::events`], for a watcher who answers no questions. A flood of log lines is not thinned out for it.
     pub fn events_unattended(&self) -> BoxStream<'static, Vec<HubEvent>> {
         self.watch(false)
     }
