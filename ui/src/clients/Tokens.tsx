@@ -9,7 +9,7 @@ import { Button, CopyButton } from "../controls/Button";
 import { CancelOrSubmit, confirm, Dialog, openDialog } from "../controls/Dialog";
 import { Select, Setting, Switch, TextInput } from "../controls/inputs";
 import { Badge, Section } from "../controls/layout";
-import { Problem } from "../controls/Problem";
+import { Problem, Warning } from "../controls/Problem";
 import { reportFailure } from "../controls/Toasts";
 import { Age } from "../text/time";
 import { httpSnippet } from "./config";
@@ -67,6 +67,7 @@ function NewToken({ onClose }: { onClose: () => void }) {
   const [search, setSearch] = useState(false);
   const [profile, setProfile] = useState("");
   const profiles = useReply("list_profiles", {}).data?.map(({ name }) => [name, name] as const) ?? [];
+  const replaces = useReply("list_clients", {}).data?.tokens.some((token) => token.name === name.trim());
   if (creating.data) {
     const done = (
       <Button type="submit" tone="primary" autoFocus>
@@ -114,6 +115,7 @@ function NewToken({ onClose }: { onClose: () => void }) {
           {(id) => <Switch id={id} value={search} onChange={setSearch} />}
         </Setting>
       </div>
+      {replaces && creating.isIdle && <Warning>This client has a token, which will stop working.</Warning>}
     </Dialog>
   );
 }

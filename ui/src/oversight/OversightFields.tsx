@@ -4,7 +4,7 @@ import { asList } from "../json/exact";
 import { binder, type EntryProps, textOf } from "../settings/binder";
 import { useToolNames } from "../tools/tool";
 import { ToolTicks } from "../tools/ToolTicks";
-import { asks, withAsking } from "./asking";
+import { asks, withAsking, withAskingAll } from "./asking";
 
 const ON_CHANGE = [
   ["", "Tell me"],
@@ -32,7 +32,9 @@ export function OversightFields({ server, ...props }: EntryProps & { server: str
             {(id) => <Select id={id} options={ON_CHANGE} {...choice("on_tool_change", "notify")} />}
           </Setting>
           <Setting label="Ask before every call" note="Also for tools that it adds later. Your own calls never wait.">
-            {(id) => <Switch id={id} value={rules.includes("*")} onChange={(on) => setRules(on ? ["*"] : [])} />}
+            {(id) => (
+              <Switch id={id} value={rules.includes("*")} onChange={(on) => setRules(withAskingAll(rules, on))} />
+            )}
           </Setting>
         </div>
       </Section>

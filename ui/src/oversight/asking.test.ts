@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { asks, withAsking } from "./asking";
+import { asks, withAsking, withAskingAll } from "./asking";
 
 test("ticking or unticking one tool changes the answer for no other", () => {
   const tools = ["read", "write_file", "write_note"];
@@ -14,4 +14,10 @@ test("ticking or unticking one tool changes the answer for no other", () => {
     }
   }
   expect(withAsking(["*", "!read"], "read", true)).toEqual(["*"]);
+});
+
+test("asking about every tool, and then not, leaves those that were picked", () => {
+  const all = withAskingAll(["delete", "write_*", "!write_note"], true);
+  expect(["read", "write_note"].map((tool) => asks(all, tool))).toEqual([true, true]);
+  expect(withAskingAll(all, false)).toEqual(["delete", "write_*"]);
 });

@@ -10,3 +10,9 @@ export function withAsking(rules: string[], tool: string, wanted: boolean): stri
   const others = rules.filter((rule) => rule !== `!${tool}` && (rule !== tool || rule.endsWith("*")));
   return asks(others, tool) === wanted ? others : [...others, wanted ? tool : `!${tool}`];
 }
+
+/** The rules with or without `*`. Tools that ask by a rule of their own go on asking. */
+export function withAskingAll(rules: string[], wanted: boolean): string[] {
+  const own = rules.filter((rule) => rule !== "*" && !rule.startsWith("!"));
+  return wanted ? [...own, "*"] : own;
+}

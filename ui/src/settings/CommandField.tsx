@@ -11,6 +11,7 @@ const WHOLE_LINE = /^\s*[\w.-]+(=\S*)? +\S/;
 export function CommandField({ id, ...props }: EntryProps & { id: string }) {
   const { entry, onChange } = props;
   const command = binder(props).text("command");
+  const hasArguments = asList(field(entry, "args")).length > 0;
   const reading = useSend("import");
   const split = () =>
     reading.mutate(
@@ -29,7 +30,7 @@ export function CommandField({ id, ...props }: EntryProps & { id: string }) {
       <TextInput id={id} className="mono" placeholder="npx" {...command} />
       {WHOLE_LINE.test(command.value) && (
         <p className="faint">
-          All of this is taken as the program's name.{" "}
+          {hasArguments ? "All of this is taken as the program's name." : "This is a whole command line."}{" "}
           {reading.variables?.text === command.value && reading.isError ? (
             "It cannot be split: is a quote left open?"
           ) : (
