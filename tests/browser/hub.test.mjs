@@ -24,6 +24,11 @@ test("a token made in the page lets a client in, which is then shown, until it i
   await page.getByRole("switch", { name: "Offer the patchbay_ping tool" }).click();
   await until("the ping tool to go", async () => !(await client.names()).includes("patchbay_ping"));
 
+  await ui.press("New token");
+  await ui.fill("Client", "editor");
+  await ui.sees("will stop working", ui.dialog);
+  await ui.press("Cancel", ui.dialog);
+
   await ui.press("Revoke the token of editor");
   await ui.press("Revoke", ui.dialog);
   await session.waitFor({ state: "detached" });
@@ -59,10 +64,12 @@ test("a link that has been used tells how to get another", async (t) => {
   await second.getByText("patchbay open").waitFor();
 });
 
-test("a servers file that does not parse is shown on the dashboard until it is mended", async (t) => {
+test("a servers file that does not parse, or has an unknown setting, is shown on the dashboard until it is mended", async (t) => {
   const { home, page, servers, ui } = await openAlpha(t);
   home.write("state/servers.json", '{"mcpServers": {\n  "alpha": ');
   await ui.sees(/line 2/i, page.getByRole("alert"));
+  home.save(servers, { settings: { ping_tol: false } });
+  await ui.sees(/settings\.ping_tol/, page.getByRole("alert"));
   home.save(servers);
   await page.getByRole("alert").waitFor({ state: "detached" });
 });

@@ -33,6 +33,24 @@ test("logs on stdout are a warning while the server works", async (t) => {
   assert.equal(findings[0].evidence[0], "Gadget 2.0 is up");
 });
 
+test("an unknown key in the settings or beside them is a warning, and is kept", async (t) => {
+  const home = scratchHome(t);
+  const known = { ping_tool: true, session_idle_s: 60, allowed_origins: [], activity: {} };
+  home.save({}, { settings: { ...known, ping_tol: false }, profiles: {}, profils: {} });
+  await home.ok("add", "it", "--", "program");
+  await home.ok("disable", "it");
+
+  const { findings } = await home.json("doctor");
+  assert.deepEqual(
+    findings.map(({ server, severity, message }) => [server, severity, message.split("`")[1]]),
+    [
+      [null, "warning", "profils"],
+      [null, "warning", "settings.ping_tol"],
+    ],
+  );
+  assert.match(await home.ok("doctor"), /warning.*`settings\.ping_tol`.*\n.*`ping_tool`/);
+});
+
 test("the terminal gets each stage, the diagnosis, and where secrets are kept", async (t) => {
   const home = scratchHome(t);
   home.save({ it: { command: "sh", args: ["-c", "printf '\\033[2JAPI_KEY is required\\n' >&2; exit 1"] } });

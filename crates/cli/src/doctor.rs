@@ -49,16 +49,19 @@ impl Doctor {
         let (server, report) = self.server_and_report(api).await?;
         let checkups = Self::examine(api, server).await?;
         let secrets = api.send(requests::ListSecrets {}).await;
-        let unread = api.send(requests::HubInfo {}).await?.config_problem;
-        let own: Vec<_> = unread.iter().chain(secrets.as_ref().err()).collect();
+        let about = api.send(requests::HubInfo {}).await?;
+        let own: Vec<_> = about.config_problem.iter().chain(secrets.as_ref().err()).collect();
         if json {
-            let own = own.iter().map(|diagnosis| Finding { server: None, severity: "error", stage: None, diagnosis });
-            let findings: Vec<_> = checkups.iter().flat_map(findings).chain(own).collect();
+            let finding = |severity, diagnosis| Finding { server: None, severity, stage: None, diagnosis };
+            let errors = own.iter().map(|problem| finding("error", *problem));
+            let warnings = about.config_warnings.iter().map(|warning| finding("warning", warning));
+            let findings: Vec<_> = checkups.iter().flat_map(findings).chain(errors).chain(warnings).collect();
             let store = secrets.as_ref().ok().map(|secrets| secrets.store);
             output::print_json(&json!({"findings": findings, "servers": checkups, "secret_store": store}))?;
         } else {
             checkups.iter().try_for_each(print_checkup)?;
             own.iter().try_for_each(|problem| print_diagnosis("", &format!("{BAD}error{BAD:#}"), problem))?;
+            print_warnings("", &about.config_warnings)?;
             print_summary(&checkups, secrets.as_ref().ok())?;
         }
         let is_well = own.is_empty() && checkups.iter().all(|checkup| checkup.problem.is_none());
@@ -107,11 +110,12 @@ fn print_checkup(checkup: &Checkup) -> Outcome {
         output::print(format!("  {style}{mark}{style:#} {:<11}{}", step.stage, detail.unwrap_or_default()).trim_end())?;
     }
     checkup.problem.iter().try_for_each(|problem| print_diagnosis("  ", &format!("{BAD}error{BAD:#}"), problem))?;
-    checkup
-        .warnings
-        .iter()
-        .try_for_each(|warning| print_diagnosis("  ", &format!("{WARY}warning{WARY:#}"), warning))?;
+    print_warnings("  ", &checkup.warnings)?;
     output::print("")
+}
+
+fn print_warnings(indent: &str, warnings: &[Diagnosis]) -> Outcome {
+    warnings.iter().try_for_each(|warning| print_diagnosis(indent, &format!("{WARY}warning{WARY:#}"), warning))
 }
 
 fn print_diagnosis(indent: &str, label: &str, diagnosis: &Diagnosis) -> Outcome {

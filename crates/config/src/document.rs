@@ -13,8 +13,9 @@ const VERSION: u32 = 1;
 const NEW_FILE: &str = "{\n  \"version\": 1,\n  \"mcpServers\": {}\n}\n";
 const CONTAINERS: [&str; 2] = ["mcpServers", "servers"];
 
-/// A file with only these keys has no servers yet. With any other, the container is more likely misspelt.
-const OTHER_KEYS: &[&str] = &["version", "$schema", "profiles", "settings", "clients"];
+/// The keys that may stand beside the servers. A file with only these has no servers yet; with any other, the
+/// container is more likely misspelt.
+pub const OTHER_KEYS: &[&str] = &["version", "$schema", "profiles", "settings", "clients"];
 
 /// The file of saved servers.
 #[derive(Clone, Debug)]

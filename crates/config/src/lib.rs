@@ -18,7 +18,7 @@ mod sensitive;
 pub use container::{MAX_SERVERS, Parsed, Rejected, Warning, parse_server_configs, parse_text, parse_value};
 pub use diagnosis::{Code, Diagnosis, Fix};
 pub use difference::{DiffSign, Difference};
-pub use document::{Document, Saved, ServersFile};
+pub use document::{Document, OTHER_KEYS, Saved, ServersFile};
 #[allow(deprecated)]
 pub use entry::{
     Addressing, AuthTokenType, InputKind, InputVar, ListCapability, MCPCapabilities, MCPServerConfig,

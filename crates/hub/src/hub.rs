@@ -6,10 +6,10 @@ use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
-use patchbay_activity::{Activity, Retention};
+use patchbay_activity::Activity;
 use patchbay_config::{Code, Diagnosis, Document, Home, Profiles, Saved, ServersFile};
 use patchbay_connection::Environment;
-use patchbay_gateway::{Gateway, GatewaySettings, Tokens};
+use patchbay_gateway::{Gateway, Tokens};
 use patchbay_manager::{MCPServerManager, ManagerOptions, Subscription, blocking};
 use patchbay_secrets::SecretStore;
 use serde::{Deserialize, Serialize};
@@ -19,6 +19,7 @@ use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
 use crate::events::HubEvent;
+use crate::settings::{HubSettings, read_settings, unknown_keys};
 
 /// Who runs a hub.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -55,16 +56,6 @@ impl HubOptions {
     }
 }
 
-/// The hub's part of `settings` in `servers.json`.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct HubSettings {
-    /// Web pages, besides the hub's own, whose requests are let in.
-    pub(crate) allowed_origins: Vec<String>,
-    /// How much of the record of calls is kept.
-    pub(crate) activity: Retention,
-}
-
 /// What a [`Request`](crate::Request) runs against.
 pub struct Hub {
     pub(crate) options: HubOptions,
@@ -77,6 +68,7 @@ pub struct Hub {
     pub(crate) port: OnceLock<u16>,
     pub(crate) settings: arc_swap::ArcSwap<HubSettings>,
     pub(crate) config_problem: Mutex<Option<Diagnosis>>,
+    pub(crate) config_warnings: Mutex<Vec<Diagnosis>>,
     pub(crate) events: broadcast::Sender<HubEvent>,
     /// The user's calls, by the ids that their callers chose.
     pub(crate) calls: Mutex<HashMap<String, CancellationToken>>,
@@ -134,6 +126,7 @@ impl Hub {
             port: OnceLock::new(),
             settings: arc_swap::ArcSwap::default(),
             config_problem: Mutex::default(),
+            config_warnings: Mutex::default(),
             events,
             activity,
             calls: Mutex::default(),
@@ -192,6 +185,8 @@ impl Hub {
     }
 
     async fn apply(&self, Saved { parsed, rest }: Saved) -> Result<(), Diagnosis> {
+        // A file that was named with `--config` may be a client's, with keys of its own beside the servers.
+        *self.config_warnings.lock() = if self.options.config.is_none() { unknown_keys(&rest) } else { Vec::new() };
         self.gateway.set_profiles(Profiles::read(rest.get("profiles")));
         self.manager.reconcile(parsed).await;
         self.gateway.set_lacks_config(false);
@@ -251,11 +246,4 @@ impl Hub {
             blocking(move || activity.close()).await;
         }
     }
-}
-
-pub(crate) fn read_settings(settings: &serde_json::Value) -> Result<(GatewaySettings, HubSettings), Diagnosis> {
-    let read = || Ok((serde_path_to_error::deserialize(settings)?, serde_path_to_error::deserialize(settings)?));
-    read().map_err(|error: serde_path_to_error::Error<_>| {
-        Diagnosis::new(Code::Unreadable, format!("`settings`: {error}"))
-    })
 }

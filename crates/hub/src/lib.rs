@@ -15,6 +15,7 @@ mod http;
 mod hub;
 mod lock;
 mod logging;
+mod settings;
 
 pub use api::{Request, replies::*, requests};
 pub use background::serve_in_background;

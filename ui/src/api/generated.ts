@@ -299,6 +299,8 @@ kind: HubKind,
 config_path: string,
 /** Why that file's latest text is not in effect. */
 config_problem: Diagnosis | null,
+/** What in that file has no effect, outside its entries. */
+config_warnings: Array<Diagnosis>,
 /** Where a server with no `cwd` runs. */
 default_cwd: string,
 /** The `patchbay` program. */

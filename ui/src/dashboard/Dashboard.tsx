@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { applies } from "../actions/action";
 import { ActionButton } from "../actions/ActionButton";
-import type { Diagnosis, ServerStatus } from "../api/generated";
+import type { Diagnosis, HubInfo, ServerStatus } from "../api/generated";
 import { useHub, useReply, useServers } from "../api/hooks";
 import { useAppActions } from "../app/actions";
 import { href, navigate } from "../app/route";
@@ -23,9 +23,9 @@ const PROBLEMS_SHOWN = 3;
 export function Dashboard() {
   const servers = useServers();
   const actions = useAppActions();
-  const configProblem = useReply("hub_info", {}).data?.config_problem;
+  const info = useReply("hub_info", {}).data;
   const clients = new Set(useReply("list_clients", {}).data?.sessions.map(({ client }) => client));
-  if (servers.length === 0 && !configProblem) return <FirstRun />;
+  if (servers.length === 0 && !info?.config_problem) return <FirstRun />;
   const running = servers.filter(({ state }) => state === "running").length;
   const tools = servers.reduce((sum, server) => sum + server.tools, 0);
   const summary = `${running} of ${servers.length} running · ${counted(tools, "tool")} · ${counted(clients.size, "client")}`;
@@ -36,7 +36,7 @@ export function Dashboard() {
         <ActionButton action={actions.add} />
       </PageHeader>
       <PageBody>
-        <Attention servers={servers} configProblem={configProblem} />
+        <Attention servers={servers} info={info} />
         <Section
           title="Servers"
           aside={
@@ -73,12 +73,12 @@ export function Dashboard() {
   );
 }
 
-function Attention({ servers, configProblem }: { servers: ServerStatus[]; configProblem?: Diagnosis | null }) {
+function Attention({ servers, info }: { servers: ServerStatus[]; info?: HubInfo }) {
   const [all, setAll] = useState(false);
   const troubled = servers.flatMap((server) => (server.problem ? { server, problem: server.problem } : []));
   const changed = servers.filter((server) => server.changed_tools > 0);
   const count = troubled.length + changed.length;
-  if (count === 0 && !configProblem) return null;
+  if (count === 0 && !info?.config_problem && !info?.config_warnings.length) return null;
   const toggle = Math.max(troubled.length, changed.length) > PROBLEMS_SHOWN && (
     <Button tone="quiet" onClick={() => setAll(!all)}>
       {all ? "Show fewer" : `Show all ${count}`}
@@ -86,7 +86,10 @@ function Attention({ servers, configProblem }: { servers: ServerStatus[]; config
   );
   return (
     <Section title="Needs attention" aside={toggle}>
-      {configProblem && <Problem problem={configProblem} />}
+      {info?.config_problem && <Problem problem={info.config_problem} />}
+      {info?.config_warnings.map((warning) => (
+        <Problem key={warning.message} problem={warning} tone="warn" />
+      ))}
       {count > 0 && (
         <ul className="card">
           {troubled.slice(0, all ? undefined : PROBLEMS_SHOWN).map((item) => (

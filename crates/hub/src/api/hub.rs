@@ -15,7 +15,8 @@ use ts_rs::TS;
 use super::Request;
 use crate::background;
 use crate::events::HubEvent;
-use crate::hub::{Hub, HubKind, read_settings};
+use crate::hub::{Hub, HubKind};
+use crate::settings::read_settings;
 
 /// How long a one-time link works.
 const INVITATION: Duration = Duration::from_secs(120);
@@ -36,6 +37,8 @@ pub struct About {
     pub config_path: PathBuf,
     /// Why that file's latest text is not in effect.
     pub config_problem: Option<Diagnosis>,
+    /// What in that file has no effect, outside its entries.
+    pub config_warnings: Vec<Diagnosis>,
     /// Where a server with no `cwd` runs.
     pub default_cwd: PathBuf,
     /// The `patchbay` program.
@@ -70,6 +73,7 @@ impl Request for HubInfo {
             kind: hub.options.kind,
             config_path: hub.file.path().to_owned(),
             config_problem: hub.config_problem.lock().clone(),
+            config_warnings: hub.config_warnings.lock().clone(),
             default_cwd: hub.default_cwd(),
             command: background::program(),
             connect_env: other_home.into_iter().collect(),
