@@ -91,6 +91,30 @@ test("logs prints a server's output, and follows it with -f", async (t) => {
   assert.deepEqual(follower.stdout.match(/earlier|unrelated|later/g), ["earlier", "later"]);
 });
 
+test("logs -f goes on with a server that was gone for a while", async (t) => {
+  const { home, hub, alpha } = await serving(t, { alpha: [] });
+  await hub.call("alpha", "stderr", { text: `${"line\n".repeat(20)}earlier` });
+  const follower = home.spawn(["logs", "alpha", "-f"]);
+  await follower.printed(/earlier/);
+  await home.ok("remove", "alpha");
+  home.save({ alpha });
+  await home.ok("call", "alpha", "stderr", "text=later");
+  await follower.printed(/later/);
+});
+
+test("a block whose text is null is shown as what it is", async (t) => {
+  const { home } = await serving(t, { alpha: [] });
+  const result = JSON.stringify({ content: [{ type: "image", text: null, mimeType: "image/png", data: "AAAA" }] });
+  assert.match(await home.ok("call", "alpha", "verbatim", `result=${result}`), /^\[image, image\/png, 3 bytes/);
+});
+
+test("arguments on stdin that never end are refused at the limit", async (t) => {
+  const program = scratchHome(t).run("/bin/sh", ["-c", 'yes | "$0" call alpha echo --args -', PATCHBAY]);
+  const { status, stderr } = await program.finished();
+  assert.equal(status, 2);
+  assert.match(stderr, /limit of 64 MiB/);
+});
+
 test("status is an aligned table, in colour on a terminal unless NO_COLOR is set", async (t) => {
   const { home, hub } = await serving(t, { a: [], "a-much-longer-name": [] });
   await hub.api("start_server", { name: "a" });
@@ -186,6 +210,21 @@ test("one tool or prompt is described with its arguments, and a slip in their na
   assert.match(stderr, /no argument `tpo`; it takes .*top/);
   await home.ok("profile", "create", "work");
   assert.match((await home.cli("profile", "add", "work", "demo", "--except", "ecko,count*")).stderr, /^[^*]*`ecko`\n`/);
+});
+
+test("a tool's description follows the references in its schema, even those that go round", async (t) => {
+  const home = scratchHome(t);
+  const [node, colour] = [{ $ref: "#/$defs/Node" }, { $ref: "#/$defs/Colour" }];
+  const Node = { type: "object", properties: { colour, children: { type: "array", items: node } } };
+  const $defs = { Node, Colour: { type: "string", enum: ["red", "black"] } };
+  const schema = { type: "object", properties: { tree: { anyOf: [node, { type: "null" }] } }, $defs };
+  home.save({ alpha: home.scripted("alpha", `--echo-schema=${JSON.stringify(schema)}`) });
+  assert.deepEqual((await home.ok("tools", "alpha", "echo")).split("\n").slice(2), [
+    "  tree  object or null",
+    '    colour  "red" or "black"',
+    "    children  array",
+    "",
+  ]);
 });
 
 test("add runs a server where it was added if it names a file there", async (t) => {

@@ -1,6 +1,8 @@
 //! A tool's arguments, from `--args` and from `key=value` pairs that are typed by its schema.
 
-use patchbay_connection::wire::{Object, Raw};
+use std::io::Read;
+
+use patchbay_connection::wire::{MAX_MESSAGE, Object, Raw};
 use serde_json::Value;
 
 use crate::failure::{Failure, Outcome};
@@ -35,8 +37,7 @@ impl Arguments {
     /// [`Self::read`], with `earlier` standing for `--args` unless that was given.
     pub fn read_over(&self, earlier: &str) -> Outcome<Given> {
         let text = match self.args.as_deref() {
-            Some("-") => std::io::read_to_string(std::io::stdin())
-                .map_err(|error| Failure::usage(format!("`--args`: {error}")))?,
+            Some("-") => read_stdin()?,
             given => given.unwrap_or(earlier).to_owned(),
         };
         let json = Raw::parse(text).map_err(|error| Failure::usage(format!("`--args` is not JSON: {error}")))?;
@@ -48,6 +49,16 @@ impl Arguments {
         };
         Ok(Given { object, pairs: self.pairs.iter().map(split).collect::<Outcome<_>>()? })
     }
+}
+
+fn read_stdin() -> Outcome<String> {
+    let mut bytes = Vec::new();
+    let unreadable = |error: &dyn std::fmt::Display| Failure::usage(format!("`--args`: {error}"));
+    std::io::stdin().take(MAX_MESSAGE as u64 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(&error))?;
+    if bytes.len() > MAX_MESSAGE {
+        return Err(Failure::usage(format!("`--args` is over the limit of {} MiB", MAX_MESSAGE >> 20)));
+    }
+    String::from_utf8(bytes).map_err(|error| unreadable(&error))
 }
 
 impl Given {
@@ -105,11 +116,16 @@ fn collect_types<'a>(schema: &'a Value, root: &'a Value, types: &mut Vec<&'a str
             _ => "string",
         }));
     }
-    let referred = schema["$ref"].as_str().and_then(|reference| root.pointer(reference.strip_prefix('#')?));
     // References may go round in a circle.
-    for inner in ["anyOf", "oneOf", "allOf"].into_iter().flat_map(listed).chain(referred).filter(|_| depth < 6) {
+    for inner in stands_for(schema, root).filter(|_| depth < 6) {
         collect_types(inner, root, types, depth + 1);
     }
+}
+
+/// The schemas that a part of `root` combines or refers to.
+pub fn stands_for<'a>(schema: &'a Value, root: &'a Value) -> impl Iterator<Item = &'a Value> {
+    let referred = schema["$ref"].as_str().and_then(|reference| root.pointer(reference.strip_prefix('#')?));
+    ["anyOf", "oneOf", "allOf"].into_iter().filter_map(|keyword| schema[keyword].as_array()).flatten().chain(referred)
 }
 
 fn is_of_type(json: &Raw, kind: &str) -> bool {

@@ -46,7 +46,7 @@ fn print_block(block: &Object) -> Outcome {
     if let Some(resource) = block.object("resource") {
         return print_block(&resource);
     }
-    if let Some(text) = block.get("text") {
+    if let Some(text) = block.get("text").filter(|text| **text != Raw::NULL) {
         // Half of a surrogate pair is valid JSON, but no text.
         return output::print_content(&text.read().unwrap_or_else(|| text.as_str().to_owned()));
     }

@@ -129,6 +129,11 @@ impl Logs {
             let lines = match event {
                 HubEvent::Hub { connected: true } | HubEvent::Lagged => api.send(request()).await?,
                 HubEvent::Manager(Event::Log { server, line }) if server == self.server => vec![line],
+                // If it comes back, its lines are numbered from the start.
+                HubEvent::Manager(Event::ServerRemoved { name }) if name == self.server => {
+                    printed = 0;
+                    continue;
+                }
                 _ => continue,
             };
             for line in lines {

@@ -10,6 +10,13 @@ export const lists = {
     },
   },
 
+  /** Gives `echo` this input schema, which is JSON. */
+  "echo-schema": {
+    start({ server, value }) {
+      server.lists.tools.find(({ name }) => name === "echo").inputSchema = JSON.parse(value);
+    },
+  },
+
   /** Lacks that tool. */
   without: {
     start({ server, value }) {
