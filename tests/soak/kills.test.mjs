@@ -54,7 +54,7 @@ for (const [name, write] of Object.entries(WRITES)) {
       if (state === "old" || write.undo || write.back) await checkDone();
     }
     t.diagnostic(`seed ${SEED}: ${JSON.stringify(seen)}`);
-    if (FULL) assert.ok(seen.new < KILLS, "no kill came in time");
+    if (FULL && !write.isBrief) assert.ok(seen.new < KILLS, "no kill came in time");
   });
 }
 

@@ -20,6 +20,7 @@ const UPDATE = ["test", "--server", "alpha", "--tools-test", "--update"];
  * `changes` is a file that it must change. `isCache` says that a failure to write is no failure of the command.
  * `undo` is for a write that notes each attempt, so that a second try is judged by the way back from it.
  * `back` is for one that cannot be tried again once it is half done, until this has taken it back.
+ * `isBrief` says that it only deletes, which may be over before any kill arrives.
  */
 export const WRITES = {
   "adding a server with a secret": { command: ["add", "new", "--env", KEY, "--", "program"], changes: /secrets/ },
@@ -55,6 +56,7 @@ export const WRITES = {
     first: (home) => writeSuite(home) && home.ok(...UPDATE),
     request: ["remove_suite", { server: "alpha", name: "main.yaml" }],
     changes: /yaml/,
+    isBrief: true,
   },
   "deleting a secret": {
     first: (home) => home.ok("secret", "set", "spare", { input: "a value" }),
