@@ -113,6 +113,15 @@ function defineTests() {
     );
   });
 
+  test("a record that cannot be opened on a read-only disk says why", async (t) => {
+    const home = smallHome(t);
+    await furnish(home);
+    await home.ok("call", "alpha", "t0", "--args", '{"call":1}');
+    const mend = protect(home);
+    const { stderr } = await home.cli("activity").finally(mend);
+    assert.match(stderr, /activity\.db.*Read-only file system/);
+  });
+
   test("with a full or read-only disk a hub says why it cannot start, and a tool can still be called", async (t) => {
     const home = smallHome(t);
     await furnish(home);

@@ -154,6 +154,12 @@ impl Database {
             Fault::Sqlite(error) => error,
             Fault::Other(diagnosis) => return diagnosis,
         };
+        // SQLite does not say why it cannot open a file, but the lock beside it does. Opening the file itself to find
+        // out would release SQLite's own locks on it.
+        let is_unopened = matches!(error.sqlite_error_code(), Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly));
+        if is_unopened && let Err(cause) = FileLock::acquire(&self.path) {
+            return cause;
+        }
         Diagnosis::new(Code::Io, format!("could not {action} {}: {error}", self.path.display()))
             .hint("check that the disk has room, and the permissions of the file and its folder")
     }
