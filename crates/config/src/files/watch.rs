@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, SyncSender};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use notify::event::{AccessKind, AccessMode};
-use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::write::{create_folder, folder_of};
 use crate::{Code, Diagnosis};
@@ -36,7 +36,7 @@ pub fn watch(path: &Path, changed: impl Fn() + Send + 'static) -> Result<Watch, 
     create_folder(folder_of(path))?;
     let chain = Chain::default();
     let (wake, woken) = mpsc::sync_channel(1);
-    let watcher = notify::recommended_watcher(filter(chain.clone(), wake)).map_err(failed)?;
+    let watcher = RecommendedWatcher::new(filter(chain.clone(), wake), config()).map_err(failed)?;
     let mut folders = Folders { watcher, watched: HashSet::new() };
     folders.follow(path, &chain).map_err(failed)?;
     let folders = Arc::new(Mutex::new(folders));
@@ -52,6 +52,14 @@ pub fn watch(path: &Path, changed: impl Fn() + Send + 'static) -> Result<Watch, 
     };
     std::thread::Builder::new().name("watch".into()).spawn(relay).map_err(|error| failed(error.into()))?;
     Ok(Watch { _folders: folders })
+}
+
+/// Linux says when a writer closes a file. There the single writes are left out: the record of calls is in the same
+/// folder, and each of its pages would wake the watcher.
+fn config() -> Config {
+    let changes = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
+    let unwanted = if cfg!(target_os = "linux") { EventKindMask::MODIFY_DATA } else { EventKindMask::empty() };
+    Config::default().with_event_kinds(changes.difference(unwanted))
 }
 
 fn filter(chain: Chain, wake: SyncSender<()>) -> impl Fn(notify::Result<Event>) + Send {

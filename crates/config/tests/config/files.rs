@@ -85,6 +85,8 @@ fn a_watch_follows_renames_removal_and_links_and_ends_when_dropped() {
     let wait_for = |text: &str| while seen.recv_timeout(Duration::from_secs(30)).unwrap() != text {};
     fs::write(&path, "created").unwrap();
     wait_for("created");
+    fs::write(&path, "rewritten in place").unwrap();
+    wait_for("rewritten in place");
     write_atomically(&path, b"renamed over").unwrap();
     wait_for("renamed over");
     fs::remove_file(&path).unwrap();
