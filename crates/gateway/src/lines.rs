@@ -57,7 +57,7 @@ impl Gateway {
                     bytes.extend(next);
                     bytes.push(b'\n');
                 }
-                if writer.write_all(&bytes).await.is_err() {
+                if writer.write_all(&bytes).await.is_err() || writer.flush().await.is_err() {
                     break;
                 }
             }

@@ -18,12 +18,15 @@ use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use patchbay_config::{Code, Diagnosis};
 use patchbay_gateway::Gateway;
+use tokio::io::BufWriter;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 use crate::hub::Hub;
 
 const MAX_CONNECTIONS: usize = 4096;
+/// A response up to this size is copied together, since the kernel takes one piece faster than a head and a body.
+const SMALL_RESPONSE: usize = 4096;
 
 struct Site {
     hub: Arc<Hub>,
@@ -48,7 +51,8 @@ pub(crate) async fn serve(listener: TcpListener, hub: Arc<Hub>, owner_token: Str
         let _ = stream.set_nodelay(true);
         let site = site.clone();
         let service = service_fn(move |request| site.clone().answer(request));
-        let connection = http1::Builder::new().auto_date_header(false).serve_connection(TokioIo::new(stream), service);
+        let stream = TokioIo::new(BufWriter::with_capacity(SMALL_RESPONSE, stream));
+        let connection = http1::Builder::new().auto_date_header(false).serve_connection(stream, service);
         connections.spawn(connection.with_upgrades());
     }
 }
