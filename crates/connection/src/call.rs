@@ -97,8 +97,8 @@ impl Connection {
 
     fn mirrored_arguments(&self, method: &str, params: &Object) -> HeaderMap {
         let mirrored = self.mirrored.read();
-        let tool = params.read::<String>("name").filter(|_| method == "tools/call");
-        let arguments = tool.and_then(|tool| mirrored.get(&tool)).into_iter().flatten();
+        let tool = params.text("name").filter(|_| method == "tools/call");
+        let arguments = tool.and_then(|tool| mirrored.get(&*tool)).into_iter().flatten();
         arguments
             .filter_map(|argument| Some((argument.header.clone(), headers::encode(&argument.value_in(params)?))))
             .collect()
@@ -143,7 +143,7 @@ impl Connection {
 impl Object {
     /// Whether this result asks for input in place of answering.
     pub fn is_input_required(&self) -> bool {
-        self.read::<String>("resultType").is_some_and(|kind| kind == "input_required")
+        self.text("resultType").is_some_and(|kind| kind == "input_required")
     }
 }
 

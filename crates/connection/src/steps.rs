@@ -18,25 +18,29 @@ pub(crate) struct Steps(Mutex<Queue>);
 #[derive(Default)]
 struct Queue {
     unread: VecDeque<Step>,
+    /// Apart from the others, so that it always has room and needs no allocation.
+    reply: Option<Step>,
     reader: Option<Waker>,
 }
 
 impl Steps {
-    /// Adds a step if there is room. There always is for the reply.
+    /// Adds a step if there is room.
     pub(crate) fn push(&self, step: Step) {
         let mut queue = self.0.lock();
-        if queue.unread.len() < MAX_UNREAD || matches!(step, Step::Reply(_)) {
-            queue.unread.push_back(step);
-            queue.reader.take().into_iter().for_each(Waker::wake);
+        match step {
+            Step::Reply(_) => queue.reply = Some(step),
+            _ if queue.unread.len() < MAX_UNREAD => queue.unread.push_back(step),
+            _ => return,
         }
+        queue.reader.take().into_iter().for_each(Waker::wake);
     }
 
     /// Waits for the next step. Only one task may.
     pub(crate) fn next(&self) -> impl Future<Output = Step> {
         poll_fn(|context| {
             let mut queue = self.0.lock();
-            let next = queue.unread.pop_front();
-            if next.is_none() {
+            let next = queue.unread.pop_front().or_else(|| queue.reply.take());
+            if next.is_none() && !queue.reader.as_ref().is_some_and(|known| known.will_wake(context.waker())) {
                 queue.reader = Some(context.waker().clone());
             }
             next.map_or(Poll::Pending, Poll::Ready)

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 use patchbay_connection::wire::{LogLevel, Message, Notification, Object, Outcome, Raw, Request, Revision, meta};
@@ -75,7 +76,7 @@ pub(crate) struct Session {
 pub(crate) struct SessionState {
     pub(crate) log_level: Option<LogLevel>,
     /// The requests that `notifications/cancelled` can name.
-    pub(crate) cancellable: HashMap<Raw, CancellationToken>,
+    pub(crate) cancellable: HashMap<Raw, CancellationToken, RandomState>,
     pub(crate) parked: HashMap<String, Parked>,
     /// From `resources/subscribe`, by the URI as the client knows it.
     pub(crate) subscriptions: HashMap<String, Subscribed>,
@@ -135,7 +136,7 @@ impl Session {
         let client = client.unwrap_or_else(|| Client::new(Origin::Client(identity.name.clone()), peer.clone()));
         let state = Mutex::new(SessionState {
             log_level: None,
-            cancellable: HashMap::new(),
+            cancellable: HashMap::default(),
             parked: HashMap::new(),
             subscriptions: HashMap::new(),
             listens: Vec::new(),

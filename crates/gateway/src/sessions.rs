@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
+use foldhash::fast::RandomState;
 use parking_lot::Mutex;
 use patchbay_connection::wire::{Notification, Object, random_hex};
 use patchbay_manager::ToolCompleted;
@@ -20,10 +21,12 @@ use crate::tokens::Identity;
 const MAX_SESSIONS: usize = 2048;
 const EVENT_METHOD: &str = "patchbay.events.publish";
 
+type ById = HashMap<String, Arc<Session>, RandomState>;
+
 #[derive(Default)]
 pub(crate) struct Sessions {
     /// Read without a lock by every request, and replaced whole while holding `editing`.
-    by_id: ArcSwap<HashMap<String, Arc<Session>>>,
+    by_id: ArcSwap<ById>,
     editing: Mutex<()>,
     pub(crate) changes: watch::Sender<()>,
 }
@@ -39,7 +42,7 @@ impl Sessions {
         self.by_id.load().get(id).filter(is_theirs).filter(|session| !session.ended.is_cancelled()).cloned()
     }
 
-    fn edit<R>(&self, change: impl FnOnce(&mut HashMap<String, Arc<Session>>) -> R) -> R {
+    fn edit<R>(&self, change: impl FnOnce(&mut ById) -> R) -> R {
         let _editing = self.editing.lock();
         let mut sessions = Arc::unwrap_or_clone(self.by_id.load_full());
         let outcome = change(&mut sessions);

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use patchbay_connection::ListKind;
 use patchbay_connection::wire::Raw;
@@ -24,7 +25,7 @@ pub(crate) struct Target {
 }
 
 /// The views in use. Clients that have the same profile and get the same names share one.
-pub(crate) type Views = ArcSwap<HashMap<Key, Arc<View>>>;
+pub(crate) type Views = ArcSwap<HashMap<Key, Arc<View>, RandomState>>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Key {
@@ -48,8 +49,11 @@ pub(crate) struct View {
 
 struct List {
     json: Raw,
-    targets: IndexMap<String, Target>,
+    targets: Targets,
 }
+
+/// By merged name.
+type Targets = IndexMap<String, Target, RandomState>;
 
 impl Gateway {
     pub(crate) fn view(&self, sight: &Sight) -> Arc<View> {
@@ -103,13 +107,8 @@ fn tools_of(servers: &[Arc<Server>], sight: &Sight) -> Vec<(Arc<str>, MCPTool)> 
     tools
 }
 
-fn merge(
-    kind: ListKind,
-    servers: &[Arc<Server>],
-    known: &HashSet<&str>,
-    sight: &Sight,
-) -> (Vec<Raw>, IndexMap<String, Target>) {
-    let (mut items, mut targets) = (Vec::new(), IndexMap::new());
+fn merge(kind: ListKind, servers: &[Arc<Server>], known: &HashSet<&str>, sight: &Sight) -> (Vec<Raw>, Targets) {
+    let (mut items, mut targets) = (Vec::new(), Targets::default());
     for (server, catalog) in servers.iter().filter_map(|server| Some((server, server.catalog_among(&sight.own)?))) {
         for mut item in catalog.items(kind).into_iter().filter_map(Raw::object) {
             let name: String = item.read(kind.identity()).unwrap_or_default();

@@ -68,13 +68,11 @@ impl MCPServerManager {
             return self.relay(&self.server_for(server, call.client)?, method, params, call, None).await;
         }
         let (server, mut params) = (self.server(server)?, params);
-        let tool: String = params.read("name").ok_or_else(|| Diagnosis::new(Code::Usage, "the call names no tool"))?;
         // Of two keys of one name, the server must read the one that is checked, shown and recorded here.
-        params.set("name", Raw::of(&tool));
-        if let Some(arguments) = params.get("arguments").cloned() {
-            params.set("arguments", arguments);
-        }
-        let mut open = OpenCall::new(server, call.client, tool, &params);
+        params.drop_repeats("name");
+        params.drop_repeats("arguments");
+        let tool = params.text("name").ok_or_else(|| Diagnosis::new(Code::Usage, "the call names no tool"))?;
+        let mut open = OpenCall::new(server, call.client, tool.into_owned(), &params);
         let is_resumed = open.resumes(call.client, &params);
         if let Err(refusal) = self.apply_rules(&mut open, is_resumed).await {
             open.end(Some(Err(&refusal)));

@@ -11,6 +11,8 @@ use ts_rs::TS;
 
 /// How many members or items of one value are opened. Each takes some twenty times the memory of its shortest text.
 const MAX_PARTS: usize = 1 << 16;
+/// The keys of nearly every call and result, which are not copied each time.
+const COMMON_KEYS: [&str; 7] = ["name", "arguments", "_meta", "content", "structuredContent", "isError", "resultType"];
 
 /// The text of one valid JSON value. Cloning shares the bytes.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -56,6 +58,16 @@ impl Raw {
     /// Decodes the value, if it has that shape.
     pub fn read<T: DeserializeOwned>(&self) -> Option<T> {
         serde_json::from_slice(&self.0).ok()
+    }
+
+    /// The text, if this is a string. It is copied only if it has escapes.
+    pub fn text(&self) -> Option<Cow<'_, str>> {
+        let inside = self.0.strip_prefix(b"\"")?.strip_suffix(b"\"")?;
+        if inside.contains(&b'\\') {
+            self.read().map(Cow::Owned)
+        } else {
+            str::from_utf8(inside).ok().map(Cow::Borrowed)
+        }
     }
 
     /// The members, if this is an object.
@@ -135,6 +147,11 @@ impl Object {
         self.get(key)?.read()
     }
 
+    /// A member that is a string.
+    pub fn text(&self, key: &str) -> Option<Cow<'_, str>> {
+        self.get(key)?.text()
+    }
+
     /// A member that is itself an object.
     pub fn object(&self, key: &str) -> Option<Object> {
         self.get(key)?.object()
@@ -148,9 +165,23 @@ impl Object {
     /// Replaces a member where it stands, or adds it. No repeat of the key is left for another reader to prefer.
     pub fn set(&mut self, key: impl Into<Cow<'static, str>>, value: Raw) {
         let key = key.into();
-        let place = self.0.iter().position(|(name, _)| *name == key).unwrap_or(self.0.len());
-        self.0.retain(|(name, _)| *name != key);
-        self.0.insert(place, (key, value));
+        self.drop_repeats(&key);
+        match self.0.iter_mut().find(|(name, _)| *name == key) {
+            Some((_, old)) => *old = value,
+            None => self.0.push((key, value)),
+        }
+    }
+
+    /// Leaves one member of that key: in the first one's place, with the value that counts.
+    pub fn drop_repeats(&mut self, key: &str) {
+        let is_it = |(name, _): &(Cow<str>, Raw)| name == key;
+        if let (Some(first), Some(last)) = (self.0.iter().position(is_it), self.0.iter().rposition(is_it))
+            && first != last
+        {
+            let kept = self.0.remove(last);
+            self.0.retain(|member| !is_it(member));
+            self.0.insert(first, kept);
+        }
     }
 
     /// Adds a member unless there is one.
@@ -246,11 +277,20 @@ pub(super) fn write_string(out: &mut Vec<u8>, text: &str) {
 
 /// An [`Object`] that still borrows from the text, so that a whole message is checked in one pass.
 #[derive(Default)]
-pub(super) struct Members<'a>(Vec<(String, &'a RawValue)>);
+pub(super) struct Members<'a>(Vec<(Key<'a>, &'a RawValue)>);
+
+#[derive(Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl Key<'_> {
+    fn into_static(self) -> Cow<'static, str> {
+        COMMON_KEYS.into_iter().find(|&common| common == self.0).map_or_else(|| self.0.into_owned().into(), Cow::from)
+    }
+}
 
 impl Members<'_> {
     pub(super) fn within(self, whole: &Bytes) -> Object {
-        Object(self.0.into_iter().map(|(key, value)| (key.into(), Raw::within(whole, value))).collect())
+        Object(self.0.into_iter().map(|(key, value)| (key.into_static(), Raw::within(whole, value))).collect())
     }
 }
 

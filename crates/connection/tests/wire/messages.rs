@@ -93,6 +93,21 @@ proptest! {
     }
 
     #[test]
+    fn dropping_repeats_keeps_the_first_place_and_the_last_value(members in members_of(json())) {
+        let (before, mut after) = (object(&members), object(&members));
+        after.drop_repeats("a");
+        let places = |object: &Object| (0..).zip(object.iter()).filter(|(_, (key, _))| *key == "a").map(|(at, _)| at).collect::<Vec<_>>();
+        prop_assert_eq!(places(&after), places(&before).into_iter().take(1).collect::<Vec<_>>());
+        prop_assert_eq!(after.get("a"), before.get("a"));
+    }
+
+    #[test]
+    fn a_value_is_the_same_text_whether_borrowed_or_decoded(text in prop_oneof![json(), r#""[a-zé ]{0,8}""#]) {
+        let value = Raw::parse(format!(" {text} ")).unwrap();
+        prop_assert_eq!(value.text().map(String::from), value.read::<String>());
+    }
+
+    #[test]
     fn setting_a_member_leaves_no_repeat_of_it_and_changes_no_other(mut members in members_of(json())) {
         let mut object = object(&members);
         object.set("a", Raw::of("new"));

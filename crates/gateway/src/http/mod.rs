@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering;
 
 use axum::body::Body;
 use axum::http::header::{ALLOW, AUTHORIZATION, WWW_AUTHENTICATE};
-use axum::http::{HeaderMap, Method, Request, StatusCode};
+use axum::http::{HeaderMap, HeaderValue, Method, Request, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures_util::future::BoxFuture;
 use futures_util::stream::{self, StreamExt};
@@ -26,8 +26,13 @@ use crate::tokens::Identity;
 
 /// The token in a request's `Authorization` header.
 pub fn bearer_token(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+    let (scheme, token) = text_of(headers.get(AUTHORIZATION)?).split_at_checked("bearer ".len())?;
+    scheme.eq_ignore_ascii_case("bearer ").then(|| token.trim_ascii())
+}
+
+/// A header's value, or a mark that matches nothing. [`HeaderValue::to_str`] would check it a byte at a time.
+fn text_of(value: &HeaderValue) -> &str {
+    str::from_utf8(value.as_bytes()).unwrap_or("\u{FFFD}")
 }
 
 impl Gateway {
@@ -93,14 +98,14 @@ impl Gateway {
     }
 
     fn session_of(&self, request: &HeaderMap, identity: &Identity, route: &Route) -> Result<Arc<Session>, Refusal> {
-        let text = |name| request.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()));
-        if let Some(Err(reason)) = text(headers::PROTOCOL_VERSION).map(|date| date.parse::<Revision>()) {
+        let text = |name| request.get(name).map(text_of);
+        if let Some(Err(reason)) = text(headers::PROTOCOL_VERSION).map(str::parse::<Revision>) {
             return Err(refuse(StatusCode::BAD_REQUEST, &reason));
         }
         let id = text(headers::SESSION);
         let id =
             id.ok_or_else(|| refuse(StatusCode::BAD_REQUEST, "there is no Mcp-Session-Id: send `initialize` first"))?;
-        let session = self.sessions.find(&id, identity, route);
+        let session = self.sessions.find(id, identity, route);
         session.ok_or_else(|| refuse(StatusCode::NOT_FOUND, "there is no such session: send `initialize` again"))
     }
 

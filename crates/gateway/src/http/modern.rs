@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use axum::http::{HeaderMap, HeaderName, StatusCode};
-use axum::response::Response;
 use patchbay_connection::wire::headers::{self, MirroredArgument};
 use patchbay_connection::wire::{Message, Object, Request, code, error};
 
@@ -16,14 +15,14 @@ use crate::session::Route;
 use crate::tokens::Identity;
 
 impl Gateway {
-    pub(super) async fn post_modern(
+    pub(super) fn post_modern(
         self: &Arc<Self>,
         head: &HeaderMap,
         request: Request,
         stated: Option<String>,
         identity: Identity,
         route: Route,
-    ) -> Result<Response, Refusal> {
+    ) -> Result<Answering, Refusal> {
         let id = request.id.clone();
         let terms = self.check(head, &request, stated, &identity, &route).map_err(|error| {
             Refusal::new(StatusCode::BAD_REQUEST, &Message::Response { id: id.clone(), outcome: Err(error) })
@@ -32,7 +31,7 @@ impl Gateway {
         self.meet(&session, &request, &terms);
         let mailbox = Arc::<Mailbox>::default();
         let outcome = self.answer(&session, request, terms, mailbox.clone(), false);
-        Ok(Answering::new(id, outcome, takes_streams(head).then_some(mailbox), true).respond().await)
+        Ok(Answering::new(id, outcome, takes_streams(head).then_some(mailbox), true))
     }
 
     fn check(

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use axum::body::Body;
 use axum::http::header::{ACCEPT, CONTENT_TYPE};
+use axum::http::request::Parts;
 use axum::http::{HeaderMap, Request as HttpRequest, StatusCode};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
@@ -13,6 +14,7 @@ use patchbay_connection::wire::{MAX_MESSAGE, Message, Request, Revision, error, 
 use tokio::time::timeout;
 
 use super::respond::{Answering, Refusal, json, refuse};
+use super::text_of;
 use crate::gateway::Gateway;
 use crate::mailbox::Mailbox;
 use crate::relay::{Terms, id_in, too_large};
@@ -28,9 +30,9 @@ impl Gateway {
         identity: Identity,
         route: Route,
     ) -> Result<Response, Refusal> {
-        let (head, body) = request.into_parts();
-        let (head, body) = (&head.headers, read_json(&head.headers, body).await?);
-        let named = || head.get(headers::PROTOCOL_VERSION)?.to_str().ok()?.parse().ok();
+        let (Parts { headers: own_head, .. }, body) = request.into_parts();
+        let (head, body) = (&own_head, read_json(&own_head, body).await?);
+        let named = || text_of(head.get(headers::PROTOCOL_VERSION)?).parse().ok();
         let is_sessionless = !head.contains_key(headers::SESSION) && named().is_some_and(Revision::is_modern);
 
         if let Some(batch) = split_batch(&body) {
@@ -50,13 +52,16 @@ impl Gateway {
         match message {
             Message::Request(request) => {
                 let stated = Terms::stated_revision(&request);
-                return match request.method.as_str() {
-                    "initialize" if stated.is_none() => Box::pin(self.initialize(request, identity, route)).await,
-                    method if is_sessionless || stated.is_some() || method == "server/discover" => {
-                        self.post_modern(head, request, stated, identity, route).await
+                let answering = match request.method.as_str() {
+                    "initialize" if stated.is_none() => {
+                        return Box::pin(self.initialize(request, identity, route)).await;
                     }
-                    _ => self.post_in_session(head, request, &identity, &route).await,
+                    method if is_sessionless || stated.is_some() || method == "server/discover" => {
+                        self.post_modern(head, request, stated, identity, route)?
+                    }
+                    _ => self.post_in_session(head, request, &identity, &route)?,
                 };
+                return Ok(answering.respond(own_head).await);
             }
             Message::Notification(notification) if is_sessionless => {
                 self.standing_session(identity, route).inspect(|session| self.notice(session, notification));
@@ -89,19 +94,19 @@ impl Gateway {
         Ok(response)
     }
 
-    async fn post_in_session(
+    fn post_in_session(
         self: &Arc<Self>,
         head: &HeaderMap,
         request: Request,
         identity: &Identity,
         route: &Route,
-    ) -> Result<Response, Refusal> {
+    ) -> Result<Answering, Refusal> {
         let session = self.session_of(head, identity, route)?;
         let own = takes_streams(head).then(Arc::<Mailbox>::default);
         let mailbox = own.clone().unwrap_or_else(|| session.peer.mailbox.clone());
         let id = request.id.clone();
         let outcome = self.answer(&session, request, Terms::of_session(&session), mailbox, true);
-        Ok(Answering::new(id, outcome, own, false).respond().await)
+        Ok(Answering::new(id, outcome, own, false))
     }
 }
 
@@ -110,12 +115,12 @@ pub(super) fn too_many_sessions() -> Refusal {
 }
 
 pub(super) fn takes_streams(head: &HeaderMap) -> bool {
-    let mut accepted = head.get_all(ACCEPT).iter().filter_map(|value| value.to_str().ok()).peekable();
+    let mut accepted = head.get_all(ACCEPT).iter().map(text_of).peekable();
     accepted.peek().is_none() || accepted.any(|types| types.contains("text/event-stream") || types.contains("*/*"))
 }
 
 async fn read_json(head: &HeaderMap, mut body: Body) -> Result<Bytes, Refusal> {
-    let stated = head.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
+    let stated = head.get(CONTENT_TYPE).and_then(|value| text_of(value).split(';').next());
     if !stated.is_some_and(|kind| kind.trim().eq_ignore_ascii_case("application/json")) {
         return Err(refuse(StatusCode::UNSUPPORTED_MEDIA_TYPE, "the Content-Type must be application/json"));
     }

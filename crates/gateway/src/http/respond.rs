@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use axum::body::Body;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
-use axum::http::{HeaderValue, StatusCode};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
@@ -41,9 +41,15 @@ pub(super) fn refuse(status: StatusCode, reason: &str) -> Refusal {
 }
 
 pub(super) fn json(status: StatusCode, body: Vec<u8>) -> Response {
+    json_reusing(HeaderMap::new(), status, body)
+}
+
+/// hyper reads the next request into the last response's map, so one that goes round is allocated once a connection.
+fn json_reusing(mut spare: HeaderMap, status: StatusCode, body: Vec<u8>) -> Response {
+    spare.clear();
+    spare.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     let mut response = Response::new(Body::from(body));
-    *response.status_mut() = status;
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    (*response.status_mut(), *response.headers_mut()) = (status, spare);
     response
 }
 
@@ -80,7 +86,8 @@ impl Answering {
         Self { id, outcome: Some(Box::pin(outcome)), mailbox, is_modern }
     }
 
-    pub(super) async fn respond(mut self) -> Response {
+    /// Only the memory of `spare` is used.
+    pub(super) async fn respond(mut self, spare: HeaderMap) -> Response {
         let takes_streams = self.mailbox.is_some();
         let first = tokio::select! {
             biased;
@@ -89,9 +96,9 @@ impl Answering {
         };
         let opening = match first {
             Some(Next::Done(outcome)) => match (self.unread(), outcome) {
-                (unread, Some(outcome)) if unread.is_empty() => return self.plain(outcome),
+                (unread, Some(outcome)) if unread.is_empty() => return self.plain(outcome, spare),
                 (_, None) if !takes_streams => {
-                    return self.plain(Err(error(code::INTERNAL_ERROR, "the request was cancelled")));
+                    return self.plain(Err(error(code::INTERNAL_ERROR, "the request was cancelled")), spare);
                 }
                 (unread, outcome) => self.closing(unread, outcome),
             },
@@ -128,7 +135,7 @@ impl Answering {
         unread.iter().chain(&response).map(|message| event_of(message)).collect::<Vec<_>>().concat().into()
     }
 
-    fn plain(&self, outcome: Outcome) -> Response {
+    fn plain(&self, outcome: Outcome, spare: HeaderMap) -> Response {
         let status = match outcome.as_ref().err().filter(|_| self.is_modern).and_then(|error| error.read("code")) {
             Some(code::METHOD_NOT_FOUND) => StatusCode::NOT_FOUND,
             Some(code::HEADER_MISMATCH | code::MISSING_CAPABILITY | code::UNSUPPORTED_VERSION) => {
@@ -136,7 +143,7 @@ impl Answering {
             }
             _ => StatusCode::OK,
         };
-        json(status, Message::Response { id: self.id.clone(), outcome }.encode())
+        json_reusing(spare, status, Message::Response { id: self.id.clone(), outcome }.encode())
     }
 }
 

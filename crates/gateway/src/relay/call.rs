@@ -39,11 +39,11 @@ struct Suspendable {
 }
 
 impl Relay {
-    pub(super) async fn forward(&self, method: String, params: Object) -> Outcome {
+    pub(super) async fn forward(&self, method: &str, params: Object) -> Outcome {
         if self.terms.is_modern {
-            return Box::pin(self.forward_modern(method, params)).await;
+            return Box::pin(self.forward_modern(method.to_owned(), params)).await;
         }
-        self.route(&method, params, self.call(self)).await
+        self.route(method, params, self.call(self)).await
     }
 
     pub(super) fn call<'a>(&'a self, audience: &'a dyn Audience) -> Call<'a> {

@@ -58,7 +58,7 @@ impl Terms {
                     result.set_default("cacheScope", || Raw::of("private"));
                 }
             }
-            Ok(result) if result.read::<String>("resultType").is_some_and(|kind| kind == "complete") => {
+            Ok(result) if result.text("resultType").is_some_and(|kind| kind == "complete") => {
                 result.remove("resultType");
             }
             Err(error) if self.is_modern && error.read("code") == Some(code::RESOURCE_NOT_FOUND) => {

@@ -85,9 +85,9 @@ impl Gateway {
                     format!("{MAX_IN_FLIGHT} requests are in flight already"),
                 )));
             }
-            let method = request.method.clone();
+            let Request { id, method, params } = request;
             // Pinned here, so that this large future is not stored twice.
-            let outcome = relay.cancelled.run_until_cancelled(pin!(relay.dispatch(request))).await?;
+            let outcome = relay.cancelled.run_until_cancelled(pin!(relay.dispatch(id, &method, params))).await?;
             Some(relay.terms.finish(&method, outcome))
         }
     }
@@ -119,7 +119,7 @@ impl Relay {
         Sight { own: self.session.client.own_lists(), ..self.gateway.sight(&self.session.identity.name) }
     }
 
-    async fn dispatch(&self, Request { id, method, params }: Request) -> Outcome {
+    async fn dispatch(&self, id: Raw, method: &str, params: Object) -> Outcome {
         if method == "tools/call" {
             return self.forward(method, params).await;
         }
@@ -128,7 +128,7 @@ impl Relay {
             if let Some(kind) = ListKind::ALL.into_iter().find(|kind| kind.method() == method) {
                 return self.list(kind, &params).await;
             }
-            match (method.as_str(), self.terms.is_modern) {
+            match (method, self.terms.is_modern) {
                 ("initialize", false) => self.initialize(&params).await,
                 ("ping", false) => Ok(Object::new()),
                 ("logging/setLevel", false) => self.set_level(&params).await,
@@ -140,7 +140,7 @@ impl Relay {
                     "initialize" | "ping" | "logging/setLevel" | "resources/subscribe" | "resources/unsubscribe",
                     true,
                 )
-                | ("server/discover" | "subscriptions/listen", false) => Err(no_such_method(&method)),
+                | ("server/discover" | "subscriptions/listen", false) => Err(no_such_method(method)),
                 _ => self.forward(method, params).await,
             }
         })

@@ -1,5 +1,6 @@
 //! Which server a request is for, and under what name.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use patchbay_connection::ListKind;
@@ -29,16 +30,13 @@ impl Gateway {
 impl Relay {
     /// Finds a request's server, puts that server's own names into the request, and sends it there.
     pub(super) async fn route(&self, method: &str, mut params: Object, call: Call<'_>) -> Outcome {
-        let text = |object: &Object, key: &str| {
-            object.read::<String>(key).ok_or_else(|| invalid_params(format!("there is no `{key}`")))
-        };
         let server = match (&self.session.route, method) {
             (Route::One(server), _) => server.clone(),
             (Route::Merged, "tools/call" | "prompts/get") => {
                 let kind = if method == "tools/call" { ListKind::Tools } else { ListKind::Prompts };
                 let (merged, sight) = (text(&params, "name")?, self.sight());
                 if kind == ListKind::Tools {
-                    match (merged.as_str(), sight.problem()) {
+                    match (&*merged, sight.problem()) {
                         (ping::NAME, _) if self.gateway.settings.load().ping_tool => {
                             return Ok(self.gateway.report(&sight, self.session.client.origin()));
                         }
@@ -53,7 +51,8 @@ impl Relay {
                 server
             }
             (Route::Merged, "resources/read") => {
-                return Box::pin(self.read(&text(&params, "uri")?, params, call)).await;
+                let uri = text(&params, "uri")?.into_owned();
+                return Box::pin(self.read(&uri, params, call)).await;
             }
             (Route::Merged, "completion/complete") => {
                 let mut reference = params.object("ref").unwrap_or_default();
@@ -86,7 +85,7 @@ impl Relay {
             Reach::Profile(..) if !sight.has_server(server) => format!("there is no server `{server}`"),
             Reach::Profile(..) if method != "tools/call" => return None,
             Reach::Profile(..) => {
-                format!("Unknown tool: {}", params.read::<String>("name").filter(|tool| !sight.has_tool(server, tool))?)
+                format!("Unknown tool: {}", params.text("name").filter(|tool| !sight.has_tool(server, tool))?)
             }
         };
         Some(Err(invalid_params(reason)))
@@ -151,6 +150,10 @@ impl Relay {
         }
         outcome
     }
+}
+
+fn text<'a>(object: &'a Object, key: &str) -> Result<Cow<'a, str>, Object> {
+    object.text(key).ok_or_else(|| invalid_params(format!("there is no `{key}`")))
 }
 
 fn alias_contents(result: &mut Object, server: &str) {
