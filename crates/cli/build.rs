@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
-/// The starts of symbols, one a line. First come those of a call, then after a blank line those of starting up.
+/// The starts of symbols, one a line, in groups with a blank line between: those of a call, then those of starting up.
+/// Of each, the generic functions that have many copies come apart, so that they do not thin out the rest.
 const ORDER: &str = include_str!("link-order.txt");
 
 fn main() -> io::Result<()> {

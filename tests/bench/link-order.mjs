@@ -1,5 +1,6 @@
 // Prints the functions that a hub and a bridge run, for scripts/link-order. PATCHBAY must have its symbols.
 
+import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "../rig/client.mjs";
@@ -54,13 +55,22 @@ function countEntries() {
   return entries;
 }
 
+/** The patterns that stand for many copies of a generic function, of which most never run. */
+function broadPatterns() {
+  const copies = new Map();
+  const symbols = execFileSync("nm", ["--just-symbols", PATCHBAY], { encoding: "utf8", maxBuffer: 1 << 28 });
+  for (const name of symbols.split("\n").map(patternFor)) copies.set(name, (copies.get(name) ?? 0) + 1);
+  return new Set([...copies.keys()].filter((name) => copies.get(name) > 2));
+}
+
 try {
   home.save({ light: lightEntry("light", 2), scripted: home.scripted("scripted", "--era=modern") });
   await runHub([], CALLS);
   await runHub(["--background"], 1);
-  const entries = countEntries();
-  const group = (isOfCalls) => [...entries.keys()].filter((name) => entries.get(name) >= CALLS === isOfCalls).sort();
-  console.log([group(true), group(false)].map((names) => names.join("\n")).join("\n\n"));
+  const [entries, broad] = [countEntries(), broadPatterns()];
+  const groups = [[], [], [], []];
+  for (const [name, count] of entries) groups[(count >= CALLS ? 0 : 2) + Number(broad.has(name))].push(name);
+  console.log(groups.map((names) => names.sort().join("\n")).join("\n\n"));
 } finally {
   await home.close();
 }
