@@ -27,7 +27,9 @@ async function measure(t, serverCount, clientCount) {
   }
   const each = (method) => Promise.all(names.map((name) => hub.api(method, { name })));
 
+  const began = performance.now();
   await step("start every server", serverCount, () => each("start_server"));
+  figures["wait until every server runs"] = { work: serverCount, value: performance.now() - began, unit: "ms" };
   const token = await hub.token();
   let clients;
   await step("connect every client, and list every tool to each", clientCount * serverCount, async () => {
