@@ -21,7 +21,7 @@ pub use difference::{DiffSign, Difference};
 pub use document::{Document, OTHER_KEYS, Saved, ServersFile};
 #[allow(deprecated)]
 pub use entry::{
-    Addressing, AuthTokenType, InputKind, InputVar, ListCapability, MCPCapabilities, MCPServerConfig,
+    Addressing, AuthTokenType, BaseEnvironment, InputKind, InputVar, ListCapability, MCPCapabilities, MCPServerConfig,
     MCPServerConfigV2, MCPServerConfigWrapper, MCPTransportType, OAuth, OnToolChange, ProtocolVersion, Record,
     RemoteTransportConfig, ResourcesCapability, Scope, ServerInfo, Settings, Start, StdioTransportConfig,
     TransportConfig, split_command_line,

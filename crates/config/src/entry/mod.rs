@@ -24,7 +24,7 @@ pub(crate) use fields::{kind_of, spellings};
 #[allow(deprecated)]
 pub use legacy::{MCPServerConfig, MCPServerConfigWrapper};
 pub(crate) use settings::lets_through;
-pub use settings::{OnToolChange, Record, Scope, Settings, Start};
+pub use settings::{BaseEnvironment, OnToolChange, Record, Scope, Settings, Start};
 pub use transport::{
     Addressing, AuthTokenType, MCPTransportType, RemoteTransportConfig, StdioTransportConfig, TransportConfig,
 };

@@ -10,7 +10,7 @@ use super::fields::Fields;
 /// Stands for "no limit", and is still small enough to add to any clock.
 const A_YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
 
-/// The keys that both entry formats share. Changing one never restarts the server.
+/// The keys that both entry formats share. Only a change of `disabled`, `scope` or `environment` restarts the server.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Settings {
@@ -22,6 +22,8 @@ pub struct Settings {
     pub idle_stop_s: Option<f64>,
     /// Who shares one instance.
     pub scope: Scope,
+    /// The variables that the entry's own `env` is laid over.
+    pub environment: BaseEnvironment,
     /// Seconds allowed for the handshake; 0 for no limit.
     pub start_timeout_s: Option<f64>,
     /// Seconds of silence allowed in a call; 0 for no limit.
@@ -63,6 +65,19 @@ pub enum Scope {
     Project,
     /// One client connection.
     Session,
+}
+
+/// The variables that a server inherits, and from which `${NAME}` in its entry is filled in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum BaseEnvironment {
+    /// The user's, as their login shell has them.
+    #[default]
+    Login,
+    /// Those of the `patchbay connect` or the terminal that calls the server. `link` sets this.
+    Client,
+    /// Only what any program needs to run. `${NAME}` is still filled in from the login shell.
+    Minimal,
 }
 
 /// What happens when a server's tools change.
@@ -120,6 +135,7 @@ impl Settings {
             start: fields.or_default("start")?,
             idle_stop_s: fields.seconds("idle_stop_s")?,
             scope: fields.or_default("scope")?,
+            environment: fields.or_default("environment")?,
             start_timeout_s: fields.seconds("start_timeout_s")?,
             call_timeout_s: fields.seconds("call_timeout_s")?,
             disabled_tools: fields.or_default("disabled_tools")?,
