@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use patchbay_config::Diagnosis;
 use patchbay_connection::wire::JsonText;
-use patchbay_hub::requests;
+use patchbay_hub::{Terminal, requests};
 use patchbay_manager::State as ServerState;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -48,7 +48,9 @@ pub async fn is_server_alive(hub: State<'_, Hub>, name: String) -> Result<bool, 
 
 #[tauri::command]
 pub async fn list_tools(hub: State<'_, Hub>, name: String) -> Result<Vec<Tool>, Diagnosis> {
-    Ok(unwrapped(hub.api().await?.send(requests::GetLists { name, start: false }).await?.tools))
+    Ok(unwrapped(
+        hub.api().await?.send(requests::GetLists { name, start: false, terminal: Terminal::default() }).await?.tools,
+    ))
 }
 
 /// The Api carries payloads as text; these commands give objects.

@@ -250,3 +250,24 @@ test("the palette reaches prompts, tabs, clients and their profiles from any pag
   await choose("new token", "New token");
   await page.getByRole("dialog", { name: "New token" }).waitFor();
 });
+
+test("a linked server's settings show its copies, and what one for all would save", async (t) => {
+  const linked = { scope: "project", environment: "client" };
+  const { home, page, ui } = await openUi(t, (home) => ({ alpha: home.scripted("alpha", linked) }));
+  const clients = [];
+  for (const project of ["shop", "shop", "blog"]) {
+    clients.push(await home.connect({ args: ["--client", "cursor"], cwd: home.folder(project) }));
+    await clients.at(-1).call("alpha__echo");
+  }
+  await ui.go("servers", "alpha", "settings");
+  const copies = page.getByRole("table", { name: "Running copies" });
+  await copies.getByRole("row", { name: /^cursor shop Running 2 / }).waitFor();
+  await copies.getByRole("row", { name: /^cursor blog Running 1 / }).waitFor();
+  await ui.sees(/One copy for all would save about \d/);
+
+  await ui.press("Share one copy");
+  await ui.press("Save");
+  await copies.waitFor({ state: "detached" });
+  const pids = await Promise.all(clients.map(async (client) => (await client.json("alpha__whoami")).pid));
+  assert.equal(new Set(pids).size, 1);
+});

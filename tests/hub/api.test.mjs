@@ -104,7 +104,7 @@ test("what the window does shows on the command line", async (t) => {
   await hub.api("start_all");
   await hub.untilState("beta", "running");
   assert.deepEqual(await states(), ["beta running"]);
-  assert.ok((await hub.api("get_memory", { name: "beta" })) > 0);
+  assert.ok((await hub.api("list_copies", { name: "beta" }))[0].memory > 0);
 
   await hub.api("stop_all");
   await hub.untilState("beta", "stopped");

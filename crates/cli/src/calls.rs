@@ -1,11 +1,9 @@
 //! `call` and `prompt`, and the sending of any request.
 
-use std::path::PathBuf;
-
 use futures_util::StreamExt;
 use patchbay_config::{Code, Diagnosis, Home};
 use patchbay_connection::wire::{JsonText, Object, Raw, random_hex};
-use patchbay_hub::{Api, HubEvent, requests};
+use patchbay_hub::{Api, HubEvent, Terminal, requests};
 use serde_json::Value;
 
 use crate::arguments::Arguments;
@@ -42,7 +40,7 @@ impl Call {
 /// The schema of a tool's arguments, or `null` if it is not known.
 pub async fn schema(api: &Api, server: &str, name: &str) -> Outcome<Value> {
     inputs::ask(api, server).await?;
-    let listing = api.send(requests::GetLists { name: server.to_owned(), start: true });
+    let listing = api.send(requests::GetLists { name: server.to_owned(), start: true, terminal: Terminal::current() });
     let tools = match Waiting::on(&format!("starting {server}"), async |_| listing.await).await {
         // The call itself will start it.
         Err(cause) if cause.code == Code::Stopped => Vec::new(),
@@ -81,7 +79,7 @@ pub async fn send(api: &Api, server: &str, method: &str, params: Object) -> Outc
         method: method.to_owned(),
         params: JsonText(params.to_raw()),
         call_id: Some(id.clone()),
-        terminal: Some(terminal_folder()),
+        terminal: Terminal::current(),
     };
     let answer = Waiting::on(&format!("waiting for {server}"), async |waiting| {
         tokio::select! {
@@ -96,11 +94,6 @@ pub async fn send(api: &Api, server: &str, method: &str, params: Object) -> Outc
         let summary = format!("`{server}` answered with error {code}: {}", message.unwrap_or_default());
         Diagnosis::new(Code::ServerError, summary).evidence(error.get("data").map(Raw::as_str)).into()
     })
-}
-
-/// The current folder, or an empty path if a request cannot carry it.
-pub fn terminal_folder() -> PathBuf {
-    std::env::current_dir().ok().filter(|folder| folder.to_str().is_some()).unwrap_or_default()
 }
 
 async fn show_progress<Never>(api: &Api, id: &str, waiting: &Waiting) -> Never {

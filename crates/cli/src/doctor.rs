@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use futures_util::{StreamExt, TryStreamExt};
 use patchbay_config::{Diagnosis, Home, write_atomically};
-use patchbay_hub::{Api, Secrets, requests};
+use patchbay_hub::{Api, Secrets, Terminal, requests};
 use patchbay_manager::{Checkup, Stage, StageOutcome};
 use serde::Serialize;
 use serde_json::json;
@@ -85,7 +85,8 @@ impl Doctor {
 
     async fn examine(api: &Api, server: Option<String>) -> Outcome<Vec<Checkup>> {
         let (names, what) = one_or_all(api, server).await?;
-        let examining = futures_util::stream::iter(names).map(|name| api.send(requests::Examine { name }));
+        let examining = futures_util::stream::iter(names)
+            .map(|name| api.send(requests::Examine { name, terminal: Terminal::current() }));
         Ok(Waiting::on(&format!("examining {what}"), async |_| examining.buffered(AT_ONCE).try_collect().await).await?)
     }
 }

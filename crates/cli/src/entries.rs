@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use patchbay_config::{Code, Diagnosis, Home, MCPServerConfigV2};
+use patchbay_connection::program_outside_login_path;
 use patchbay_hub::{Request, requests};
 use serde_json::{Map, Value};
 
@@ -42,7 +43,11 @@ impl Add {
         let mut entry = Value::from(self.entry()?);
         let folder = self.folder_of_its_files(&entry);
         folder.iter().for_each(|folder| entry["cwd"] = folder.as_str().into());
+        let pinned = pin_program(&mut entry).await;
         edit(home, requests::SaveServer { name: self.name.clone(), entry: entry.to_string(), replacing: None }).await?;
+        if let Some(program) = pinned {
+            output::note(format_args!("It will run {}, as this terminal would.", program.display()));
+        }
         let place = folder.map(|folder| format!(", to run in {folder}")).unwrap_or_default();
         output::note(format_args!(
             "Added `{}`{place}. Try it with `patchbay tools {}`.",
@@ -84,6 +89,20 @@ impl Add {
         ];
         Ok(fields.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect())
     }
+}
+
+/// Makes an entry run the program that its command means in this terminal, if the hub would find another or none. That
+/// is so in a virtual environment, or after `nvm use`. Gives the program if it did.
+async fn pin_program(entry: &mut Value) -> Option<PathBuf> {
+    if entry["env"].get("PATH").is_some() {
+        return None;
+    }
+    let program = program_outside_login_path(entry["command"].as_str()?).await?;
+    let folder = program.parent()?;
+    // The folder goes on the PATH, since the program may need others from there, as `npx` needs `node`.
+    let path = std::env::join_paths([folder, Path::new("${PATH}")]).ok()?;
+    entry["env"]["PATH"] = path.to_str()?.into();
+    Some(program)
 }
 
 /// The complaint does not repeat the pair, which may be a bare key.

@@ -20,6 +20,9 @@ pub struct Serve {
     /// Be the hub that other commands start
     #[arg(long, hide = true, conflicts_with_all = ["config", "allow_anonymous"])]
     pub background: bool,
+    /// Start that hub, and end at once
+    #[arg(long, hide = true, conflicts_with_all = ["config", "allow_anonymous", "background"])]
+    pub detach: bool,
 }
 
 impl Serve {
@@ -39,6 +42,10 @@ impl Serve {
         host.shut_down().await;
         Ok(())
     }
+}
+
+pub fn detach() -> Outcome {
+    Ok(patchbay_hub::detach_hub().map_err(|error| Diagnosis::io("start a hub", &error))?)
 }
 
 pub fn serve_in_background(home: Home) -> Outcome {

@@ -4,7 +4,7 @@ use futures_util::future::join_all;
 use indexmap::IndexMap;
 use patchbay_config::{Code, Diagnosis, Home};
 use patchbay_connection::wire::{JsonText, Object, Raw};
-use patchbay_hub::{Lists, requests};
+use patchbay_hub::{Lists, Terminal, requests};
 
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, BOLD, DIM, PLAIN, Table, Waiting};
@@ -81,7 +81,9 @@ impl List {
             for name in &names {
                 inputs::ask(api, name).await?;
             }
-            let listing = names.iter().map(|name| api.send(requests::GetLists { name: name.clone(), start: true }));
+            let listing = names.iter().map(|name| {
+                api.send(requests::GetLists { name: name.clone(), start: true, terminal: Terminal::current() })
+            });
             let lists = Waiting::on(&format!("listing {what}"), async |_| join_all(listing).await).await;
             for server in api.send(requests::ListServers {}).await?.iter().filter(|server| names.contains(&server.name))
             {

@@ -138,9 +138,10 @@ enum Command {
 fn main() -> ExitCode {
     let Cli { command, json } = Cli::parse();
     let outcome = Home::locate().map_err(Failure::from).and_then(|home| match command {
-        // These two set up the process in their own way.
+        // These set up the process in their own way.
         Command::Connect(connect) => connect.run(&home),
         Command::Serve(serve) if serve.background => hub::serve_in_background(home),
+        Command::Serve(serve) if serve.detach => hub::detach(),
         command => {
             // One thread relays calls faster than several, and blocking work has its own.
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();

@@ -1,7 +1,7 @@
 //! `profile …`.
 
 use patchbay_config::{Home, ToolChoice};
-use patchbay_hub::{Api, ProfileInfo, requests};
+use patchbay_hub::{Api, ProfileInfo, Terminal, requests};
 use serde_json::json;
 
 use crate::clients::client_name;
@@ -83,7 +83,8 @@ impl Profile {
 
 /// A misspelt `--except` would show what it was meant to hide. A server that was never listed is not started for this.
 async fn warn_of_slips(api: &Api, server: String, choice: ToolChoice) -> Outcome {
-    let tools = api.send(requests::GetLists { name: server.clone(), start: false }).await?.tools;
+    let tools =
+        api.send(requests::GetLists { name: server.clone(), start: false, terminal: Terminal::current() }).await?.tools;
     let tools: Vec<String> = tools.iter().filter_map(|tool| tool.0.object()?.read("name")).collect();
     for name in choice.enabled_tools.into_iter().flatten().chain(choice.disabled_tools) {
         let alone = ToolChoice { enabled_tools: Some(vec![name.clone()]), disabled_tools: Vec::new() };

@@ -3,11 +3,11 @@
 use futures_util::StreamExt;
 use patchbay_config::Home;
 use patchbay_connection::wire::{Object, Raw, random_hex};
-use patchbay_hub::{Api, HubEvent, requests};
+use patchbay_hub::{Api, HubEvent, Terminal, requests};
 use patchbay_manager::Event;
 use serde_json::{Map, Value, json};
 
-use crate::calls::{send, terminal_folder};
+use crate::calls::send;
 use crate::failure::{Failure, Outcome};
 use crate::source::Source;
 use crate::{inputs, output, results};
@@ -40,7 +40,7 @@ impl Read {
         let (id, mut batches) = (random_hex::<8>(), api.events_unattended());
         batches.next().await;
         let (name, uri) = (self.server.clone(), self.uri.clone());
-        let subscription = requests::HoldSubscription { name, uri, call_id: id.clone(), terminal: terminal_folder() };
+        let subscription = requests::HoldSubscription { name, uri, call_id: id.clone(), terminal: Terminal::current() };
         let reading = async {
             while let Some(batch) = batches.next().await {
                 if batch.iter().any(|event| self.calls_for_reading(event, &id)) {

@@ -3,7 +3,7 @@
 use anstyle::Style;
 use futures_util::StreamExt;
 use patchbay_config::{Home, ServersFile};
-use patchbay_hub::{Api, HubEvent, HubKind, Request, requests};
+use patchbay_hub::{Api, HubEvent, HubKind, Request, Terminal, requests};
 use patchbay_manager::{Event, LogLine, LogSource, ServerStatus, State};
 use serde_json::json;
 
@@ -51,7 +51,11 @@ fn table_of(servers: &[ServerStatus]) -> Table {
     let mut table = Table::new(&["SERVER", "STATE", "TOOLS", "PID", "DETAIL"]);
     for server in servers {
         let tools = server.listed_at_ms.map_or("-".to_owned(), |_| server.tools.to_string());
-        let pid = server.pid.map_or("-".to_owned(), |pid| pid.to_string());
+        let pid = match server.pid {
+            Some(pid) if server.instances > 1 => format!("{pid} +{}", server.instances - 1),
+            Some(pid) => pid.to_string(),
+            None => "-".to_owned(),
+        };
         let detail = server.problem.as_ref().map_or((DIM, server.target.as_str()), |problem| (PLAIN, &problem.message));
         let state = server.state.to_string();
         table.row([(BOLD, &server.name), (style_of(server.state), &state), (PLAIN, &tools), (PLAIN, &pid), detail]);
@@ -70,12 +74,20 @@ fn style_of(state: State) -> Style {
 
 pub async fn start(home: &Home, name: String, json: bool) -> Outcome {
     inputs::ask(&hub(home).await?, &name).await?;
-    started(&ask_hub(home, &format!("starting {name}"), requests::StartServer { name }).await?, json)
+    started(
+        &ask_hub(home, &format!("starting {name}"), requests::StartServer { name, terminal: Terminal::current() })
+            .await?,
+        json,
+    )
 }
 
 pub async fn restart(home: &Home, name: String, json: bool) -> Outcome {
     inputs::ask(&hub(home).await?, &name).await?;
-    started(&ask_hub(home, &format!("restarting {name}"), requests::RestartServer { name }).await?, json)
+    started(
+        &ask_hub(home, &format!("restarting {name}"), requests::RestartServer { name, terminal: Terminal::current() })
+            .await?,
+        json,
+    )
 }
 
 pub async fn stop(home: &Home, name: String) -> Outcome {

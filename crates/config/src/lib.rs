@@ -29,6 +29,6 @@ pub use entry::{
 pub use files::{FileLock, Home, Stored, TextFile, Watch, decode_text, read_text, watch, write_atomically};
 pub use import::{ClientConfig, Connect, DEFAULT_PORT, Dialect, Entry, Syntax, import};
 pub use json::{JsonText, parse_json};
-pub use launch::{Context, Endpoint, Input, Launch, Process, Remote, Route};
+pub use launch::{Context, Endpoint, Input, Launch, NETWORK_VARIABLES, Network, Process, Remote, Route};
 pub use profile::{Profile, Profiles, ToolChoice};
 pub use sensitive::{MASK, Secret, secret_name, secrets_in_text};

@@ -68,7 +68,7 @@ fn launch(url: &str, scenario: &str, context: &Value, home: &Home) -> Result<Lau
 
 /// Follows the authorization server's redirect back to Patchbay's listener.
 async fn browse(sign_in: SignIn) -> Result<(), Box<dyn Error>> {
-    let (url, browser) = (sign_in.url().clone(), http_client(sign_in.url())?);
+    let (url, browser) = (sign_in.url().clone(), http_client(sign_in.url(), &patchbay_config::Network::default())?);
     let redirect = browser.get(url).send().await?;
     let back = redirect.headers().get("location").ok_or("the authorization server did not redirect")?.to_str()?;
     let (outcome, _page) = tokio::join!(sign_in.finish(std::future::pending()), browser.get(back).send());

@@ -56,7 +56,9 @@ impl Connection {
         params.edit_meta(|meta| {
             meta.set(meta::PROTOCOL_VERSION, Raw::of(&self.greeting.revision));
             meta.set_default(meta::CLIENT_INFO, || CLIENT_INFO.clone());
-            meta.set_default(meta::CLIENT_CAPABILITIES, || caller.capabilities.clone());
+            // A server may list other tools for other capabilities, so Patchbay's own listing states its clients'.
+            let capabilities = if caller.id.is_some() { caller.capabilities } else { &self.capabilities };
+            meta.set_default(meta::CLIENT_CAPABILITIES, || capabilities.clone());
             if let Some(level) = caller.log_level {
                 meta.set_default(meta::LOG_LEVEL, || Raw::of(&level));
             }

@@ -14,7 +14,7 @@ use crate::link::Link;
 use crate::listen::Listener;
 use crate::misdirected;
 use crate::observer::{Nobody, Observer};
-use crate::process::{Environment, Exit, explain_silence};
+use crate::process::{Exit, explain_silence};
 use crate::sign_in::Accounts;
 use crate::wire::headers::MirroredArgument;
 use crate::wire::{Raw, Revision};
@@ -22,8 +22,6 @@ use crate::wire::{Raw, Revision};
 /// How to open a connection.
 #[derive(Clone)]
 pub struct Options {
-    /// Where a process's variables come from.
-    pub environment: Environment,
     /// The client capabilities to declare in the handshake.
     pub capabilities: Raw,
     /// The [`Greeting::best_revision`] of the last time, which saves probing.
@@ -41,7 +39,6 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            environment: Environment::Inherited,
             capabilities: Raw::EMPTY_OBJECT,
             remembered: None,
             observer: Arc::new(Nobody),
@@ -56,6 +53,8 @@ impl Default for Options {
 pub struct Connection {
     pub(crate) link: Arc<Link>,
     pub(crate) greeting: Greeting,
+    /// The client capabilities that it was opened with. A modern server is told them again with each listing.
+    pub(crate) capabilities: Raw,
     pub(crate) listener: Option<Listener>,
     /// By tool, as of the last listing.
     pub(crate) mirrored: RwLock<HashMap<String, Vec<MirroredArgument>>>,
@@ -123,7 +122,7 @@ impl Connection {
         first: Option<Revision>,
         deadline: Instant,
     ) -> Result<Self, (Diagnosis, bool)> {
-        let opening = Link::open_with(launch, options);
+        let opening = Link::open(launch, options);
         let link = within(launch, options, deadline, opening).await.map_err(|cause| (cause, false))?;
         let greeting = async {
             tokio::select! {
@@ -132,7 +131,9 @@ impl Connection {
             }
         };
         let cause = match within(launch, options, deadline, greeting).await {
-            Ok(greeting) => return Ok(Self::resume(link, greeting)),
+            Ok(greeting) => {
+                return Ok(Self { capabilities: options.capabilities.clone(), ..Self::resume(link, greeting) });
+            }
             Err(cause) if cause.code == Code::NoHandshake => {
                 cause_of_silence(launch, &link).await.unwrap_or_else(|| cause.evidence(link.last_output()))
             }
@@ -154,7 +155,7 @@ impl Connection {
         link.agree_on(greeting.revision);
         let link = Arc::new(link);
         let listener = greeting.revision.is_modern().then(|| Listener::start(link.clone(), &greeting));
-        Self { link, greeting, listener, mirrored: RwLock::default() }
+        Self { link, greeting, capabilities: Raw::EMPTY_OBJECT, listener, mirrored: RwLock::default() }
     }
 
     /// What the server said of itself.

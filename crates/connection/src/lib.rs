@@ -26,7 +26,10 @@ pub use handshake::Greeting;
 pub use link::{Exchange, Link, Step, Unanswered};
 pub use listing::{ListKind, Listed};
 pub use observer::{Audience, Direction, Nobody, Observer, Output, Question};
-pub use process::{Environment, Exit, OWNER_VARIABLE, lacks_docker_stdin, missing_variable};
+pub use process::{
+    Environment, Exit, OWNER_VARIABLE, Variables, find_program, is_session_variable, lacks_docker_stdin,
+    missing_variable, own_variables, program_outside_login_path,
+};
 pub use sign_in::{Accounts, Offer, SignIn, Standing};
 pub use tool::MCPTool;
 pub use transport::http_client;

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use crate::backlog::Share;
 use crate::connection::Options;
 use crate::observer::{Observer, Question};
-use crate::process::{Environment, Exit};
+use crate::process::Exit;
 use crate::router::Router;
 use crate::steps::Steps;
 use crate::transport::{self, Transport};
@@ -60,19 +60,11 @@ pub struct Link {
 
 impl Link {
     /// Starts the process, or takes the first route of a remote server. Nothing is said yet.
-    pub async fn open(
-        launch: &Launch,
-        environment: Environment,
-        observer: Arc<dyn Observer>,
-    ) -> Result<Self, Diagnosis> {
-        Self::open_with(launch, &Options { environment, observer, ..Options::default() }).await
-    }
-
-    /// [`Link::open`], with the environment, observer and sign-ins of `options`.
-    pub async fn open_with(launch: &Launch, options: &Options) -> Result<Self, Diagnosis> {
-        let (name, environment, observer) = (&launch.name, options.environment, options.observer.clone());
+    pub async fn open(launch: &Launch, options: &Options) -> Result<Self, Diagnosis> {
+        let name = &launch.name;
+        let observer = options.observer.clone();
         let (router, transport) = match &launch.endpoint {
-            Endpoint::Process(process) => transport::stdio::launch(name, process, environment, observer).await?,
+            Endpoint::Process(process) => transport::stdio::launch(name, process, observer).await?,
             Endpoint::Remote(remote) => transport::connect(name, remote, options.accounts.as_ref(), observer).await?,
         };
         Ok(Self { router, transport })

@@ -23,6 +23,11 @@ pub trait Audience: Send + Sync {
 
     /// The server asks something.
     fn question(&self, _question: Question) {}
+
+    /// Whether it can be asked something while no call of its own is in flight.
+    fn takes_questions_between_calls(&self) -> bool {
+        false
+    }
 }
 
 /// A stream of text from a server's process.

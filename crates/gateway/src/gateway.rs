@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 
 use arc_swap::ArcSwap;
 use patchbay_connection::ListKind;
-use patchbay_manager::{MCPServerManager, Notice};
+use patchbay_manager::{Listeners, MCPServerManager, Notice};
 use serde::Deserialize;
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::{RecvError, TryRecvError};
@@ -124,24 +124,33 @@ async fn pass_on(mut notices: Receiver<Notice>, gateway: Weak<Gateway>) {
         let mut changed = BTreeSet::new();
         loop {
             match next {
-                Ok(Notice::ListChanged { server, private_to, kind }) => {
-                    changed.insert((kind, Some(server), private_to));
+                Ok(Notice::ListChanged { server, listeners, kind }) => {
+                    changed.insert((kind, Some(server), listeners));
                 }
                 Ok(Notice::Notification { server, private_to, notification }) => {
                     let hearing = sessions.iter().filter(|(sight, _)| sight.has_server(&server));
                     hearing.for_each(|(_, session)| session.hear(&server, private_to, &notification));
                 }
-                Err(TryRecvError::Lagged(_)) => changed.extend(ListKind::ANNOUNCED.map(|kind| (kind, None, None))),
+                Err(TryRecvError::Lagged(_)) => {
+                    changed.extend(ListKind::ANNOUNCED.map(|kind| (kind, None, Listeners::All)))
+                }
                 Err(TryRecvError::Empty | TryRecvError::Closed) => break,
             }
             next = notices.try_recv();
         }
         for (sight, session) in sessions {
-            let sees = |server: &Arc<str>| session.sees(server) && sight.has_server(server);
-            let seen = changed.iter().filter(|(_, server, private_to)| {
-                server.as_ref().is_none_or(sees) && private_to.is_none_or(|copy| session.client.uses(copy))
-            });
-            seen.map(|(kind, ..)| *kind).collect::<BTreeSet<_>>().into_iter().for_each(|kind| session.announce(kind));
+            let mut kinds = BTreeSet::new();
+            for (kind, server, listeners) in &changed {
+                let is_seen = server.as_ref().is_none_or(|server| {
+                    session.sees(server) && sight.has_server(server) && listeners.include(&session.client, server)
+                });
+                if is_seen {
+                    kinds.insert(*kind);
+                }
+            }
+            for kind in kinds {
+                session.announce(kind);
+            }
         }
     }
 }

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use patchbay_connection::wire::{Line, Lines, MAX_MESSAGE, split_batch};
+use patchbay_connection::Variables;
+use patchbay_connection::wire::{Line, Lines, MAX_MESSAGE, Message, Notification, Object, Raw, split_batch};
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 
@@ -12,6 +13,9 @@ use crate::gateway::Gateway;
 use crate::relay::too_large;
 use crate::session::{Route, Session};
 use crate::tokens::Identity;
+
+/// The notification with which `patchbay connect` begins. An environment can be too large for a header.
+const VARIABLES_METHOD: &str = "patchbay.variables";
 
 /// Who is at the other end of `patchbay connect`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,19 +28,44 @@ pub struct Bridge {
     pub folder: Option<PathBuf>,
 }
 
+/// The line that gives the hub the variables of a `patchbay connect`. It must come before any of the client's.
+pub fn variables_line(variables: &Variables) -> Vec<u8> {
+    let params = Object::new().with("variables", Raw::of(variables));
+    Message::Notification(Notification::new(VARIABLES_METHOD, params)).encode()
+}
+
+fn variables_in(line: &Bytes) -> Option<Variables> {
+    match Message::parse(line) {
+        Ok(Message::Notification(Notification { method, params })) if method == VARIABLES_METHOD => {
+            params.read("variables")
+        }
+        _ => None,
+    }
+}
+
 impl Gateway {
     /// Serves one client until it hangs up. The caller has made sure that it is the user's.
     pub async fn serve_lines(self: Arc<Self>, stream: impl AsyncRead + AsyncWrite, bridge: Bridge) {
         let route = bridge.server.map_or(Route::Merged, |server| Route::One(server.into()));
         let Some((_, session)) = self.open_session(Identity::trusted(&bridge.client), route) else { return };
         let (_in_use, _end_with_the_stream) = (session.in_use(), session.ended.clone().drop_guard());
-        bridge.folder.into_iter().for_each(|folder| session.client.settle_in(folder));
+        if let Some(folder) = bridge.folder {
+            session.client.set_folder(folder);
+        }
         let (mut reader, mut writer) = tokio::io::split(stream);
         let mailbox = &session.peer.mailbox;
         let read = async {
             let mut lines = Lines::new(MAX_MESSAGE);
+            let mut is_first_line = true;
             while lines.fill(&mut reader).await {
                 while let Some(line) = lines.pop() {
+                    if std::mem::take(&mut is_first_line)
+                        && let Line::Whole(line) = &line
+                        && let Some(variables) = variables_in(line)
+                    {
+                        session.client.set_variables(variables);
+                        continue;
+                    }
                     match line {
                         Line::Whole(line) if !line.trim_ascii().is_empty() => self.take_line(&session, &line),
                         Line::TooLong(_) => mailbox.put(&too_large()),

@@ -1,7 +1,6 @@
 //! One client's connection: what it has said of itself, what it waits for, and what it wants to hear.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -81,8 +80,8 @@ pub(crate) struct SessionState {
     /// From `resources/subscribe`, by the URI as the client knows it.
     pub(crate) subscriptions: HashMap<String, Subscribed>,
     pub(crate) listens: Vec<Arc<Listen>>,
-    /// For sessionless requests to `project` servers, a client for each folder.
-    pub(crate) projects: IndexMap<PathBuf, Arc<Client>>,
+    /// For sessionless requests to `project` servers, a client for each list of roots.
+    pub(crate) projects: IndexMap<Vec<String>, Arc<Client>>,
     /// Replaced when the client opens a new stream for notifications.
     pub(crate) stream: CancellationToken,
     /// Requests and streams.
@@ -130,7 +129,7 @@ impl Session {
             hello: OnceLock::new(),
             mailbox: Arc::default(),
             asked: Arc::default(),
-            early: Mutex::default(),
+            early: Mutex::new(Some(Vec::new())),
             ended: ended.clone(),
         });
         let client = client.unwrap_or_else(|| Client::new(Origin::Client(identity.name.clone()), peer.clone()));
@@ -245,8 +244,8 @@ pub(crate) struct Peer {
     /// For what belongs to no request.
     pub(crate) mailbox: Arc<Mailbox>,
     asked: Arc<Mutex<HashMap<Raw, oneshot::Sender<Outcome>>>>,
-    /// Questions of a server that was started during the client's handshake, to be listed.
-    early: Mutex<Vec<Question>>,
+    /// Questions of a server that was started during the client's handshake, to be listed. `None` after that.
+    early: Mutex<Option<Vec<Question>>>,
     ended: CancellationToken,
 }
 
@@ -282,8 +281,10 @@ impl Peer {
 
     /// Takes up the questions that came before the client had finished its handshake.
     pub(crate) fn take_up_early_questions(&self) {
-        let early = std::mem::take(&mut *self.early.lock());
-        early.into_iter().for_each(|question| self.question(question));
+        let early = self.early.lock().take();
+        for question in early.unwrap_or_default() {
+            self.question(question);
+        }
     }
 
     /// Takes the client's response to a question.
@@ -296,13 +297,16 @@ impl Peer {
 
 impl Audience for Peer {
     fn question(&self, question: Question) {
-        let mut early = self.early.lock();
-        let Some(hello) = self.hello.get() else {
+        if let Some(early) = self.early.lock().as_mut() {
             early.retain(|question| !question.answer.is_closed());
             return early.push(question);
-        };
-        if self.is_legacy() && hello.capabilities.object().is_some_and(|declared| declared.object("roots").is_some()) {
+        }
+        if self.is_legacy() && !question.method.starts_with(OWN_METHODS) {
             self.ask(question, &self.mailbox, CancellationToken::new());
         }
+    }
+
+    fn takes_questions_between_calls(&self) -> bool {
+        self.hello.get().is_none() || self.is_legacy()
     }
 }

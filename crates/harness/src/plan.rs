@@ -33,7 +33,7 @@ pub struct Plan {
     pub protocol: Option<Revision>,
     /// Makes no handshake, because the conversation is already open.
     pub skip_init: bool,
-    /// Where the variables of the server and the suites come from.
+    /// Where the variables of the suites come from.
     pub environment: Environment,
     /// Where a suite's `${secret:NAME}` comes from.
     pub secrets: Option<SecretStore>,
@@ -54,12 +54,11 @@ impl Plan {
 
     pub(crate) async fn learn_secrets(&self, target: &Target) {
         self.masker.learn(target.launch().into_iter().flat_map(|launch| &launch.secrets));
-        self.masker.recognise(self.environment.variables().await);
+        self.masker.recognise(self.environment.variables().await.iter());
     }
 
     pub(crate) fn options(&self, observer: Arc<dyn Observer>) -> Options {
-        let (environment, accounts, give_up) = (self.environment, self.accounts.clone(), self.cancel.clone());
-        Options { environment, accounts, give_up, observer, ..Options::default() }
+        Options { accounts: self.accounts.clone(), give_up: self.cancel.clone(), observer, ..Options::default() }
     }
 
     /// The diagnosis with its secrets masked and no control characters, as everything that a run gives is.

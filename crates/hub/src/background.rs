@@ -6,12 +6,12 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use patchbay_config::{Code, Diagnosis, Home};
-use patchbay_connection::OWNER_VARIABLE;
 use patchbay_manager::{Event, State};
 use tokio::sync::broadcast::error::RecvError;
 
 use crate::host::Host;
 use crate::hub::{Hub, HubKind, HubOptions};
+use crate::hub_environment::variables_for_hub;
 
 /// How long an unused hub stays, so that a run of commands shares one.
 const LINGER: Duration = Duration::from_secs(10);
@@ -30,18 +30,30 @@ pub(crate) fn program() -> PathBuf {
 pub(crate) fn spawn(home: &Home) -> Result<(), Diagnosis> {
     home.create()?;
     let mut command = Command::new(program());
-    command.args(["serve", "--background"]).current_dir(home.path());
-    // If a server started this command, the hub must not be taken for part of that server.
-    command.env("PATCHBAY_HOME", home.path()).env_remove(OWNER_VARIABLE);
+    command.args(["serve", "--detach"]).current_dir(home.path());
+    command.env_clear().envs(variables_for_hub()).env("PATCHBAY_HOME", home.path());
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     platform::prepare(&mut command);
     let mut child = command.spawn().map_err(|error| Diagnosis::io("start a hub", &error))?;
+    let stdout = child.stdout.take();
+    let _ = child.wait();
     let mut report = String::new();
-    child.stdout.take().map(|stdout| BufReader::new(stdout).read_line(&mut report));
-    let _ = std::thread::Builder::new().stack_size(64 << 10).spawn(move || child.wait());
+    if let Some(stdout) = stdout {
+        let _ = BufReader::new(stdout).read_line(&mut report);
+    }
     serde_json::from_str(&report).unwrap_or_else(|_| {
         Err(Diagnosis::new(Code::HubUnavailable, "the hub ended as it started").hint("run `patchbay serve` to see why"))
     })
+}
+
+/// Starts the background hub with this process's stdout, and does not wait for it. This process must then end.
+///
+/// Some clients end all their descendants when they exit. With its parent gone, the hub is nobody's.
+pub fn detach_hub() -> std::io::Result<()> {
+    let mut command = Command::new(program());
+    command.args(["serve", "--background"]);
+    platform::prepare(&mut command);
+    command.spawn().map(drop)
 }
 
 /// Runs the background hub until `interrupted`, until it is told to quit, or until it has been unused for a while.

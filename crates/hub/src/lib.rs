@@ -13,12 +13,13 @@ mod handle;
 mod host;
 mod http;
 mod hub;
+mod hub_environment;
 mod lock;
 mod logging;
 mod settings;
 
 pub use api::{Request, replies::*, requests};
-pub use background::serve_in_background;
+pub use background::{detach_hub, serve_in_background};
 pub use bridge::connect;
 pub use events::HubEvent;
 pub use handle::Api;

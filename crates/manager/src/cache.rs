@@ -1,5 +1,8 @@
-//! Catalogs on disk, a file for each definition, so that listing tools starts no server.
+//! Catalogs on disk, so that listing tools waits for no server.
+//!
+//! `FINGERPRINT.json` has the lists that a definition gave last, and `FINGERPRINT/CONTEXT.json` those for one context.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +13,8 @@ use serde::{Deserialize, Serialize};
 use crate::catalog::Catalog;
 
 const VERSION: u32 = 1;
+/// For each definition. Those that were listed longest ago go first.
+const MAX_CONTEXTS: usize = 32;
 
 #[derive(Serialize, Deserialize)]
 struct File<C> {
@@ -28,42 +33,75 @@ impl Cache {
         Self { folder: home.join("catalogs") }
     }
 
-    fn path(&self, fingerprint: &str) -> PathBuf {
-        self.folder.join(format!("{fingerprint}.json"))
+    fn path(&self, fingerprint: &str, context: Option<&str>) -> PathBuf {
+        match context {
+            Some(context) => self.folder.join(fingerprint).join(format!("{context}.json")),
+            None => self.folder.join(format!("{fingerprint}.json")),
+        }
     }
 
-    pub(crate) fn load(&self, fingerprint: &str) -> Option<Catalog> {
-        let file: File<Catalog> = serde_json::from_slice(&std::fs::read(self.path(fingerprint)).ok()?).ok()?;
+    pub(crate) fn load(&self, fingerprint: &str, context: Option<&str>) -> Option<Catalog> {
+        let text = std::fs::read(self.path(fingerprint, context)).ok()?;
+        let file: File<Catalog> = serde_json::from_slice(&text).ok()?;
         (file.version == VERSION).then_some(file.catalog)
     }
 
-    pub(crate) fn store(&self, fingerprint: &str, catalog: &Catalog, masker: &Masker) {
-        let path = self.path(fingerprint);
+    pub(crate) fn store(&self, fingerprint: &str, context: Option<&str>, catalog: &Catalog, masker: &Masker) {
+        let path = self.path(fingerprint, context);
         let Ok(text) = serde_json::to_string(&File { version: VERSION, catalog }) else { return };
         // A secret may be neither stored nor masked in what clients get, so such a catalog is not kept at all.
         if masker.mask(&text) != text {
-            return self.forget(fingerprint);
+            return remove_unless_newer(&path);
         }
         if !is_newer(&path)
             && let Err(error) = write_atomically(&path, text.as_bytes())
         {
             tracing::warn!(%error, "a server's lists were not cached");
         }
+        for surplus in self.files_of_contexts(fingerprint).iter().skip(MAX_CONTEXTS) {
+            remove_unless_newer(surplus);
+        }
     }
 
+    /// The newest come first.
+    fn files_of_contexts(&self, fingerprint: &str) -> Vec<PathBuf> {
+        let listing = std::fs::read_dir(self.folder.join(fingerprint)).into_iter().flatten().flatten();
+        let mut files: Vec<PathBuf> = listing.map(|file| file.path()).collect();
+        files.sort_by_cached_key(|path| Reverse(path.metadata().and_then(|file| file.modified()).ok()));
+        files
+    }
+
+    pub(crate) fn forget_context(&self, fingerprint: &str, context: &str) {
+        remove_unless_newer(&self.path(fingerprint, Some(context)));
+    }
+
+    /// Forgets the lists of a definition in every context.
     pub(crate) fn forget(&self, fingerprint: &str) {
-        let path = self.path(fingerprint);
-        if !is_newer(&path) {
-            let _ = std::fs::remove_file(path);
+        // A rejected entry has no fingerprint, and its folder would be the whole cache.
+        if fingerprint.is_empty() {
+            return;
         }
+        remove_unless_newer(&self.path(fingerprint, None));
+        for path in self.files_of_contexts(fingerprint) {
+            remove_unless_newer(&path);
+        }
+        let _ = std::fs::remove_dir(self.folder.join(fingerprint));
     }
 
     pub(crate) fn keep_only(&self, fingerprints: &HashSet<String>) {
         for file in std::fs::read_dir(&self.folder).into_iter().flatten().flatten() {
-            let name = file.file_name();
-            let fingerprint = name.to_str().and_then(|name| name.strip_suffix(".json"));
-            fingerprint.filter(|found| !fingerprints.contains(*found)).inspect(|stale| self.forget(stale));
+            let name = file.file_name().to_string_lossy().into_owned();
+            let fingerprint = name.trim_end_matches(".json");
+            if !fingerprints.contains(fingerprint) {
+                self.forget(fingerprint);
+            }
         }
+    }
+}
+
+fn remove_unless_newer(path: &Path) {
+    if !is_newer(path) {
+        let _ = std::fs::remove_file(path);
     }
 }
 

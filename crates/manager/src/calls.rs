@@ -11,7 +11,7 @@ use crate::client::{Client, Origin};
 use crate::events::ToolCompleted;
 use crate::instance::{Instance, Lease};
 use crate::manager::MCPServerManager;
-use crate::questions::answer_roots;
+use crate::questions::can_answer;
 use crate::record::OpenCall;
 use crate::server::Server;
 
@@ -37,19 +37,6 @@ impl<'a> Call<'a> {
     pub fn plain(client: &'a Arc<Client>) -> Self {
         static NONE: Raw = Raw::EMPTY_OBJECT;
         Self { client, audience: &Nobody, capabilities: &NONE, log_level: None, retries_itself: false, program: 0 }
-    }
-
-    fn can_answer(&self, question: &Question) -> bool {
-        let declared = |name: &str| self.capabilities.object()?.object(name);
-        match question.method.as_str() {
-            "elicitation/create" => declared("elicitation").is_some_and(|modes| {
-                let mode = question.params.read::<String>("mode").unwrap_or_else(|| "form".to_owned());
-                modes.get(&mode).is_some() || (mode == "form" && modes.get("url").is_none())
-            }),
-            "sampling/createMessage" => declared("sampling").is_some(),
-            "roots/list" => declared("roots").is_some(),
-            _ => !self.retries_itself,
-        }
     }
 }
 
@@ -108,9 +95,11 @@ impl MCPServerManager {
     /// Passes a client's notification to the copy that serves it, if that runs.
     pub async fn notify(&self, server: &str, notification: Notification, client: &Client) -> Result<(), Diagnosis> {
         let server = self.server_for(server, client)?;
-        let key = server.key_for(client)?;
-        let connection = server.instances.lock().get(&key).and_then(|instance| instance.connection());
-        match connection {
+        let is_shared = server.definition.load().has_one_copy();
+        let mut instances = server.instances().into_iter();
+        let instance =
+            instances.find(|instance| if is_shared { !instance.is_private() } else { client.uses(instance.id) });
+        match instance.and_then(|instance| instance.connection()) {
             Some(connection) => connection.link().notify(notification).await,
             None => Ok(()),
         }
@@ -141,14 +130,12 @@ impl MCPServerManager {
         if client.origin.is_user() || server.is_public() { Ok(server) } else { Err(crate::manager::not_found(name)) }
     }
 
-    /// Claims the copy that serves a client. The user's call also undoes the user's stop.
-    pub(crate) async fn claim(&self, server: &Arc<Server>, client: &Arc<Client>) -> Result<Lease, Diagnosis> {
-        if client.origin.is_user() {
+    /// Claims the copy that serves a request. The user's call also undoes the user's stop.
+    pub(crate) async fn claim(&self, server: &Arc<Server>, call: Call<'_>) -> Result<Lease, Diagnosis> {
+        if call.client.origin.is_user() {
             self.set_stopped(server, false).await?;
         }
-        let lease = server.lease(server.key_for(client)?, Some(client))?;
-        client.start_using(&lease.instance);
-        Ok(lease)
+        server.claim_for_call(call).await
     }
 
     async fn relay(
@@ -159,17 +146,32 @@ impl MCPServerManager {
         call: Call<'_>,
         tool: Option<&str>,
     ) -> Result<Outcome, Diagnosis> {
-        let lease = self.claim(server, call.client).await?;
+        let mut lease = self.claim(server, call).await?;
         let patience = server.definition.load().settings.call_timeout();
         let mut may_resend = true;
         loop {
             let connection = server.connect(&lease, call.client.origin.is_user()).await?;
+            let is_modern = connection.greeting().revision.is_modern();
+            if lease.instance.context.offers_roots && !is_modern {
+                tokio::select! {
+                    biased;
+                    () = Box::pin(lease.instance.roots.settled()) => {}
+                    _ = Box::pin(connection.link().lost()) => {}
+                }
+                // The server may just have been given the roots of another client that shares the copy.
+                if !lease.instance.roots.are_known_to_suit(call.client) {
+                    let earlier = lease.instance.id;
+                    lease = Box::pin(server.claim_for_call(call)).await?;
+                    if lease.instance.id != earlier {
+                        continue;
+                    }
+                }
+            }
             // Only now is it known what the server lists: this call may be the one that has started it.
             if let Some(tool) = tool.filter(|_| !call.client.origin.is_user() && server.holds_changes()) {
                 Box::pin(server.freshen(ListKind::Tools)).await;
                 server.check_not_held(tool)?;
             }
-            let is_modern = connection.greeting().revision.is_modern();
             let audience = CallAudience { server, instance: &lease.instance, call, is_modern };
             let Call { client, capabilities, log_level, retries_itself, .. } = call;
             let id = Some(client.id << 32 | u64::from(call.program));
@@ -209,7 +211,7 @@ impl OpenCall {
 /// cannot fill in.
 struct CallAudience<'a> {
     server: &'a Server,
-    instance: &'a Instance,
+    instance: &'a Arc<Instance>,
     call: Call<'a>,
     is_modern: bool,
 }
@@ -221,14 +223,21 @@ impl Audience for CallAudience<'_> {
     }
 
     fn question(&self, question: Question) {
-        let origin = &self.call.client.origin;
-        let asks_roots = question.method == "roots/list";
-        // In the older era the roots are for good, so a shared copy never gets one client's.
-        let is_for_good = asks_roots && !self.is_modern;
-        match self.call.can_answer(&question) && !origin.is_user() {
-            true if !is_for_good || self.instance.private_id().is_some() => self.call.audience.question(question),
-            _ if asks_roots => answer_roots(self.instance, question),
-            _ => self.server.ask_user(question, Some(origin)),
+        let Call { client, audience, capabilities, retries_itself, .. } = self.call;
+        let is_for_caller = !client.origin.is_user() && can_answer(capabilities, &question).unwrap_or(!retries_itself);
+        if question.method != "roots/list" {
+            return if is_for_caller {
+                audience.question(question)
+            } else {
+                self.server.ask_user(question, Some(&client.origin))
+            };
+        }
+        if is_for_caller && self.is_modern {
+            audience.question(question);
+        } else if is_for_caller && self.instance.context.offers_roots {
+            self.instance.relay_roots(question, client, audience);
+        } else {
+            self.instance.answer_roots(question);
         }
     }
 }

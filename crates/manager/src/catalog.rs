@@ -10,6 +10,7 @@ use patchbay_connection::{Connection, Greeting, ListKind, Listed, MCPTool};
 use serde::{Deserialize, Serialize};
 
 use crate::events::now_ms;
+use crate::sources::SourceFile;
 
 /// A server's greeting and its four lists.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,6 +29,12 @@ pub struct Catalog {
     pub warnings: BTreeMap<String, Vec<String>>,
     /// When any of it was last listed, as Unix time in milliseconds.
     pub listed_at_ms: u64,
+    /// The files that the server was started from.
+    #[serde(default)]
+    pub(crate) sources: Vec<SourceFile>,
+    /// Whether it asks for roots once it has started, if that has been seen.
+    #[serde(default)]
+    pub(crate) asks_for_roots: Option<bool>,
 }
 
 /// The lists of a copy that is not shared, which may differ from those of any other.
@@ -37,8 +44,8 @@ pub struct OwnLists {
     pub server: Arc<str>,
     /// Tells copies apart.
     pub instance: u64,
-    /// The lists.
-    pub catalog: Arc<Catalog>,
+    /// The lists, once it has any.
+    pub catalog: Option<Arc<Catalog>>,
 }
 
 /// One list, fresh from the server.
@@ -66,7 +73,14 @@ impl Catalog {
             prompts: Vec::new(),
             warnings: BTreeMap::new(),
             listed_at_ms: now_ms(),
+            sources: Vec::new(),
+            asks_for_roots: None,
         }
+    }
+
+    /// Whether the server's program or script has changed since it gave these lists.
+    pub(crate) fn is_outdated(&self) -> bool {
+        self.sources.iter().any(SourceFile::has_changed)
     }
 
     /// The items of one list.

@@ -1,15 +1,18 @@
 //! Whoever calls servers: an AI client's session, or the user.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use arc_swap::ArcSwapOption;
 use parking_lot::Mutex;
-use patchbay_connection::{Audience, Nobody};
+use patchbay_connection::wire::Raw;
+use patchbay_connection::{Audience, Nobody, Variables};
 
 use crate::catalog::OwnLists;
-use crate::instance::{Claim, Instance, Lease};
+use crate::copies::Attachment;
+use crate::roots::{NoRoots, Roots, real_folder};
 
 /// Where a call comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,18 +46,29 @@ impl fmt::Display for Origin {
 pub struct Client {
     pub(crate) id: u64,
     pub(crate) origin: Origin,
-    /// Answers `roots/list` for the copies that are this client's own.
+    /// Takes the questions that belong to no call.
     pub(crate) audience: Arc<dyn Audience>,
-    folder: OnceLock<PathBuf>,
-    leases: Mutex<Vec<Lease>>,
+    /// The copies that it has listed or called.
+    pub(crate) attachments: Mutex<Vec<Attachment>>,
+    /// The folder of its `patchbay connect`, or of the user's terminal.
+    pub(crate) started_in: OnceLock<PathBuf>,
+    variables: OnceLock<Arc<Variables>>,
+    roots: ArcSwapOption<Roots>,
 }
 
 impl Client {
-    /// A client. `audience` is asked for its roots, whether or not a call is in flight.
+    /// A client. `audience` takes the questions that its servers ask outside any call.
     pub fn new(origin: Origin, audience: Arc<dyn Audience>) -> Arc<Self> {
         static NEXT: AtomicU64 = AtomicU64::new(1);
-        let id = NEXT.fetch_add(1, Ordering::Relaxed);
-        Arc::new(Self { id, origin, audience, folder: OnceLock::new(), leases: Mutex::default() })
+        Arc::new(Self {
+            id: NEXT.fetch_add(1, Ordering::Relaxed),
+            origin,
+            audience,
+            attachments: Mutex::default(),
+            started_in: OnceLock::new(),
+            variables: OnceLock::new(),
+            roots: ArcSwapOption::empty(),
+        })
     }
 
     /// The user.
@@ -72,36 +86,93 @@ impl Client {
         &self.origin
     }
 
-    /// The folder in which its `project` servers run.
-    pub fn folder(&self) -> Option<&Path> {
-        self.folder.get().map(PathBuf::as_path)
+    /// Says in which folder it was started. Only the first time counts.
+    pub fn set_folder(&self, folder: PathBuf) {
+        let _ = self.started_in.set(real_folder(folder));
     }
 
-    /// Sets that folder, unless it has one.
-    pub fn settle_in(&self, folder: PathBuf) {
-        let _ = self.folder.set(std::fs::canonicalize(&folder).ok().filter(|_| cfg!(unix)).unwrap_or(folder));
+    /// Whether it has said so. If not, its roots tell its folder.
+    pub fn has_own_folder(&self) -> bool {
+        self.started_in.get().is_some()
     }
 
-    /// Whether it has called that copy of a server.
-    pub fn uses(&self, instance: u64) -> bool {
-        self.leases.lock().iter().any(|lease| lease.instance.id == instance)
+    /// The folder in which its `project` servers run: where it was started, or else its first root.
+    pub fn folder(&self) -> Option<PathBuf> {
+        self.started_in.get().cloned().or_else(|| self.known_roots()?.folders().into_iter().next())
     }
 
-    /// The lists of the copies that are its own.
-    pub fn own_lists(&self) -> Vec<Arc<OwnLists>> {
-        self.leases.lock().iter().filter_map(|lease| lease.instance.own_lists.load_full()).collect()
+    /// Its `${workspaceFolder}`. Some editors start servers in the home folder, and name the project only as a root.
+    pub(crate) fn workspace(&self) -> Option<PathBuf> {
+        let roots = self.known_roots().map(|roots| roots.folders()).unwrap_or_default();
+        let started_in = self.started_in.get();
+        let around_folder = roots.iter().filter(|root| started_in.is_some_and(|folder| folder.starts_with(root))).max();
+        around_folder.or(roots.first()).or(started_in).cloned()
     }
 
-    /// Tells the copies that are its own that its roots have changed.
-    pub fn roots_changed(&self) {
-        self.leases.lock().iter().for_each(|lease| lease.instance.roots_changed());
+    /// Gives it the variables for its servers of `environment: "client"`. Only the first time counts.
+    pub fn set_variables(&self, variables: Variables) {
+        let _ = self.variables.set(Arc::new(variables));
     }
 
-    pub(crate) fn start_using(self: &Arc<Self>, instance: &Arc<Instance>) {
-        let mut leases = self.leases.lock();
-        if leases.iter().all(|lease| lease.instance.id != instance.id) {
-            leases.retain(|lease| !lease.instance.is_retired());
-            leases.push(instance.lease(Claim::Client(Arc::downgrade(self))));
+    pub(crate) fn variables(&self) -> Option<Arc<Variables>> {
+        self.variables.get().cloned()
+    }
+
+    /// Notes its answer to `roots/list`.
+    pub fn set_roots(&self, roots: Arc<Roots>) {
+        self.roots.store(Some(roots));
+    }
+
+    pub(crate) fn known_roots(&self) -> Option<Arc<Roots>> {
+        self.roots.load_full()
+    }
+
+    /// Its roots, or what stands in for them if it cannot be asked.
+    pub(crate) fn roots_or_folder(&self) -> Arc<Roots> {
+        self.known_roots().unwrap_or_else(|| Arc::new(Roots::of_folder(self.folder().as_deref())))
+    }
+
+    /// Asks for its roots through `audience`, unless they are known.
+    pub(crate) async fn learn_roots(&self, audience: &dyn Audience, capabilities: &Raw) {
+        if self.known_roots().is_some() {
+            return;
         }
+        match Roots::ask(audience, capabilities).await {
+            Ok(roots) => self.set_roots(Arc::new(roots)),
+            // Otherwise every call would wait for it again. With no folder, there is nothing to go on with.
+            Err(NoRoots::NoAnswer) if self.has_own_folder() => self.set_roots(self.roots_or_folder()),
+            Err(NoRoots::NoAnswer | NoRoots::NotAsked) => {}
+        }
+    }
+
+    /// Forgets its roots, and tells the copies that it uses.
+    pub fn roots_changed(&self) {
+        self.roots.store(None);
+        for attachment in self.attachments.lock().iter() {
+            attachment.instance().roots_changed(self);
+        }
+    }
+
+    /// Whether it has listed or called that copy of a server.
+    pub fn uses(&self, instance: u64) -> bool {
+        self.attachments.lock().iter().any(|attachment| attachment.instance().id == instance)
+    }
+
+    /// Whether it has a copy of that server other than the common one.
+    pub fn has_own_copy_of(&self, server: &str) -> bool {
+        let is_own = |attachment: &Attachment| *attachment.server == *server && attachment.instance().is_private();
+        self.attachments.lock().iter().any(is_own)
+    }
+
+    /// The lists of the copies, other than the common ones, that serve its requests with these capabilities.
+    pub fn own_lists(&self, capabilities: &Raw) -> Vec<Arc<OwnLists>> {
+        let mut lists = Vec::new();
+        for attachment in self.attachments.lock().iter() {
+            let instance = attachment.instance();
+            if instance.is_private() && attachment.capabilities == *capabilities && !instance.is_retired() {
+                lists.push(instance.own_lists.load_full());
+            }
+        }
+        lists
     }
 }

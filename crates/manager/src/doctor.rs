@@ -1,20 +1,28 @@
 //! Walks a server through the stages of starting, and says at which one it fails and why.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use patchbay_config::{Code, Diagnosis, Endpoint, Launch};
-use patchbay_connection::{Audience, Connection, Observer, Offer, Options, Output};
+use patchbay_connection::wire::Raw;
+use patchbay_connection::{
+    Audience, Connection, Environment, Observer, Offer, Options, Output, find_program, program_outside_login_path,
+};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::instance::Key;
+use crate::client::Client;
+use crate::context::CopyContext;
+use crate::instance::Claim;
 use crate::log::LogSource;
 use crate::manager::MCPServerManager;
 use crate::remedy;
 use crate::server::Server;
+use crate::sources::source_files;
 use crate::status::State;
+use crate::supervisor::name_the_program;
 
 /// Someone is waiting for the answer, so a process that plainly does something else does not get its whole timeout.
 const SUSPECT_AFTER: Duration = Duration::from_secs(12);
@@ -83,7 +91,7 @@ pub struct Checkup {
 
 impl MCPServerManager {
     /// Examines a server. One that runs is not started a second time, and one that does not is left as it was.
-    pub async fn examine(&self, name: &str) -> Result<Checkup, Diagnosis> {
+    pub async fn examine(&self, name: &str, user: &Client) -> Result<Checkup, Diagnosis> {
         let server = self.server(name)?;
         let is_remote = server.config().is_ok_and(|config| config.transport.remote().is_some());
         let stages = match is_remote {
@@ -98,7 +106,7 @@ impl MCPServerManager {
         let warnings = server.definition.load().warnings.iter().map(about_the_entry).collect();
         let checkup = Checkup { server: name.to_owned(), steps, problem: None, warnings };
         let mut exam = Exam { server, checkup, is_remote };
-        if let Err((stage, cause)) = exam.walk().await {
+        if let Err((stage, cause)) = exam.walk(user).await {
             exam.note(stage, StageOutcome::Failed, None);
             let cause = exam.server.shared.mask_diagnosis(cause);
             exam.checkup.problem = Some(exam.server.with_fix(cause));
@@ -134,42 +142,76 @@ impl Exam {
         self.note(stage, StageOutcome::Passed, Some(detail).filter(|detail| !detail.is_empty()));
     }
 
-    async fn walk(&mut self) -> Result<(), (Stage, Diagnosis)> {
+    async fn walk(&mut self, user: &Client) -> Result<(), (Stage, Diagnosis)> {
         let server = self.server.clone();
         let resolving = async {
             server.may_run().or_else(|cause| if cause.code == Code::Stopped { Ok(()) } else { Err(cause) })?;
-            server.shared.resolve(server.config()?, None).await
+            let context = CopyContext::of(&server.name, &server.definition.load(), user, &Raw::EMPTY_OBJECT)?;
+            let launch = server.shared.resolve(server.config()?, &context).await?;
+            Ok((context, launch))
         };
-        let launch = resolving.await.map_err(|cause| (Stage::Resolve, cause))?;
-        let status = server.status();
-        self.pass(Stage::Resolve, &status.target);
+        let (context, launch) = resolving.await.map_err(|cause| (Stage::Resolve, cause))?;
+        self.pass(Stage::Resolve, &server.status().target);
+        if context.variables.is_none() {
+            self.warn_if_only_this_terminal_finds_it(&launch).await;
+        }
 
         // A second copy could fail on a port or a lock that the first one holds.
-        if matches!(status.state, State::Running | State::Starting) {
-            let lease = server.lease(Key::Shared, None).map_err(|cause| (Stage::Resolve, cause))?;
-            let connection = self.opened(&launch, server.connect(&lease, true).await).await?;
+        let mut running = server.instances();
+        running.retain(|instance| matches!(instance.view.lock().state, State::Running | State::Starting));
+        if let Some(instance) = running.iter().find(|instance| instance.context.key.folder == context.key.folder) {
+            let connection = self.opened(&launch, server.connect(&instance.lease(Claim::Call), true).await).await?;
             return self.look_inside(&launch, &connection, 0).await;
         }
         let earlier = server.log().last().map_or(0, |line| line.seq + 1);
         let options = Options {
-            environment: server.shared.options.environment,
+            capabilities: CopyContext::default().capabilities(),
             observer: Arc::new(Scribe(server.clone())),
             give_up: server.retired.child_token(),
             accounts: server.shared.accounts.clone(),
             suspect_after: Some(SUSPECT_AFTER),
             ..Options::default()
         };
-        let connection = self.opened(&launch, Connection::open(&launch, &options).await).await?;
+        let sources = source_files(&launch).await;
+        let opened = match Connection::open(&launch, &options).await {
+            Ok(connection) => Ok(connection),
+            Err(cause) => Err(name_the_program(cause, &launch).await),
+        };
+        let connection = self.opened(&launch, opened).await?;
         let outcome = self.look_inside(&launch, &connection, earlier).await;
+        if outcome.is_ok() && context.is_common() {
+            server.list_if_unknown(&connection, sources).await;
+        }
         connection.close().await;
         outcome
+    }
+
+    /// With no hub running, a command launches a saved server by the terminal's PATH. A hub goes by the login shell's.
+    async fn warn_if_only_this_terminal_finds_it(&mut self, launch: &Launch) {
+        let options = &self.server.shared.options;
+        if let Endpoint::Process(process) = &launch.endpoint
+            && options.home.is_some()
+            && options.environment == Environment::Inherited
+            && process.env.iter().all(|(name, _)| name != "PATH")
+            && let Some(program) = program_outside_login_path(&process.command).await
+        {
+            let (name, command, program) = (&launch.name, &process.command, program.display());
+            let message = format!("`{name}`: `{command}` is {program} here, but not in your login shell");
+            let hint = format!("the app and linked clients go by that shell, so make the entry's `command` {program}");
+            let warning = Diagnosis::new(Code::CommandNotFound, message).hint(hint);
+            self.checkup.warnings.push(self.server.shared.mask_diagnosis(warning));
+        }
     }
 
     async fn opened<T>(&mut self, launch: &Launch, opened: Result<T, Diagnosis>) -> Result<T, (Stage, Diagnosis)> {
         let reach = if self.is_remote { Stage::Connect } else { Stage::Launch };
         let stage = opened.as_ref().err().map(|cause| stage_of(cause.code).unwrap_or(reach));
         if stage.is_none_or(|stage| stage > reach) {
-            self.pass(reach, "");
+            let program = match &launch.endpoint {
+                Endpoint::Process(process) => find_program(&launch.name, process).await.unwrap_or_default(),
+                Endpoint::Remote(_) => PathBuf::new(),
+            };
+            self.pass(reach, &program.to_string_lossy());
         }
         match opened {
             Ok(connection) => Ok(connection),

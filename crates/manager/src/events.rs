@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::approvals::Approval;
-use crate::client::Origin;
+use crate::client::{Client, Origin};
 use crate::log::LogLine;
 use crate::questions::Question;
 use crate::status::ServerStatus;
@@ -51,8 +51,8 @@ pub enum Notice {
     ListChanged {
         /// The server's name.
         server: Arc<str>,
-        /// The copy whose list it is, if it is not for all clients.
-        private_to: Option<u64>,
+        /// The clients that see that list.
+        listeners: Listeners,
         /// The list.
         kind: ListKind,
     },
@@ -65,6 +65,28 @@ pub enum Notice {
         /// What it sent.
         notification: Notification,
     },
+}
+
+/// Which of a server's clients something is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Listeners {
+    /// Every one.
+    All,
+    /// Those that have no copy other than the common one.
+    OfCommonCopy,
+    /// Those that use the copy with this id.
+    OfCopy(u64),
+}
+
+impl Listeners {
+    /// Whether that client of that server is among them.
+    pub fn include(self, client: &Client, server: &str) -> bool {
+        match self {
+            Self::All => true,
+            Self::OfCommonCopy => !client.has_own_copy_of(server),
+            Self::OfCopy(instance) => client.uses(instance),
+        }
+    }
 }
 
 /// A tool call has finished, well or not.

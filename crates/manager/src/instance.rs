@@ -1,49 +1,30 @@
 //! One copy of a server as its callers see it: who is using it, and the way to its supervisor.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
-use arc_swap::ArcSwapOption;
+use arc_swap::ArcSwap;
 use parking_lot::Mutex;
-use patchbay_config::{Diagnosis, Scope};
-use patchbay_connection::Connection;
-use patchbay_connection::wire::{Notification, Object};
-use tokio::sync::{Notify, mpsc, oneshot};
+use patchbay_config::Diagnosis;
+use patchbay_connection::{Connection, Greeting};
+use tokio::sync::{Notify, mpsc, oneshot, watch};
 use tokio::time::Instant;
 
-use crate::catalog::OwnLists;
+use crate::catalog::{Catalog, OwnLists};
 use crate::client::Client;
+use crate::context::CopyContext;
 use crate::events::now_ms;
+use crate::roots::CopyRoots;
 use crate::status::State;
 use crate::supervisor::Staleness;
-
-/// Whose copy it is.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Key {
-    /// Everyone's; of a server that is not shared, the user's own.
-    Shared,
-    Project(PathBuf),
-    Session(u64),
-}
-
-impl Key {
-    /// Whether a server of that scope has such a copy.
-    pub(crate) fn suits(&self, scope: Scope) -> bool {
-        matches!(
-            (self, scope),
-            (Self::Shared, _) | (Self::Project(_), Scope::Project) | (Self::Session(_), Scope::Session)
-        )
-    }
-}
 
 pub(crate) type Waiter = oneshot::Sender<Result<Arc<Connection>, Diagnosis>>;
 
 pub(crate) enum Command {
-    /// Someone wants the connection. The user gets a fresh attempt where a client gets the last failure.
+    /// Someone wants the connection. The user and a new client get a fresh attempt where others get the last failure.
     Need {
-        by_user: bool,
+        try_afresh: bool,
         reply: Waiter,
     },
     Stop {
@@ -57,13 +38,15 @@ pub(crate) enum Command {
 
 pub(crate) struct Instance {
     pub(crate) id: u64,
-    pub(crate) key: Key,
-    pub(crate) folder: Option<PathBuf>,
+    pub(crate) context: CopyContext,
+    pub(crate) roots: CopyRoots,
+    /// What the server said of itself, from its handshake until it is stopped.
+    pub(crate) greeting: watch::Sender<Option<Greeting>>,
     pub(crate) usage: Mutex<Usage>,
     pub(crate) view: Mutex<View>,
     pub(crate) staleness: Staleness,
     /// The lists of a private copy, which are for its own clients alone.
-    pub(crate) own_lists: ArcSwapOption<OwnLists>,
+    pub(crate) own_lists: ArcSwap<OwnLists>,
     /// Ends the calls in flight, even those on a connection that has since been replaced.
     pub(crate) stopped: Notify,
     /// The supervisor takes each command at once, in every state, so this does not grow.
@@ -74,9 +57,17 @@ pub(crate) struct Instance {
 pub(crate) struct Usage {
     pub(crate) connection: Option<Arc<Connection>>,
     pub(crate) calls: usize,
-    pub(crate) clients: Vec<Weak<Client>>,
+    /// The clients that have listed or called it.
+    pub(crate) attached: Vec<Weak<Client>>,
+    /// Those of them that have called it.
+    pub(crate) callers: Vec<Weak<Client>>,
+    /// How many have ever been attached.
+    pub(crate) clients_so_far: usize,
+    /// Whether one has come that has yet to ask for the lists.
+    pub(crate) has_new_client: bool,
     pub(crate) subscriptions: HashMap<String, usize>,
     pub(crate) started_by_hand: bool,
+    /// Whether it has been called since it last rested.
     pub(crate) ever_called: bool,
     /// Whether it has answered a call since it last went away.
     pub(crate) has_served: bool,
@@ -102,13 +93,16 @@ impl View {
 }
 
 impl Instance {
-    pub(crate) fn new(key: Key, folder: Option<PathBuf>) -> (Arc<Self>, mpsc::UnboundedReceiver<Command>) {
+    pub(crate) fn new(server: Arc<str>, context: CopyContext) -> (Arc<Self>, mpsc::UnboundedReceiver<Command>) {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         let (commands, inbox) = mpsc::unbounded_channel();
         let usage = Mutex::new(Usage {
             connection: None,
             calls: 0,
-            clients: Vec::new(),
+            attached: Vec::new(),
+            callers: Vec::new(),
+            clients_so_far: 0,
+            has_new_client: false,
             subscriptions: HashMap::new(),
             started_by_hand: false,
             ever_called: false,
@@ -117,9 +111,20 @@ impl Instance {
             last_left: Instant::now(),
             review_when_free: false,
         });
-        let (id, view) = (NEXT.fetch_add(1, Ordering::Relaxed), Mutex::new(View::new(State::Idle)));
-        let (staleness, own_lists) = Default::default();
-        (Arc::new(Self { id, key, folder, usage, view, staleness, own_lists, stopped: Notify::new(), commands }), inbox)
+        let id = NEXT.fetch_add(1, Ordering::Relaxed);
+        let instance = Self {
+            id,
+            context,
+            roots: CopyRoots::default(),
+            greeting: watch::Sender::new(None),
+            usage,
+            view: Mutex::new(View::new(State::Idle)),
+            staleness: Staleness::default(),
+            own_lists: ArcSwap::from_pointee(OwnLists { server, instance: id, catalog: None }),
+            stopped: Notify::new(),
+            commands,
+        };
+        (Arc::new(instance), inbox)
     }
 
     pub(crate) fn tell(&self, command: Command) {
@@ -130,9 +135,28 @@ impl Instance {
         self.commands.is_closed()
     }
 
-    /// Its id, unless everyone shares it.
+    /// Whether it is any other than the common copy.
+    pub(crate) fn is_private(&self) -> bool {
+        !self.context.is_common()
+    }
+
+    /// Its id, if it is private.
     pub(crate) fn private_id(&self) -> Option<u64> {
-        (self.key != Key::Shared).then_some(self.id)
+        self.is_private().then_some(self.id)
+    }
+
+    pub(crate) fn set_own_lists(&self, catalog: Option<Arc<Catalog>>) {
+        let server = self.own_lists.load().server.clone();
+        self.own_lists.store(Arc::new(OwnLists { server, instance: self.id, catalog }));
+    }
+
+    /// Its clients, those that have called it first. One may be named twice.
+    pub(crate) fn clients(&self) -> Vec<Arc<Client>> {
+        let usage = self.usage.lock();
+        let clients = [usage.callers.as_slice(), usage.attached.as_slice()].concat();
+        // Dropping the last reference to a client takes this lock.
+        drop(usage);
+        clients.iter().filter_map(Weak::upgrade).collect()
     }
 
     /// The connection, if it is running now.
@@ -144,27 +168,27 @@ impl Instance {
         let mut usage = self.usage.lock();
         match &claim {
             Claim::Call => usage.calls += 1,
-            Claim::Client(client) => {
-                usage.clients.push(client.clone());
+            Claim::Attached(client) => {
+                usage.attached.push(client.clone());
+                usage.clients_so_far += 1;
+                usage.has_new_client = true;
+            }
+            Claim::Caller(client) => {
+                usage.callers.push(client.clone());
                 usage.ever_called = true;
             }
         }
         Lease { instance: self.clone(), claim }
-    }
-
-    pub(crate) fn roots_changed(&self) {
-        let own = self.connection().filter(|_| self.key != Key::Shared);
-        if let Some(connection) = own.filter(|connection| !connection.greeting().revision.is_modern()) {
-            let changed = Notification::new("notifications/roots/list_changed", Object::new());
-            tokio::spawn(async move { connection.link().notify(changed).await });
-        }
     }
 }
 
 pub(crate) enum Claim {
     /// A call, or a wait for the server to start.
     Call,
-    Client(Weak<Client>),
+    /// A client that is served by this copy. That does not keep its process running.
+    Attached(Weak<Client>),
+    /// A client that has called it.
+    Caller(Weak<Client>),
 }
 
 /// Counts an instance as in use until it is dropped.
@@ -182,14 +206,24 @@ impl Drop for Lease {
                 usage.last_used = Instant::now();
                 usage.calls == 0 && std::mem::take(&mut usage.review_when_free)
             }
-            Claim::Client(client) => {
-                usage.clients.retain(|other| !other.ptr_eq(client));
+            Claim::Attached(client) => {
+                remove_one(&mut usage.attached, client);
+                usage.attached.is_empty()
+            }
+            Claim::Caller(client) => {
+                remove_one(&mut usage.callers, client);
                 usage.last_left = Instant::now();
-                usage.clients.is_empty()
+                usage.callers.is_empty()
             }
         };
         if review {
             self.instance.tell(Command::Review);
         }
+    }
+}
+
+fn remove_one(clients: &mut Vec<Weak<Client>>, client: &Weak<Client>) {
+    if let Some(index) = clients.iter().position(|other| other.ptr_eq(client)) {
+        clients.remove(index);
     }
 }

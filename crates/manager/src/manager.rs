@@ -21,9 +21,9 @@ use crate::blocking;
 use crate::cache::Cache;
 use crate::catalog::Catalog;
 use crate::changes::AcceptedFiles;
-use crate::client::Client;
-use crate::events::{Event, Notice, ToolCompleted};
-use crate::instance::Key;
+use crate::client::{Client, Origin};
+use crate::context::CopyContext;
+use crate::events::{Event, Listeners, Notice, ToolCompleted};
 use crate::questions::Questions;
 use crate::record::Recording;
 use crate::secrets::Survey;
@@ -143,9 +143,14 @@ impl MCPServerManager {
 
     /// Starts a server by hand, so that it stays up. Returns once it runs or has failed.
     pub async fn start(&self, name: &str) -> Result<(), Diagnosis> {
+        self.start_for(name, &Client::user(Origin::Window)).await
+    }
+
+    /// [`Self::start`], for a user whose folder and variables may decide which copy that is.
+    pub async fn start_for(&self, name: &str, user: &Client) -> Result<(), Diagnosis> {
         let server = self.server(name)?;
         self.set_stopped(&server, false).await?;
-        let lease = server.lease(Key::Shared, None)?;
+        let lease = server.lease_for_user(user)?;
         lease.instance.usage.lock().started_by_hand = true;
         server.connect(&lease, true).await.map(drop)
     }
@@ -162,9 +167,9 @@ impl MCPServerManager {
     }
 
     /// Stops every copy of a server, then starts it by hand.
-    pub async fn restart(&self, name: &str) -> Result<(), Diagnosis> {
+    pub async fn restart(&self, name: &str, user: &Client) -> Result<(), Diagnosis> {
         self.server(name)?.stop_copies().await;
-        self.start(name).await
+        self.start_for(name, user).await
     }
 
     /// Whether a server of that name runs now.
@@ -174,30 +179,28 @@ impl MCPServerManager {
 
     /// A server's tools. It is started if it is idle.
     pub async fn list_tools(&self, name: &str) -> Result<Vec<MCPTool>, Diagnosis> {
-        Ok(self.current_catalog(name).await?.tools.clone())
+        Ok(self.current_catalog(name, &Client::user(Origin::Window)).await?.tools.clone())
     }
 
     /// A server's lists as they are now, for which it is started. One that the user has stopped gives its last.
-    pub async fn current_catalog(&self, name: &str) -> Result<Arc<Catalog>, Diagnosis> {
+    pub async fn current_catalog(&self, name: &str, user: &Client) -> Result<Arc<Catalog>, Diagnosis> {
         let server = self.server(name)?;
         if let Some(catalog) = server.catalog().filter(|_| server.stopped.load(Ordering::Acquire)) {
             return Ok(catalog);
         }
-        server.connect(&server.lease(Key::Shared, None)?, true).await?;
+        let lease = server.lease_for_user(user)?;
+        server.connect(&lease, true).await?;
         server.freshen(ListKind::Tools).await;
-        server.catalog().ok_or_else(|| Diagnosis::new(Code::ChangedMeanwhile, format!("`{name}` was just edited")))
+        let catalog = server.catalog_of(&lease.instance);
+        catalog.ok_or_else(|| Diagnosis::new(Code::ChangedMeanwhile, format!("`{name}` was just edited")))
     }
 
-    /// Starts a server that has never been listed, to list it for a client. It goes on if the future is dropped.
-    pub async fn discover(&self, server: &Arc<Server>, client: &Arc<Client>) -> Result<(), Diagnosis> {
+    /// Starts a server that has never been listed, to list it for the user. It goes on if the future is dropped.
+    pub async fn discover(&self, server: &Arc<Server>, user: &Client) -> Result<(), Diagnosis> {
         if server.catalog().is_some() {
             return Ok(());
         }
-        let lease = server.lease(server.key_for(client).unwrap_or(Key::Shared), Some(client))?;
-        if lease.instance.private_id().is_some() {
-            client.start_using(&lease.instance);
-        }
-        server.connect(&lease, false).await.map(drop)
+        server.connect(&server.lease_for_user(user)?, false).await.map(drop)
     }
 
     /// Drops a server's lists and starts it again if it was wanted: after a sign-in, or when a secret has changed.
@@ -208,7 +211,14 @@ impl MCPServerManager {
 
     /// Expands a definition's variables as it would be launched, and learns its secrets.
     pub async fn resolve(&self, config: MCPServerConfigV2) -> Result<Launch, Diagnosis> {
-        self.shared().resolve(config, None).await
+        self.shared().resolve(config, &CopyContext::default()).await
+    }
+
+    /// How a server would be launched for a user, with that user's folder and variables.
+    pub async fn launch_for(&self, name: &str, user: &Client) -> Result<Launch, Diagnosis> {
+        let definition = self.server(name)?.definition.load_full();
+        let context = CopyContext::of(name, &definition, user, &Raw::EMPTY_OBJECT)?;
+        self.shared().resolve(definition.config.clone()?, &context).await
     }
 
     /// Ends every server and waits for that. The manager starts none afterwards.
@@ -255,6 +265,12 @@ impl MCPServerManager {
             return Ok(());
         }
         server.announce();
+        // A client that came while it was stopped has been given no lists.
+        for instance in server.instances() {
+            if !stopped && instance.is_private() && server.catalog_of(&instance).is_none() {
+                server.announce_lists_to(Listeners::OfCopy(instance.id), ListKind::ANNOUNCED);
+            }
+        }
         let Some(choices) = self.shared().choices.clone().filter(|_| !server.temporary) else { return Ok(()) };
         let name = server.name.to_string();
         let remember = move |choices: &mut Choices| {
@@ -283,36 +299,47 @@ impl Shared {
         Raw::parse(self.masker.mask(json.as_str()).into_owned()).unwrap_or(Raw::EMPTY_OBJECT)
     }
 
-    pub(crate) async fn resolve(
-        &self,
-        config: MCPServerConfigV2,
-        folder: Option<PathBuf>,
-    ) -> Result<Launch, Diagnosis> {
-        self.survey_secrets().await;
-        let masker = self.masker.clone();
-        let learn = move |launch: &Launch| masker.learn(&launch.secrets);
-        self.in_context(config, folder, |config, context| config.resolve(context).inspect(learn)).await
+    /// Makes whoever has put lists together for clients do so again.
+    pub(crate) fn lists_have_changed(&self) {
+        self.generation.fetch_add(1, Ordering::AcqRel);
     }
 
-    /// Runs `expand` with the values that a launch in `folder` would have.
+    pub(crate) async fn resolve(
+        self: &Arc<Self>,
+        config: MCPServerConfigV2,
+        copy: &CopyContext,
+    ) -> Result<Launch, Diagnosis> {
+        self.survey_secrets(copy.variables.clone()).await;
+        let masker = self.masker.clone();
+        let learn = move |launch: &Launch| masker.learn(&launch.secrets);
+        self.in_context(config, copy, |config, context| config.resolve(context).inspect(learn)).await
+    }
+
+    /// Runs `expand` with the values that a launch of that copy would have.
     pub(crate) async fn in_context<T: Send + 'static>(
         &self,
         config: MCPServerConfigV2,
-        folder: Option<PathBuf>,
+        copy: &CopyContext,
         expand: impl FnOnce(&MCPServerConfigV2, &Context) -> T + Send + 'static,
     ) -> T {
         let ManagerOptions { secrets, environment, default_cwd, .. } = self.options.clone();
-        let (env, lent) = (environment.variables().await, self.lent_secrets.lock().clone());
+        let env = match &copy.variables {
+            Some(variables) => variables.clone(),
+            None => environment.variables().await,
+        };
+        let lent = self.lent_secrets.lock().clone();
+        let key = copy.key.clone();
         blocking(move || {
-            let default_cwd = default_cwd.or_else(|| std::env::current_dir().ok()).unwrap_or_default();
+            let default_cwd = key.folder.or(default_cwd).or_else(|| std::env::current_dir().ok()).unwrap_or_default();
             let home = std::env::home_dir().unwrap_or_else(|| default_cwd.clone());
-            // The user's own copy of a project server has no project, and makes do with the default folder.
-            let workspace = folder.as_deref().or((config.settings.scope != Scope::Shared).then_some(&default_cwd));
+            // The window's copy of a project server has no project, and makes do with the default folder.
+            let workspace =
+                key.workspace.as_deref().or((config.settings.scope != Scope::Shared).then_some(&default_cwd));
             let secret = |name: &str| match (lent.get(name), &secrets) {
                 (None, Some(store)) => store.get(name),
                 (lent, _) => Ok(lent.cloned()),
             };
-            expand(&config, &Context { env, home: &home, default_cwd: &default_cwd, workspace, secret: &secret })
+            expand(&config, &Context { env: &env, home: &home, default_cwd: &default_cwd, workspace, secret: &secret })
         })
         .await
     }

@@ -1,4 +1,4 @@
-//! Questions from servers that no calling client answers: forms go to the user, roots to the copy's own client.
+//! Questions from servers that no calling client answers: forms go to the user.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,21 +9,18 @@ use patchbay_config::{Code, Diagnosis};
 use patchbay_connection::Question as Asked;
 use patchbay_connection::wire::{JsonText, Object, Raw};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 use ts_rs::TS;
 
 use crate::client::Origin;
 use crate::events::Event;
-use crate::instance::{Instance, Key};
 use crate::log::LogSource;
 use crate::manager::{MCPServerManager, Shared};
 use crate::server::Server;
 
 const MAX_OPEN: usize = 64;
 const USER_PATIENCE: Duration = Duration::from_secs(10 * 60);
-const ROOTS_PATIENCE: Duration = Duration::from_secs(10);
 
 /// A server's request for a form to be filled in or a page to be visited, put to the user.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -112,20 +109,17 @@ impl Server {
     }
 }
 
-/// Answers `roots/list` for a private copy: from its client, or else with its folder. A shared copy has no roots.
-pub(crate) fn answer_roots(instance: &Instance, Asked { method, params, answer }: Asked) {
-    if instance.key == Key::Shared {
-        return;
+/// Whether a client with these capabilities can answer that question. `None` if no capability speaks of its method.
+pub(crate) fn can_answer(capabilities: &Raw, question: &Asked) -> Option<bool> {
+    let declared = |name: &str| capabilities.object()?.object(name);
+    match question.method.as_str() {
+        "elicitation/create" => {
+            let Some(modes) = declared("elicitation") else { return Some(false) };
+            let mode = question.params.read::<String>("mode").unwrap_or_else(|| "form".to_owned());
+            Some(modes.get(&mode).is_some() || (mode == "form" && modes.get("url").is_none()))
+        }
+        "sampling/createMessage" => Some(declared("sampling").is_some()),
+        "roots/list" => Some(declared("roots").is_some()),
+        _ => None,
     }
-    let clients = instance.usage.lock().clients.clone();
-    let (relayed, from_client) = oneshot::channel();
-    if let Some(client) = clients.iter().rev().find_map(|client| client.upgrade()) {
-        client.audience.question(Asked { method, params, answer: relayed });
-    }
-    let folder = instance.folder.as_ref().and_then(|folder| url::Url::from_file_path(folder).ok());
-    let own = Object::of(&json!({"roots": Vec::from_iter(folder.map(|uri| json!({"uri": uri.as_str()})))}));
-    tokio::spawn(async move {
-        let roots = timeout(ROOTS_PATIENCE, from_client).await.ok().and_then(Result::ok).and_then(Result::ok);
-        answer.send(Ok(roots.unwrap_or(own)))
-    });
 }

@@ -11,10 +11,11 @@ use tokio::sync::oneshot;
 
 use crate::blocking;
 use crate::catalog::Catalog;
+use crate::definition::Definition;
 use crate::events::Event;
-use crate::instance::{Command, Key};
+use crate::instance::Command;
 use crate::manager::MCPServerManager;
-use crate::server::{Definition, Server};
+use crate::server::Server;
 
 /// What an edit means for a server.
 #[derive(Debug, PartialEq)]
@@ -29,7 +30,7 @@ enum Change {
 fn compare(old: &Definition, new: &Definition) -> Change {
     let launch = |definition: &Definition| {
         let settings = &definition.settings;
-        (definition.fingerprint.clone(), settings.disabled, settings.scope)
+        (definition.fingerprint.clone(), settings.disabled, settings.scope, settings.environment)
     };
     match old == new {
         true => Change::None,
@@ -94,7 +95,9 @@ impl MCPServerManager {
                 }
             };
             if !is_known {
-                catalog.iter().for_each(|catalog| server.review_tools(&catalog.tools));
+                if let Some(catalog) = &catalog {
+                    server.review_tools(&catalog.tools, None);
+                }
                 server.catalog.store(catalog);
             }
             changes.extend((change != Change::None).then(|| (server.clone(), change)));
@@ -109,11 +112,12 @@ impl MCPServerManager {
 
         gone.into_iter().for_each(|server| server.retire());
         for (server, change) in changes {
-            for instance in server.instances() {
-                if change == Change::Relaunch {
-                    instance.usage.lock().connection = None;
+            if change == Change::Relaunch {
+                server.reload_copies();
+            } else {
+                for instance in server.instances() {
+                    instance.tell(Command::Review);
                 }
-                instance.tell(if change == Change::Relaunch { Command::Reload } else { Command::Review });
             }
             server.announce();
             server.announce_lists(ListKind::ANNOUNCED);
@@ -133,9 +137,8 @@ impl MCPServerManager {
     pub fn start_those_kept_up(&self) {
         let is_kept_up = |server: &Arc<Server>| server.definition.load().settings.start == Start::Always;
         for server in self.servers().into_iter().filter(is_kept_up).filter(|server| server.may_run().is_ok()) {
-            if let Ok(lease) = server.lease(Key::Shared, None) {
-                lease.instance.tell(Command::Need { by_user: false, reply: oneshot::channel().0 });
-            }
+            let lease = server.lease_common_copy();
+            lease.instance.tell(Command::Need { try_afresh: false, reply: oneshot::channel().0 });
         }
     }
 
@@ -159,7 +162,8 @@ impl MCPServerManager {
             if may_forget {
                 cache.keep_only(&all);
             }
-            let catalogs = new.into_iter().filter_map(|new| cache.load(&new).map(|catalog| (new, Arc::new(catalog))));
+            let catalogs =
+                new.into_iter().filter_map(|new| cache.load(&new, None).map(|catalog| (new, Arc::new(catalog))));
             let stopped = choices.read().inspect_err(|error| tracing::warn!(%error, "no server counts as stopped"));
             let stopped: HashSet<String> = stopped.unwrap_or_default().stopped.into_iter().collect();
             if may_forget && !stopped.is_subset(&names) {

@@ -17,10 +17,11 @@ const PROGRAMS: [&str; 7] = ["node", "npx", "uv", "uvx", "python", "python3", "d
 impl MCPServerManager {
     /// The report on these checkups, as indented JSON.
     pub async fn report(&self, checkups: &[Checkup]) -> String {
-        let path = self.options().environment.variables().await.get("PATH");
+        let path = self.options().environment.variables().await.get("PATH").cloned();
         let store = self.store();
         let (programs, store) = blocking(move || {
-            let find = |name| (name, which::which_in(name, path, ".").ok().map(|found| found.display().to_string()));
+            let find =
+                |name| (name, which::which_in(name, path.as_ref(), ".").ok().map(|found| found.display().to_string()));
             (BTreeMap::from(PROGRAMS.map(find)), store.and_then(|store| store.kind()))
         })
         .await;

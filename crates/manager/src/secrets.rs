@@ -7,10 +7,12 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 use patchbay_config::{Code, Context, Diagnosis, Input};
+use patchbay_connection::Variables;
 use patchbay_secrets::SecretStore;
 use tokio::sync::{Mutex, OnceCell, oneshot};
 
 use crate::blocking;
+use crate::context::CopyContext;
 use crate::manager::{MCPServerManager, Registry, Shared};
 use crate::server::Server;
 
@@ -21,7 +23,7 @@ const STORE_PATIENCE: Duration = Duration::from_secs(2);
 #[derive(Default)]
 pub(crate) struct Survey {
     registry: OnceLock<Weak<Registry>>,
-    store_and_environment: OnceCell<()>,
+    store: OnceCell<()>,
     /// The list of servers whose entries were last read. Every edit replaces it.
     entries: Mutex<Weak<IndexMap<Arc<str>, Arc<Server>>>>,
 }
@@ -34,8 +36,9 @@ impl Survey {
 
 impl Shared {
     /// Teaches the masker every secret at hand. It waits for a launch, so that a hub starts without the keychain.
-    pub(crate) async fn survey_secrets(&self) {
-        self.survey.store_and_environment.get_or_init(|| self.learn_store_and_environment()).await;
+    pub(crate) async fn survey_secrets(self: &Arc<Self>, client_variables: Option<Arc<Variables>>) {
+        let learning_store = self.survey.store.get_or_init(|| self.learn_store());
+        tokio::join!(learning_store, self.learn_variables(client_variables));
         let mut known = self.survey.entries.lock().await;
         let servers = self.survey.registry.get().and_then(Weak::upgrade).map(|registry| registry.servers.load_full());
         let Some(servers) = servers.filter(|servers| !known.ptr_eq(&Arc::downgrade(servers))) else { return };
@@ -49,7 +52,24 @@ impl Shared {
         *known = read;
     }
 
-    async fn learn_store_and_environment(&self) {
+    async fn learn_variables(self: &Arc<Self>, client_variables: Option<Arc<Variables>>) {
+        let Some(variables) = client_variables else { return self.learn_environment().await };
+        // A server that gets its client's variables does not wait for the login shell.
+        let shared = self.clone();
+        tokio::spawn(async move { shared.learn_environment().await });
+        self.recognise(variables).await;
+    }
+
+    async fn learn_environment(&self) {
+        self.recognise(self.options.environment.variables().await).await;
+    }
+
+    async fn recognise(&self, variables: Arc<Variables>) {
+        let masker = self.masker.clone();
+        blocking(move || masker.recognise(variables.iter())).await;
+    }
+
+    async fn learn_store(&self) {
         let (masker, store) = (self.masker.clone(), self.options.secrets.clone());
         let (done, stored) = oneshot::channel();
         // Not one of the runtime's threads, which an exit would wait for while the keychain shows its prompt.
@@ -60,8 +80,6 @@ impl Shared {
             masker.recognise(values.iter().map(|value| ("", value)));
             let _ = done.send(());
         });
-        let (masker, variables) = (self.masker.clone(), self.options.environment.variables().await);
-        blocking(move || masker.recognise(variables)).await;
         let _ = tokio::time::timeout(STORE_PATIENCE, stored).await;
     }
 }
@@ -70,7 +88,8 @@ impl MCPServerManager {
     /// The values that a server is waiting for, optional ones included.
     pub async fn missing_inputs(&self, name: &str) -> Result<Vec<Input>, Diagnosis> {
         let config = self.server(name)?.config()?;
-        self.shared().in_context(config, None, |config, context| config.missing_inputs(context)).await
+        let common = CopyContext::default();
+        self.shared().in_context(config, &common, |config, context| config.missing_inputs(context)).await
     }
 
     /// Stores secrets by name. Each server that uses one of them starts again, once, if it was wanted.
@@ -121,7 +140,8 @@ impl Server {
     /// The secrets that a launch looks up, be they stored or not. The answers to its inputs are among them.
     pub async fn secret_names(&self) -> BTreeSet<String> {
         let Ok(config) = self.config() else { return BTreeSet::new() };
-        let reading = self.shared.in_context(config, None, |config, context| {
+        let common = CopyContext::default();
+        let reading = self.shared.in_context(config, &common, |config, context| {
             let names = RefCell::new(BTreeSet::new());
             let only_note = |name: &str| {
                 names.borrow_mut().insert(name.to_owned());

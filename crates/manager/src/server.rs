@@ -1,12 +1,11 @@
 //! One server: its definition, catalog, log and running copies.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::{ArcSwap, ArcSwapOption};
 use parking_lot::Mutex;
-use patchbay_config::{Code, Diagnosis, MCPServerConfigV2, Scope, ServerInfo, Settings};
+use patchbay_config::{Code, Diagnosis, MCPServerConfigV2, Scope, ServerInfo};
 use patchbay_connection::wire::{JsonText, LogLevel, Notification, Raw};
 use patchbay_connection::{Connection, ListKind};
 use tokio::sync::oneshot;
@@ -14,41 +13,16 @@ use tokio_util::sync::CancellationToken;
 
 use crate::catalog::Catalog;
 use crate::changes::Review;
-use crate::client::Client;
-use crate::events::{Event, Notice, now_ms};
+use crate::definition::Definition;
+use crate::events::{Event, Listeners, Notice, now_ms};
 use crate::frames::Tap;
-use crate::instance::{Claim, Command, Instance, Key, Lease, View};
+use crate::instance::{Command, Instance, Lease, View};
 use crate::log::{Log, LogLine, LogSource};
 use crate::manager::Shared;
 use crate::status::{ServerStatus, State};
-use crate::supervisor::Supervisor;
 
-const MAX_INSTANCES: usize = 128;
 /// Of a notification that is shown to the user.
 const MAX_SHOWN: usize = 16 << 10;
-
-/// An entry as it was read.
-#[derive(Clone, PartialEq)]
-pub(crate) struct Definition {
-    pub(crate) config: Result<MCPServerConfigV2, Diagnosis>,
-    pub(crate) settings: Settings,
-    pub(crate) fingerprint: String,
-    pub(crate) warnings: Vec<String>,
-    target: String,
-}
-
-impl Definition {
-    pub(crate) fn new(config: Result<MCPServerConfigV2, Diagnosis>, warnings: Vec<String>) -> Self {
-        let known = config.as_ref().ok();
-        Self {
-            settings: known.map(|config| config.settings.clone()).unwrap_or_default(),
-            fingerprint: known.map(MCPServerConfigV2::fingerprint).unwrap_or_default(),
-            target: known.map(|config| config.masked().target()).unwrap_or_default(),
-            config,
-            warnings,
-        }
-    }
-}
 
 /// A server that the manager knows, running or not.
 pub struct Server {
@@ -62,7 +36,9 @@ pub struct Server {
     pub(crate) stopped: AtomicBool,
     /// The most detailed level that any client has asked for.
     pub(crate) log_level: Mutex<Option<LogLevel>>,
-    pub(crate) instances: Mutex<HashMap<Key, Arc<Instance>>>,
+    pub(crate) instances: Mutex<Vec<Arc<Instance>>>,
+    /// How the last copy that failed was left, so that the user still sees why once its client has gone.
+    pub(crate) last_failure: Mutex<Option<View>>,
     /// Cancelled when the server is removed, or the manager shuts down.
     pub(crate) retired: CancellationToken,
     log: Mutex<Log>,
@@ -83,6 +59,7 @@ impl Server {
             stopped: AtomicBool::new(false),
             log_level: Mutex::default(),
             instances: Mutex::default(),
+            last_failure: Mutex::default(),
             retired: shared.shutdown.child_token(),
             log: Mutex::default(),
             announced: Mutex::default(),
@@ -125,6 +102,11 @@ impl Server {
         self.definition.load().settings.scope
     }
 
+    /// Whether it is to behave as if its client ran it, as its entry says by `environment: "client"`.
+    pub fn is_linked(&self) -> bool {
+        self.definition.load().is_linked()
+    }
+
     /// The last lines of its log.
     pub fn log(&self) -> Vec<LogLine> {
         self.log.lock().lines()
@@ -133,7 +115,8 @@ impl Server {
     /// How it is now.
     pub fn status(&self) -> ServerStatus {
         let definition = self.definition.load();
-        let views: Vec<View> = self.instances().iter().map(|instance| instance.view.lock().clone()).collect();
+        let mut views: Vec<View> = self.instances().iter().map(|instance| instance.view.lock().clone()).collect();
+        views.extend(self.last_failure.lock().clone());
         let instances = views.iter().filter(|view| view.state == State::Running).count();
         let view = views.into_iter().min_by_key(|view| (view.state, view.since_ms));
         let mut view = view.unwrap_or(View { since_ms: self.known_since_ms, ..View::new(State::Idle) });
@@ -171,6 +154,7 @@ impl Server {
             target: mask(&definition.target),
             temporary: self.temporary,
             scope: definition.settings.scope,
+            environment: definition.settings.environment,
             instances,
             since_ms: view.since_ms,
             retry_at_ms: view.retry_at_ms,
@@ -202,56 +186,23 @@ impl Server {
     }
 
     pub(crate) fn instances(&self) -> Vec<Arc<Instance>> {
-        self.instances.lock().values().cloned().collect()
+        self.instances.lock().clone()
     }
 
-    /// Which copy serves that client.
-    pub(crate) fn key_for(&self, client: &Client) -> Result<Key, Diagnosis> {
-        match (self.scope(), client.folder()) {
-            (Scope::Project, Some(folder)) => Ok(Key::Project(folder.to_owned())),
-            (Scope::Shared, _) => Ok(Key::Shared),
-            _ if client.origin.is_user() => Ok(Key::Shared),
-            (Scope::Session, _) => Ok(Key::Session(client.id)),
-            (Scope::Project, None) => {
-                let message =
-                    format!("`{}` runs once for each project, and this client has named no folder", self.name);
-                Err(Diagnosis::new(Code::NoProjectFolder, message)
-                    .hint("connect through `patchbay connect`, have the client offer roots, or change the `scope`"))
-            }
-        }
-    }
-
-    /// Claims a copy for one call, setting up its supervisor if it has none.
-    pub(crate) fn lease(self: &Arc<Self>, key: Key, client: Option<&Client>) -> Result<Lease, Diagnosis> {
-        let mut instances = self.instances.lock();
-        if let Some(instance) = instances.get(&key) {
-            return Ok(instance.lease(Claim::Call));
-        }
-        if instances.len() >= MAX_INSTANCES {
-            return Err(Diagnosis::new(Code::Busy, format!("`{}` already has {MAX_INSTANCES} copies", self.name))
-                .hint("close some clients, or set its `scope` to `shared`"));
-        }
-        let folder = client.and_then(Client::folder).filter(|_| key != Key::Shared).map(ToOwned::to_owned);
-        let (instance, commands) = Instance::new(key.clone(), folder);
-        instances.insert(key, instance.clone());
-        let lease = instance.lease(Claim::Call);
-        self.shared.tasks.spawn(Supervisor::new(self.clone(), instance, commands).run());
-        Ok(lease)
-    }
-
-    /// The connection of a leased copy, which is started if need be.
-    pub(crate) async fn connect(&self, lease: &Lease, by_user: bool) -> Result<Arc<Connection>, Diagnosis> {
+    /// The connection of a leased copy, which is started if need be. With `try_afresh`, also right after a failure.
+    pub(crate) async fn connect(&self, lease: &Lease, try_afresh: bool) -> Result<Arc<Connection>, Diagnosis> {
         if let Some(connection) = lease.instance.connection() {
             return Ok(connection);
         }
         let (reply, replied) = oneshot::channel();
-        lease.instance.tell(Command::Need { by_user, reply });
+        lease.instance.tell(Command::Need { try_afresh, reply });
         let gone = || Diagnosis::new(Code::Stopped, format!("`{}` was removed, or Patchbay is quitting", self.name));
         replied.await.unwrap_or_else(|_| Err(gone()))
     }
 
     /// Ends every copy, and waits for that.
     pub(crate) async fn stop_copies(&self) {
+        *self.last_failure.lock() = None;
         let stopping = self.instances().into_iter().map(|instance| {
             let (done, stopped) = oneshot::channel();
             let mut usage = instance.usage.lock();
@@ -270,9 +221,19 @@ impl Server {
             let fingerprint = self.definition.load().fingerprint.clone();
             crate::blocking(move || cache.forget(&fingerprint)).await;
         }
-        self.instances().iter().for_each(|instance| instance.tell(Command::Reload));
+        self.reload_copies();
         self.announce_lists(ListKind::ANNOUNCED);
         self.announce();
+    }
+
+    /// Has every copy forget its lists and stop, and start again if it was wanted.
+    pub(crate) fn reload_copies(&self) {
+        *self.last_failure.lock() = None;
+        for instance in self.instances() {
+            instance.usage.lock().connection = None;
+            instance.set_own_lists(None);
+            instance.tell(Command::Reload);
+        }
     }
 
     /// Publishes its status, if that has changed.
@@ -287,15 +248,15 @@ impl Server {
 
     /// Says that what clients see of these lists has changed.
     pub(crate) fn announce_lists(&self, kinds: impl IntoIterator<Item = ListKind>) {
-        self.announce_lists_to(None, kinds);
+        self.announce_lists_to(Listeners::All, kinds);
     }
 
-    /// The same, to the clients of one private copy if one is named.
-    pub(crate) fn announce_lists_to(&self, private_to: Option<u64>, kinds: impl IntoIterator<Item = ListKind>) {
-        self.shared.generation.fetch_add(1, Ordering::AcqRel);
+    /// The same, to some of its clients.
+    pub(crate) fn announce_lists_to(&self, listeners: Listeners, kinds: impl IntoIterator<Item = ListKind>) {
+        self.shared.lists_have_changed();
         self.shared.publish(Event::ListsChanged { server: self.name.to_string() });
         for kind in kinds.into_iter().filter(|_| !self.temporary) {
-            let _ = self.shared.notices.send(Notice::ListChanged { server: self.name.clone(), private_to, kind });
+            let _ = self.shared.notices.send(Notice::ListChanged { server: self.name.clone(), listeners, kind });
         }
     }
 

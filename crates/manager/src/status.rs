@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use patchbay_config::{Diagnosis, MCPTransportType, Scope, ServerInfo};
+use patchbay_config::{BaseEnvironment, Diagnosis, MCPTransportType, Scope, ServerInfo};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -76,6 +76,8 @@ pub struct ServerStatus {
     pub temporary: bool,
     /// Who shares a copy of it.
     pub scope: Scope,
+    /// Whose variables it gets.
+    pub environment: BaseEnvironment,
     /// How many copies run.
     pub instances: usize,
     /// When it entered its state.

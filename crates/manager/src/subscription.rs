@@ -8,7 +8,7 @@ use patchbay_config::{Code, Diagnosis};
 use patchbay_connection::wire::{LogLevel, Object};
 use tokio::time::Instant;
 
-use crate::client::Client;
+use crate::calls::Call;
 use crate::instance::{Command, Instance};
 use crate::manager::MCPServerManager;
 use crate::server::Server;
@@ -45,11 +45,11 @@ impl MCPServerManager {
         &self,
         server: &str,
         uri: &str,
-        client: &Arc<Client>,
+        call: Call<'_>,
     ) -> Result<Result<Subscription, Object>, Diagnosis> {
-        let server = self.server_for(server, client)?;
-        let lease = self.claim(&server, client).await?;
-        let connection = server.connect(&lease, client.origin.is_user()).await?;
+        let server = self.server_for(server, call.client)?;
+        let lease = self.claim(&server, call).await?;
+        let connection = server.connect(&lease, call.client.origin.is_user()).await?;
         let is_first = {
             let subscriptions = &mut lease.instance.usage.lock().subscriptions;
             if subscriptions.len() >= MAX_URIS {

@@ -10,10 +10,11 @@ use patchbay_config::{Code, Diagnosis, MCPServerConfigV2, parse_value};
 use patchbay_connection::MCPTool;
 use serde_json::Value;
 
+use crate::definition::Definition;
 use crate::events::Event;
 use crate::manager::MCPServerManager;
 use crate::reconcile::definitions;
-use crate::server::{Definition, Server};
+use crate::server::Server;
 
 const MAX_TEMPORARY: usize = patchbay_config::MAX_SERVERS;
 

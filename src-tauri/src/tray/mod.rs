@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use patchbay_config::Diagnosis;
-use patchbay_hub::{Api, requests};
+use patchbay_hub::{Api, Terminal, requests};
 use tauri::menu::MenuEvent;
 use tauri::tray::TrayIconBuilder;
 use tauri::{AppHandle, Manager};
@@ -89,10 +89,14 @@ async fn perform(app: &AppHandle, item: Item) -> Result<(), Diagnosis> {
         Item::Ping => hub.api().await?.send(requests::Ping {}).await?,
         Item::StartAll => hub.api().await?.send(requests::StartAll {}).await?,
         Item::StopAll => hub.api().await?.send(requests::StopAll {}).await?,
-        Item::Start(name) => drop(hub.api().await?.send(requests::StartServer { name }).await?),
+        Item::Start(name) => {
+            drop(hub.api().await?.send(requests::StartServer { name, terminal: Terminal::default() }).await?)
+        }
         Item::Stop(name) => hub.api().await?.send(requests::StopServer { name }).await?,
         Item::Assign { client, profile } => hub.api().await?.send(requests::AssignProfile { client, profile }).await?,
-        Item::Restart(name) => drop(hub.api().await?.send(requests::RestartServer { name }).await?),
+        Item::Restart(name) => {
+            drop(hub.api().await?.send(requests::RestartServer { name, terminal: Terminal::default() }).await?)
+        }
         Item::SignIn(name) => sign_in::run(app, hub.api().await?, name).await?,
     }
     Ok(())

@@ -72,6 +72,9 @@ arguments_cut: boolean,
 /** When it is denied for want of an answer, as Unix time in milliseconds. */
 expires_ms: number, };
 
+/** The variables that a server inherits, and from which `${NAME}` in its entry is filled in. */
+export type BaseEnvironment = "login" | "client" | "minimal";
+
 /** A recorded call, with what has to be known before it is made again. */
 export type CallDetail = {
 /** The call. */
@@ -175,6 +178,25 @@ rights: { [key in string]: Rights }, };
 
 /** The kinds of failure. Their names, in snake case, are stable. */
 export type Code = "usage" | "unreadable" | "invalid_entry" | "newer_format" | "changed_meanwhile" | "too_large" | "io" | "name_taken" | "not_found" | "unset_variable" | "needs_input" | "secret_store_unavailable" | "token_expired" | "no_project_folder" | "command_not_found" | "not_executable" | "interpreter_missing" | "no_such_folder" | "exited" | "missing_key" | "package_not_found" | "import_error" | "docker_not_running" | "docker_without_stdin" | "waiting_on_prompt" | "listens_on_http" | "logs_on_stdout" | "dns" | "refused" | "certificate" | "disconnected" | "unauthorized" | "forbidden" | "no_such_endpoint" | "rate_limited" | "http_status" | "html_page" | "wrong_transport" | "redirected" | "session_expired" | "sign_in_failed" | "no_handshake" | "no_common_revision" | "bad_reply" | "server_error" | "timeout" | "cancelled" | "busy" | "stopped" | "disabled" | "held" | "denied" | "hub_unavailable" | "hub_running" | "hub_version" | "port_taken";
+
+/** One copy of a server. */
+export type CopyStatus = {
+/** Tells copies apart. */
+id: number,
+/** What it is doing. */
+state: State,
+/** Its process, if it has one. */
+pid: number | null,
+/** The resident bytes of that process and its descendants. */
+memory: number | null,
+/** The project that it is for. */
+folder: string | null,
+/** The names of the AI clients that it serves. */
+clients: Array<string>,
+/** How many connections of those clients share it. */
+connections: number,
+/** Why it does not run. */
+problem: Diagnosis | null, };
 
 /** The user's answer to a waiting call. */
 export type Decision = "once" | "always" | "deny";
@@ -553,6 +575,8 @@ target: string,
 temporary: boolean,
 /** Who shares a copy of it. */
 scope: Scope,
+/** Whose variables it gets. */
+environment: BaseEnvironment,
 /** How many copies run. */
 instances: number,
 /** When it entered its state. */
@@ -798,9 +822,7 @@ method: string,
 /** A JSON object. */
 params: JsonText,
 /** An id of the sender's choosing, for its progress events and to cancel it by. */
-call_id: string | null,
-/** The folder of the terminal that it comes from. `None` is the window. */
-terminal?: string, }, reply: Answer },
+call_id: string | null, }, reply: Answer },
 /** Cancels a call, if it is still running. */
 cancel_call: { params: {
 /** The id that it was sent with. */
@@ -816,9 +838,7 @@ name: string,
 /** The resource. */
 uri: string,
 /** An id of the sender's choosing. A progress event with it says that the subscription stands. */
-call_id: string,
-/** The folder of the terminal that it comes from. */
-terminal: string, }, reply: null },
+call_id: string, }, reply: null },
 /** The questions that wait for the user. */
 list_questions: { params: Record<string, never>, reply: Array<Question> },
 /** Answers one. */
@@ -1047,10 +1067,10 @@ start: boolean, }, reply: Lists },
 get_log: { params: {
 /** The server's name. */
 name: string, }, reply: Array<LogLine> },
-/** The resident bytes of a server's processes, if it has any. */
-get_memory: { params: {
+/** The copies of a server that run or have failed, with whom they serve and the memory that they take. */
+list_copies: { params: {
 /** The server's name. */
-name: string, }, reply: number | null },
+name: string, }, reply: Array<CopyStatus> },
 /** Begins to sign in, and gives the http(s) address for the browser. With none, it needed no browser and is done. */
 begin_sign_in: { params: {
 /** The server's name. */

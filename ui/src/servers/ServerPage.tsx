@@ -1,4 +1,3 @@
-import { useQuery } from "@tanstack/react-query";
 import { ServerOff } from "lucide-react";
 import { applies, useOffer } from "../actions/action";
 import { ActionButton } from "../actions/ActionButton";
@@ -10,14 +9,13 @@ import { Badge, Boundary, Empty, PageHeader } from "../controls/layout";
 import { doctorAction } from "../doctor/DoctorDialog";
 import { FeedDock } from "../feed/FeedDock";
 import { ChangesNotice } from "../oversight/ToolChanges";
-import { counted, formatBytes } from "../text/quantities";
+import { formatBytes } from "../text/quantities";
 import { Age } from "../text/time";
 import { serverActions } from "./actions";
+import { totalMemory, useCopies } from "./copies";
 import { ServerProblem } from "./ServerProblem";
 import { StateLabel } from "./State";
 import { TABS } from "./tabs";
-
-const MEMORY_EVERY_MS = 5000;
 
 export function ServerPage({ name, tab, item }: { name: string; tab?: string; item?: string }) {
   const server = useServers().find((candidate) => candidate.name === name);
@@ -51,18 +49,12 @@ function Header({ server }: { server: ServerStatus }) {
   const hub = useHub();
   const actions = serverActions(hub, server);
   useOffer([...Object.values(actions), doctorAction(hub, server.name)]);
-  // The one thing that is polled: memory changes without an event.
-  const { data: memory } = useQuery({
-    queryKey: ["get_memory", server.name, server.pid],
-    queryFn: () => hub.send("get_memory", { name: server.name }),
-    enabled: server.pid !== null,
-    refetchInterval: MEMORY_EVERY_MS,
-  });
+  const memory = totalMemory(useCopies(server));
   const facts = [
     server.transport,
     server.server_info && `${server.server_info.name} ${server.server_info.version}`,
-    server.instances > 1 && counted(server.instances, "instance"),
-    server.pid && `pid ${server.pid}`,
+    server.instances > 1 && `${server.instances} copies`,
+    server.instances <= 1 && server.pid && `pid ${server.pid}`,
     memory && formatBytes(memory),
   ].filter(Boolean);
   const note = (

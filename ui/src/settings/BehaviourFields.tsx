@@ -12,11 +12,18 @@ const SCOPES = [
   ["project", "One per project"],
   ["session", "One per connection"],
 ] as const;
+const ENVIRONMENTS = [
+  ["", "Your login shell's"],
+  ["client", "Its client's"],
+  ["minimal", "Only the essentials"],
+] as const;
 
 /** When a server runs, and for whom. */
 export function BehaviourFields(props: EntryProps) {
   const { json, text, choice } = binder(props);
   const disabled = json("disabled");
+  const isLinked = json("environment").value === "client";
+  const automaticStop = isLinked ? "when its last client goes" : "15 minutes after its last client has gone";
   const seconds = (key: string, placeholder: string) => (id: string) => (
     <div className="row entry-seconds">
       <TextInput
@@ -50,7 +57,10 @@ export function BehaviourFields(props: EntryProps) {
         <Setting label="Scope" note="Give a browser or a repository server a copy per project or connection.">
           {(id) => <Select id={id} options={SCOPES} {...choice("scope", "shared")} />}
         </Setting>
-        <Setting label="Stop when idle" note="Automatic is 15 minutes after its last client has gone. 0 is never.">
+        <Setting label="Inherited variables" note="A linked server gets those of the client that calls it.">
+          {(id) => <Select id={id} options={ENVIRONMENTS} {...choice("environment", "login")} />}
+        </Setting>
+        <Setting label="Stop when idle" note={`Automatic is ${automaticStop}. 0 is never.`}>
           {seconds("idle_stop_s", "automatic")}
         </Setting>
         <Setting label="Start timeout" note="A first npx or uvx run downloads its package.">

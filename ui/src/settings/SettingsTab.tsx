@@ -12,11 +12,12 @@ import { Problem, Warning } from "../controls/Problem";
 import { reportNotes } from "../controls/Toasts";
 import { OversightFields } from "../oversight/OversightFields";
 import { serverActions } from "../servers/actions";
+import { Sharing } from "../servers/Sharing";
 import type { TabProps } from "../servers/tabs";
 import { SignInSetting } from "../signin/SignInSetting";
 import { Sentence } from "../text/Sentence";
 import { BehaviourFields } from "./BehaviourFields";
-import { outdent, readEntry } from "./entry";
+import { outdent, readEntry, withFields } from "./entry";
 import { EntryEditor } from "./EntryEditor";
 import { OfferedTools } from "./OfferedTools";
 
@@ -88,6 +89,12 @@ function Editor({ server, saved }: { server: ServerStatus; saved: string }) {
               </p>
             ))}
           </Warning>
+        )}
+        {(server.scope !== "shared" || server.environment === "client") && (
+          <Sharing
+            server={server}
+            onShare={() => edit({ text: withFields(entry, { scope: undefined, environment: undefined }) })}
+          />
         )}
         <EntryEditor name={draft.name} onRename={(next) => edit({ name: next })} {...editing}>
           <BehaviourFields {...editing} />

@@ -6,6 +6,7 @@ use clap::{ArgGroup, Args};
 use patchbay_config::{Code, Diagnosis, Home, ServersFile};
 use patchbay_connection::wire::Revision;
 use patchbay_harness::{Plan, Target};
+use patchbay_hub::Terminal;
 use patchbay_manager::{MCPServerManager, ManagerOptions};
 use patchbay_secrets::SecretStore;
 
@@ -118,7 +119,7 @@ impl Saved {
             return Err(Diagnosis::new(Code::Disabled, format!("`{name}` is disabled"))
                 .hint(format!("switch it on with `patchbay enable {name}`")));
         }
-        self.manager.resolve(config).await.map(Target::from)
+        self.manager.launch_for(name, &Terminal::current().user()).await.map(Target::from)
     }
 }
 

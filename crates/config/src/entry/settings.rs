@@ -130,12 +130,15 @@ impl Settings {
     }
 
     pub(super) fn take(fields: &mut Fields) -> Result<Self, String> {
+        // In OpenCode's files, `environment` is an object of variables. That is not this setting.
+        let is_opencodes = fields.0.get("environment").is_some_and(serde_json::Value::is_object);
+        let environment = if is_opencodes { BaseEnvironment::default() } else { fields.or_default("environment")? };
         Ok(Self {
             disabled: fields.or_default("disabled")?,
             start: fields.or_default("start")?,
             idle_stop_s: fields.seconds("idle_stop_s")?,
             scope: fields.or_default("scope")?,
-            environment: fields.or_default("environment")?,
+            environment,
             start_timeout_s: fields.seconds("start_timeout_s")?,
             call_timeout_s: fields.seconds("call_timeout_s")?,
             disabled_tools: fields.or_default("disabled_tools")?,

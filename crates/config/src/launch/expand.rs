@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::syntax::{Reference, Source, references};
 use super::{Context, Input};
 use crate::json::BOM;
-use crate::{Code, Diagnosis, MCPServerConfigV2, read_text, secret_name};
+use crate::{BaseEnvironment, Code, Diagnosis, MCPServerConfigV2, read_text, secret_name};
 
 // Variables that refer to each other can ask for exponential work.
 const MAX_DEPTH: usize = 32;
@@ -57,7 +57,7 @@ impl<'a> Expander<'a> {
 
     /// The folder that relative paths start from.
     pub fn base(&self) -> &'a Path {
-        self.context.workspace.unwrap_or(self.context.default_cwd)
+        self.context.default_cwd
     }
 
     pub fn load_env_file(&mut self, written: &str, folder: &Path) -> Result<(), Diagnosis> {
@@ -115,12 +115,19 @@ impl<'a> Expander<'a> {
             let mut env = self.context.env.iter().filter(|_| cfg!(windows));
             env.find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
         });
+        let workspace = self.context.workspace.unwrap_or(self.context.default_cwd);
         Ok(match name {
             "userHome" => Some(show(self.context.home)),
-            "workspaceFolder" | "workspaceRoot" => Some(show(self.base())),
-            "workspaceFolderBasename" => self.base().file_name().map(|name| show(name.as_ref())),
+            "workspaceFolder" | "workspaceRoot" => Some(show(workspace)),
+            "workspaceFolderBasename" => workspace.file_name().map(|name| show(name.as_ref())),
             "pathSeparator" | "/" => Some(MAIN_SEPARATOR_STR.to_owned()),
-            "CLAUDE_PROJECT_DIR" => self.context.workspace.map(show).or(inherited.cloned()),
+            "CLAUDE_PROJECT_DIR" => {
+                let is_from_client = self.server.settings.environment == BaseEnvironment::Client;
+                match inherited {
+                    Some(folder) if is_from_client => Some(folder.clone()),
+                    _ => self.context.workspace.map(show).or(inherited.cloned()),
+                }
+            }
             "HOME" => inherited.cloned().or_else(|| Some(show(self.context.home))),
             _ => inherited.cloned(),
         })

@@ -1,6 +1,7 @@
 //! From a definition to exactly what is launched. Variables are expanded here and nowhere else.
 
 mod expand;
+mod inherited;
 mod inputs;
 mod remote;
 mod syntax;
@@ -13,25 +14,26 @@ use std::time::{Duration, SystemTime};
 use url::Url;
 
 use expand::Expander;
+pub use inherited::{NETWORK_VARIABLES, Network};
 pub use inputs::Input;
 pub(crate) use remote::parse_url;
 pub(crate) use syntax::{holes, pattern, reference_length, with_secrets};
 
 use crate::{
-    Code, Diagnosis, MCPServerConfigV2, MCPTransportType, OAuth, Rejected, RemoteTransportConfig, StdioTransportConfig,
-    TransportConfig, sensitive,
+    BaseEnvironment, Code, Diagnosis, MCPServerConfigV2, MCPTransportType, OAuth, Rejected, RemoteTransportConfig,
+    StdioTransportConfig, TransportConfig, sensitive,
 };
 
 /// Where the values of variables come from.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
-    /// The environment that servers are given.
+    /// The variables that the server inherits, and from which `${NAME}` is filled in.
     pub env: &'a HashMap<String, String>,
     /// The user's home folder.
     pub home: &'a Path,
-    /// Where a server starts if nothing else is said.
+    /// Where the server starts if its entry has no `cwd`. Relative paths start from here.
     pub default_cwd: &'a Path,
-    /// A project instance's folder, which takes the place of `default_cwd` and is `${workspaceFolder}`.
+    /// The project that the server is for, which is `${workspaceFolder}`.
     pub workspace: Option<&'a Path>,
     /// Reads the secret store.
     pub secret: &'a dyn Fn(&str) -> Result<Option<String>, Diagnosis>,
@@ -72,7 +74,9 @@ pub struct Process {
     pub args: Vec<String>,
     /// The folder to start it in.
     pub cwd: PathBuf,
-    /// The entry's own variables, to lay over the base environment.
+    /// The variables that it inherits.
+    pub inherited: HashMap<String, String>,
+    /// The entry's own variables, to lay over the inherited ones.
     pub env: Vec<(String, String)>,
 }
 
@@ -87,6 +91,8 @@ pub struct Remote {
     pub expires_at: Option<SystemTime>,
     /// The entry's sign-in settings.
     pub oauth: Option<OAuth>,
+    /// The proxies and certificates with which to reach it.
+    pub network: Network,
 }
 
 /// One way to reach a remote server.
@@ -101,6 +107,7 @@ pub struct Route {
 /// A definition after expansion, and what was lacking.
 struct Expanded {
     server: MCPServerConfigV2,
+    network: Network,
     secrets: Vec<String>,
     unset: Vec<String>,
     missing: Vec<Input>,
@@ -110,19 +117,22 @@ impl MCPServerConfigV2 {
     /// Fills in variables, secrets and inputs. It fails, naming them, rather than leave a hole. May block on files
     /// and on the secret store.
     pub fn resolve(&self, context: &Context) -> Result<Launch, Diagnosis> {
-        let Expanded { mut server, mut secrets, unset, mut missing } = self.expand(context)?;
+        let Expanded { mut server, network, mut secrets, unset, mut missing } = self.expand(context)?;
         missing.retain(|input| input.required);
         if !missing.is_empty() {
             return Err(needs_input(&self.name, &missing));
         }
         if !unset.is_empty() {
-            return Err(unset_variables(&self.name, &unset));
+            return Err(unset_variables(&self.name, &unset, self.settings.environment));
         }
         let invalid = |reason| Diagnosis::from(Rejected { name: self.name.clone(), reason });
         let endpoint = match &server.transport {
-            TransportConfig::Stdio(stdio) => Endpoint::Process(process(stdio).map_err(invalid)?),
+            TransportConfig::Stdio(stdio) => {
+                let inherited = inherited::variables(self.settings.environment, context.env);
+                Endpoint::Process(process(stdio, inherited).map_err(invalid)?)
+            }
             TransportConfig::Http(config) | TransportConfig::Sse(config) | TransportConfig::Websocket(config) => {
-                let remote = remote::build(self.transport_type(), config).map_err(invalid)?;
+                let remote = remote::build(self.transport_type(), config, network).map_err(invalid)?;
                 if remote.expires_at.is_some_and(|expiry| expiry <= SystemTime::now()) {
                     let message = format!("the token of `{}` has expired, so it was not sent", self.name);
                     let hint = "get a new token, and set `auth_token` and `expires_at` to match it";
@@ -161,10 +171,12 @@ impl MCPServerConfigV2 {
             }
         };
         let mut expander = Expander::new(&wired, own, &inputs, context);
+        let mut network = Network::default();
         match &mut server.transport {
             TransportConfig::Stdio(stdio) => expand_stdio(stdio, self.env_file.as_deref(), &mut expander)?,
             TransportConfig::Http(remote) | TransportConfig::Sse(remote) | TransportConfig::Websocket(remote) => {
                 expand_remote(remote, self.env_file.as_deref(), &mut expander)?;
+                network = Network::read(&mut expander)?;
             }
         }
         for optional in inputs.iter().filter(|input| !input.required) {
@@ -174,7 +186,7 @@ impl MCPServerConfigV2 {
         }
         let Expander { secrets, unset, missing, .. } = expander;
         let (unset, missing) = (distinct(unset, String::clone), distinct(missing, |input| input.secret.clone()));
-        Ok(Expanded { server, secrets, unset, missing })
+        Ok(Expanded { server, network, secrets, unset, missing })
     }
 }
 
@@ -227,7 +239,7 @@ fn expand_remote(
     Ok(())
 }
 
-fn process(stdio: &StdioTransportConfig) -> Result<Process, String> {
+fn process(stdio: &StdioTransportConfig, inherited: HashMap<String, String>) -> Result<Process, String> {
     if stdio.command.trim().is_empty() {
         return Err("`command` is empty".into());
     }
@@ -238,6 +250,7 @@ fn process(stdio: &StdioTransportConfig) -> Result<Process, String> {
         command: stdio.command.clone(),
         args: stdio.args.clone(),
         cwd: stdio.cwd.clone().unwrap_or_default().into(),
+        inherited,
         env: stdio.env.clone().into_iter().collect(),
     })
 }
@@ -265,12 +278,16 @@ fn needs_input(server: &str, missing: &[Input]) -> Diagnosis {
         .hint(format!("give it on the server's page, or with {}", commands.join(" and ")))
 }
 
-fn unset_variables(server: &str, names: &[String]) -> Diagnosis {
+fn unset_variables(server: &str, names: &[String], environment: BaseEnvironment) -> Diagnosis {
     let (noun, verb) = if names.len() == 1 { ("variable", "is") } else { ("variables", "are") };
     let message = format!("`{server}` uses the {noun} {}, which {verb} not set", names.join(", "));
     let first = names.first().map_or("", String::as_str);
+    let place = match environment {
+        BaseEnvironment::Client => "where you start the client",
+        BaseEnvironment::Login | BaseEnvironment::Minimal => "in your shell's profile",
+    };
     Diagnosis::new(Code::UnsetVariable, message)
-        .hint(format!("set {first} in your shell's profile, or give it a default: ${{{first}:-value}}"))
+        .hint(format!("set {first} {place}, or give it a default: ${{{first}:-value}}"))
 }
 
 impl fmt::Debug for Launch {

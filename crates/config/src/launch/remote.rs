@@ -7,7 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 use serde::Deserialize;
 use url::Url;
 
-use super::{Remote, Route};
+use super::{Network, Remote, Route};
 use crate::MCPTransportType::{self, Http, Sse, Websocket};
 use crate::{Addressing, AuthTokenType, OAuth, RemoteTransportConfig};
 
@@ -21,7 +21,11 @@ pub(crate) fn parse_url(text: &str) -> Result<Url, String> {
     }
 }
 
-pub(super) fn build(kind: MCPTransportType, config: &RemoteTransportConfig) -> Result<Remote, String> {
+pub(super) fn build(
+    kind: MCPTransportType,
+    config: &RemoteTransportConfig,
+    network: Network,
+) -> Result<Remote, String> {
     let mut headers: Vec<_> =
         config.headers.iter().map(|(name, value)| (name.clone(), value.trim().to_owned())).collect();
     if !has_authorization(config) {
@@ -43,6 +47,7 @@ pub(super) fn build(kind: MCPTransportType, config: &RemoteTransportConfig) -> R
         headers,
         expires_at: expiry(config),
         oauth: config.oauth.as_ref().and_then(|oauth| OAuth::deserialize(oauth).ok()),
+        network,
     })
 }
 

@@ -44,7 +44,7 @@ impl World {
         run(&Context {
             env: &self.env,
             home: Path::new("/home/u"),
-            default_cwd: Path::new("/start"),
+            default_cwd: self.workspace.unwrap_or(Path::new("/start")),
             workspace: self.workspace,
             secret: &|name| Ok(self.store.get(name).cloned()),
         })

@@ -1,25 +1,43 @@
 //! Finds a server's program as the user's terminal would, or says why it cannot run.
 
-use std::collections::HashMap;
 use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
 
 use patchbay_config::{Code, Diagnosis, Process};
 
-use super::environment::{Environment, canonical, join_paths};
+use super::environment::{Variables, canonical, join_paths, own_variables};
+use super::login_shell;
 
 pub(super) struct Found {
     pub(super) program: PathBuf,
-    pub(super) variables: HashMap<String, String>,
+    pub(super) variables: Variables,
 }
 
-pub(super) async fn find(server: &str, process: &Process, base: Environment) -> Result<Found, Diagnosis> {
-    let Process { command, cwd, env, .. } = process;
+/// The file that would be run for `process`.
+pub async fn find_program(server: &str, process: &Process) -> Result<PathBuf, Diagnosis> {
+    Ok(find(server, process).await?.program)
+}
+
+/// The file that `command` means to this process, if the login shell would take it to mean another file or none.
+pub async fn program_outside_login_path(command: &str) -> Option<PathBuf> {
+    if Path::new(command).components().count() > 1 {
+        return None;
+    }
+    let own = which::which_in(command, own_variables().get("PATH"), ".").ok()?;
+    let login = login_shell::variables().await?;
+    let Ok(logins) = which::which_in(command, login.get("PATH"), ".") else { return Some(own) };
+    // Only the folders are followed through links: a virtual environment's `python3` is a link to the system's.
+    let folder = |program: &Path| program.parent()?.canonicalize().ok();
+    if folder(&own) == folder(&logins) { None } else { Some(own) }
+}
+
+pub(super) async fn find(server: &str, process: &Process) -> Result<Found, Diagnosis> {
+    let Process { command, cwd, inherited, env, .. } = process;
     if !cwd.is_dir() {
         return Err(Diagnosis::new(Code::NoSuchFolder, format!("`{server}`: there is no folder {}", cwd.display()))
             .hint("create it, or change the entry's `cwd`"));
     }
-    let mut variables = base.variables().await.clone();
+    let mut variables: Variables = inherited.iter().map(|(name, value)| (canonical(name), value.clone())).collect();
     let base_path = variables.get("PATH").cloned();
     variables.extend(env.iter().map(|(name, value)| (canonical(name), value.clone())));
     if let Ok(program) = which::which_in(command, variables.get("PATH"), cwd) {
@@ -27,7 +45,8 @@ pub(super) async fn find(server: &str, process: &Process, base: Environment) -> 
     }
 
     let is_path = Path::new(command).components().count() > 1;
-    let login_path = if is_path { None } else { Environment::Login.variables().await.get("PATH") };
+    let login = if is_path { None } else { login_shell::variables().await };
+    let login_path = login.as_ref().and_then(|login| login.get("PATH"));
     let path = join_paths(&[variables.get("PATH"), base_path.as_ref(), login_path]);
     if let Ok(program) = which::which_in(command, Some(&path), cwd) {
         // Its own interpreter, as `node` is for `npx`, is likely to be in the same place.
@@ -39,9 +58,14 @@ pub(super) async fn find(server: &str, process: &Process, base: Environment) -> 
         return Err(not_executable(server, &file));
     }
     let searched = if is_path { cwd.join(command).display().to_string() } else { path };
-    Err(Diagnosis::new(Code::CommandNotFound, format!("`{server}`: the command `{command}` was not found"))
-        .evidence([format!("searched: {searched}")])
-        .hint(how_to_install(command)))
+    let not_found = Diagnosis::new(Code::CommandNotFound, format!("`{server}`: the command `{command}` was not found"))
+        .evidence([format!("searched: {searched}")]);
+    if !is_path && login.is_none() {
+        return Err(not_found
+            .evidence(["your login shell did not say in time what its PATH is"])
+            .hint("try again, or give its full path as the entry's `command`"));
+    }
+    Err(not_found.hint(how_to_install(command)))
 }
 
 pub(super) fn how_to_install(command: &str) -> &'static str {

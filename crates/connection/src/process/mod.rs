@@ -5,6 +5,9 @@ mod census;
 mod command;
 mod environment;
 mod exit;
+#[cfg_attr(unix, path = "login_shell_unix.rs")]
+#[cfg_attr(windows, path = "login_shell_windows.rs")]
+mod login_shell;
 mod ports;
 mod symptoms;
 #[cfg_attr(unix, path = "tree_unix.rs")]
@@ -21,7 +24,8 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::time::timeout;
 
-pub use self::environment::Environment;
+pub use self::command::{find_program, program_outside_login_path};
+pub use self::environment::{Environment, Variables, is_session_variable, own_variables};
 pub use self::exit::Exit;
 pub(crate) use self::exit::{LastOutput, explain_exit, explain_silence};
 pub use self::symptoms::{lacks_docker_stdin, missing_variable};
@@ -46,8 +50,8 @@ pub(crate) struct Pipes {
 }
 
 impl Child {
-    pub(crate) async fn spawn(server: &str, process: &Process, base: Environment) -> Result<(Self, Pipes), Diagnosis> {
-        let found = command::find(server, process, base).await?;
+    pub(crate) async fn spawn(server: &str, process: &Process) -> Result<(Self, Pipes), Diagnosis> {
+        let found = command::find(server, process).await?;
         let mut command = CommandWrap::with_new(&found.program, |command| {
             command.args(&process.args).current_dir(&process.cwd).env_clear().envs(&found.variables);
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -281,7 +281,13 @@ mod tests {
 
     fn process(line: &str) -> Process {
         let mut words = line.split(' ').map(str::to_owned);
-        Process { command: words.next().unwrap(), args: words.collect(), cwd: "/".into(), env: Vec::new() }
+        Process {
+            command: words.next().unwrap(),
+            args: words.collect(),
+            cwd: "/".into(),
+            inherited: Default::default(),
+            env: Vec::new(),
+        }
     }
 
     fn cause(command: &str, said: &str) -> Option<Code> {

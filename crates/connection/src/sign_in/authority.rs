@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use patchbay_config::{Code, Diagnosis, Endpoint, Launch, OAuth, Remote};
+use patchbay_config::{Code, Diagnosis, Endpoint, Launch, Network, OAuth, Remote};
 use rmcp::transport::auth::{
     AuthError, AuthorizationManager, AuthorizationMetadata, ClientCredentialsConfig, CredentialStore,
     InMemoryCredentialStore, OAuthAddressPolicy, OAuthClientConfig, StoredCredentials,
@@ -97,7 +97,7 @@ impl Service {
 
     async fn manager(&self, base: &Url) -> Result<AuthorizationManager, Diagnosis> {
         // rmcp builds clients of its own, which need the cryptography that this installs.
-        http_client(base)?;
+        http_client(base, &Network::default())?;
         let manager = if self.is_on_a_private_network().await {
             AuthorizationManager::new_allowing_private_addresses(base.clone()).await
         } else {

@@ -1,5 +1,6 @@
 //! The four ways to reach a server. Each reads frames into a [`Router`] and writes what its [`Outbox`] is given.
 
+mod client;
 mod failure;
 mod http;
 mod remote;
@@ -16,9 +17,9 @@ use patchbay_config::{Code, Diagnosis, MCPTransportType, Remote};
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+pub use self::client::http_client;
 use self::remote::Origin;
 pub(crate) use self::remote::challenge_of;
-pub use self::remote::http_client;
 use crate::backlog::Share;
 use crate::observer::{Direction, Observer};
 use crate::process::{Exit, LastOutput};

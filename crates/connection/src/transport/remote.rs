@@ -1,59 +1,18 @@
 //! Requests to a remote server. Every one that carries its credentials is made here.
 
-use std::sync::OnceLock;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use bytes::Bytes;
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, WWW_AUTHENTICATE};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use patchbay_config::{Code, Diagnosis, MCPTransportType, Remote};
-use reqwest::redirect::{Action, Attempt, Policy};
 use reqwest::{Client, Response};
-use url::{Host, Url};
+use url::Url;
 
+use super::client::{CONNECT_TIMEOUT, http_client};
 use super::failure;
 use crate::link::Unanswered;
 use crate::sign_in::Account;
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
-/// Notices a connection that died while the computer slept.
-const KEEPALIVE: Duration = Duration::from_secs(20);
-
-/// The pooled client for a URL: with the system's certificates, and its proxy unless the host is this computer.
-/// It follows a redirect only within the origin.
-pub fn http_client(url: &Url) -> Result<Client, Diagnosis> {
-    static CLIENTS: [OnceLock<Result<Client, Diagnosis>>; 4] = [const { OnceLock::new() }; 4];
-    let is_local = match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    };
-    let is_websocket = url.scheme().starts_with("ws");
-    let build = || {
-        #[expect(deprecated, reason = "ring has no post-quantum key exchange, but is small and needs no CMake")]
-        let _already_installed = rustls::crypto::ring::default_provider().install_default();
-        let builder = Client::builder()
-            .user_agent(concat!("patchbay/", env!("CARGO_PKG_VERSION")))
-            .redirect(Policy::custom(within_origin))
-            .referer(false)
-            .connect_timeout(CONNECT_TIMEOUT)
-            .tcp_keepalive(KEEPALIVE);
-        let builder = if is_local { builder.no_proxy() } else { builder };
-        let builder = if is_websocket { builder.http1_only() } else { builder };
-        builder.build().map_err(|error| {
-            Diagnosis::new(Code::Certificate, "could not set up HTTPS").evidence(failure::causes(&error))
-        })
-    };
-    CLIENTS[2 * usize::from(is_local) + usize::from(is_websocket)].get_or_init(build).clone()
-}
-
-fn within_origin(attempt: Attempt) -> Action {
-    // The other redirects would turn a POST into a GET.
-    let keeps_method = matches!(attempt.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
-    let stays = attempt.previous().first().is_some_and(|first| first.origin() == attempt.url().origin());
-    if keeps_method && stays && attempt.previous().len() <= 5 { attempt.follow() } else { attempt.stop() }
-}
 
 /// A remote server's address and credentials.
 pub(crate) struct Origin {
@@ -78,7 +37,7 @@ impl Origin {
             value.set_sensitive(true);
             headers.insert(header, value);
         }
-        let (client, mut url) = (http_client(url)?, url.clone());
+        let (client, mut url) = (http_client(url, &remote.network)?, url.clone());
         if let Some(secure) = url.scheme().strip_prefix("ws").map(str::to_owned) {
             let _ = url.set_scheme(&format!("http{secure}"));
         }

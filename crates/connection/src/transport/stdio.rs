@@ -13,7 +13,7 @@ use tokio::time::timeout;
 use super::stdin::Stdin;
 use super::{Outbox, Transport};
 use crate::observer::{Observer, Output};
-use crate::process::{Child, Environment, LastOutput, explain_exit};
+use crate::process::{Child, LastOutput, explain_exit};
 use crate::router::{Router, excerpt};
 use crate::wire::{Line, Lines, MAX_MESSAGE, salvage};
 
@@ -28,10 +28,9 @@ const MAX_LOG_LINE: usize = 16 << 10;
 pub(crate) async fn launch(
     name: &str,
     process: &Process,
-    environment: Environment,
     observer: Arc<dyn Observer>,
 ) -> Result<(Arc<Router>, Transport), Diagnosis> {
-    let (mut child, pipes) = Child::spawn(name, process, environment).await?;
+    let (mut child, pipes) = Child::spawn(name, process).await?;
     let pid = child.pid();
     observer.spawned(pid);
     let (stdin, writer) = Stdin::new(pipes.stdin);

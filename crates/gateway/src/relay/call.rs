@@ -66,7 +66,8 @@ impl Relay {
         if let Some(refusal) = self.refusal(server, method, &params) {
             return refusal;
         }
-        let in_project = if self.needs_folder(server) { Box::pin(self.client_in_project(call)).await } else { None };
+        let in_project =
+            if self.needs_project(server) { Some(Box::pin(self.client_in_project(call)).await) } else { None };
         let call = Call { client: in_project.as_ref().unwrap_or(call.client), ..call };
         let outcome = manager.request(server, method, params, call).await.unwrap_or_else(|cause| match cause.code {
             // To a client, what is switched off does not exist.

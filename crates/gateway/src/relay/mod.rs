@@ -2,6 +2,7 @@
 
 mod call;
 mod era;
+mod introduction;
 mod lists;
 mod messages;
 mod project;
@@ -13,8 +14,9 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use patchbay_config::{Code, Diagnosis};
-use patchbay_connection::ListKind;
 use patchbay_connection::wire::{LogLevel, Notification, Object, Outcome, Raw, Request, code, error};
+use patchbay_connection::{ListKind, Nobody};
+use patchbay_manager::Call;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
@@ -116,7 +118,15 @@ impl Gateway {
 impl Relay {
     /// With the lists of the client's own copies, for which it takes that client's lock.
     fn sight(&self) -> Sight {
-        Sight { own: self.session.client.own_lists(), ..self.gateway.sight(&self.session.identity.name) }
+        Sight {
+            own: self.session.client.own_lists(&self.terms.capabilities),
+            ..self.gateway.sight(&self.session.identity.name)
+        }
+    }
+
+    /// The client of a request that Patchbay answers itself. One of the newer era cannot be asked anything during it.
+    fn own_call(&self) -> Call<'_> {
+        if self.terms.is_modern { self.call(&Nobody) } else { self.call(self) }
     }
 
     async fn dispatch(&self, id: Raw, method: &str, params: Object) -> Outcome {
@@ -134,7 +144,7 @@ impl Relay {
                 ("logging/setLevel", false) => self.set_level(&params).await,
                 ("resources/subscribe", false) => self.subscribe(&params).await,
                 ("resources/unsubscribe", false) => self.unsubscribe(&params),
-                ("server/discover", true) => Ok(self.discover().await),
+                ("server/discover", true) => self.discover().await,
                 ("subscriptions/listen", true) => self.listen(id, &params).await,
                 (
                     "initialize" | "ping" | "logging/setLevel" | "resources/subscribe" | "resources/unsubscribe",

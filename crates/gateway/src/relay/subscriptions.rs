@@ -19,10 +19,7 @@ impl Relay {
     async fn subscribe_to(&self, uri: &str) -> Result<Subscribed, Object> {
         let target = self.owners_of(uri).await?.swap_remove(0);
         self.refusal(&target.server, "resources/subscribe", &Object::new()).transpose()?;
-        if !self.terms.is_modern && self.needs_folder(&target.server) {
-            self.client_in_project(self.call(self)).await;
-        }
-        let subscribing = self.gateway.manager.subscribe(&target.server, &target.name, &self.session.client);
+        let subscribing = self.gateway.manager.subscribe(&target.server, &target.name, self.own_call());
         let subscription = subscribing.await.map_err(|cause| as_error(&cause))??;
         Ok(Subscribed { subscription, is_aliased: target.name != uri })
     }

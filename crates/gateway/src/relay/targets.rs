@@ -92,7 +92,8 @@ impl Relay {
     }
 
     fn offers(&self, server: &str, capability: &str) -> bool {
-        let catalog = self.gateway.manager.server(server).ok().and_then(|server| server.catalog());
+        let catalog =
+            self.gateway.manager.server(server).ok().and_then(|server| server.catalog_among(&self.sight().own));
         catalog.is_some_and(|catalog| catalog.greeting.offers(capability))
     }
 

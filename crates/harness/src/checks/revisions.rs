@@ -106,7 +106,7 @@ async fn converse(
     // A server of the older era is free to ignore the newer greeting, and this one has already done so once.
     let may_be_ignored = revision.is_modern() && run.report.protocol.as_deref() != Some(revision.as_str());
     let patience = if may_be_ignored { BRIEFLY } else { limit };
-    let row = match timeout(limit, Link::open_with(launch, &run.plan.options(transcript.clone()))).await {
+    let row = match timeout(limit, Link::open(launch, &run.plan.options(transcript.clone()))).await {
         Ok(Ok(link)) => {
             let row = offer(&link, revision, known_good, [patience, run.plan.step_limit()]).await;
             let mut stop = tokio::spawn(async move {

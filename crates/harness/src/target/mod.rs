@@ -101,7 +101,7 @@ impl Target {
     /// Opens a link on which nothing has been said yet.
     pub(crate) async fn link(&self, options: &Options) -> Result<Link, Diagnosis> {
         match &self.0 {
-            Reach::Saved(launch) | Reach::Unsaved(launch) => Link::open_with(launch, options).await,
+            Reach::Saved(launch) | Reach::Unsaved(launch) => Link::open(launch, options).await,
             Reach::Pipes(pipes) => pipes.link(options.observer.clone()),
         }
     }

@@ -1,19 +1,19 @@
 //! The user's own calls, and the questions that servers put to the user.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
 use patchbay_config::{Code, Diagnosis};
 use patchbay_connection::Audience;
 use patchbay_connection::wire::{JsonText, LogLevel, Notification, Object, Outcome, Raw, meta};
-use patchbay_manager::{Client, Origin, Question};
+use patchbay_manager::Question;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
 use super::Request;
+use super::terminal::Terminal;
 use crate::events::HubEvent;
 use crate::hub::Hub;
 
@@ -39,9 +39,10 @@ pub struct Call {
     pub params: JsonText,
     /// An id of the sender's choosing, for its progress events and to cancel it by.
     pub call_id: Option<String>,
-    /// The folder of the terminal that it comes from. `None` is the window.
-    #[ts(optional)]
-    pub terminal: Option<PathBuf>,
+    /// Where it comes from.
+    #[serde(flatten)]
+    #[ts(skip)]
+    pub terminal: Terminal,
 }
 
 impl Request for Call {
@@ -65,11 +66,12 @@ impl Request for Call {
 impl Call {
     async fn send(&self, mut params: Object, running: &Running<'_>) -> Result<Outcome, Diagnosis> {
         let Hub { manager, subscriptions, .. } = running.hub;
-        let client = user_at(self.terminal.as_deref());
+        let client = self.terminal.user();
         let resource = || (self.server.clone(), params.read::<String>("uri").unwrap_or_default());
         match self.method.as_str() {
             "resources/subscribe" => {
-                let subscribed = manager.subscribe(&self.server, &resource().1, &client).await?;
+                let subscribed =
+                    manager.subscribe(&self.server, &resource().1, patchbay_manager::Call::plain(&client)).await?;
                 return Ok(subscribed.map(|new| subscriptions.lock().insert(resource(), new)).map(|_| Object::new()));
             }
             "resources/unsubscribe" => {
@@ -88,12 +90,6 @@ impl Call {
         };
         manager.request(&self.server, &self.method, params, call).await
     }
-}
-
-fn user_at(terminal: Option<&Path>) -> Arc<Client> {
-    let client = Client::user(if terminal.is_some() { Origin::CommandLine } else { Origin::Window });
-    terminal.iter().filter(|folder| folder.is_absolute()).for_each(|folder| client.settle_in(folder.to_path_buf()));
-    client
 }
 
 /// A call that can be found by its id for as long as this lives.
@@ -174,8 +170,10 @@ pub struct HoldSubscription {
     pub uri: String,
     /// An id of the sender's choosing. A progress event with it says that the subscription stands.
     pub call_id: String,
-    /// The folder of the terminal that it comes from.
-    pub terminal: PathBuf,
+    /// Where it comes from.
+    #[serde(flatten)]
+    #[ts(skip)]
+    pub terminal: Terminal,
 }
 
 impl Request for HoldSubscription {
@@ -185,11 +183,12 @@ impl Request for HoldSubscription {
 
     async fn run(self, hub: &Arc<Hub>) -> Result<(), Diagnosis> {
         let Self { name, uri, call_id, terminal } = self;
-        let user = user_at(Some(&terminal));
-        let _subscription = hub.manager.subscribe(&name, &uri, &user).await?.map_err(|error| {
-            let said = error.read::<String>("message").map(|text| hub.manager.masker().mask(&text).into_owned());
-            Diagnosis::new(Code::ServerError, format!("`{name}` takes no subscription to {uri}")).evidence(said)
-        })?;
+        let user = terminal.user();
+        let _subscription =
+            hub.manager.subscribe(&name, &uri, patchbay_manager::Call::plain(&user)).await?.map_err(|error| {
+                let said = error.read::<String>("message").map(|text| hub.manager.masker().mask(&text).into_owned());
+                Diagnosis::new(Code::ServerError, format!("`{name}` takes no subscription to {uri}")).evidence(said)
+            })?;
         hub.publish(HubEvent::Progress { call_id, progress: 1.0, total: None, message: None });
         hub.quitting.cancelled().await;
         Ok(())

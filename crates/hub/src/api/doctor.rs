@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::Request;
+use super::terminal::Terminal;
 use crate::hub::Hub;
 
 /// Walks a server through the stages of starting. What is wrong with it is in the reply.
@@ -15,6 +16,10 @@ use crate::hub::Hub;
 pub struct Examine {
     /// The server's name.
     pub name: String,
+    /// Where it comes from.
+    #[serde(flatten)]
+    #[ts(skip)]
+    pub terminal: Terminal,
 }
 
 impl Request for Examine {
@@ -23,7 +28,7 @@ impl Request for Examine {
     type Reply = Checkup;
 
     async fn run(self, hub: &Arc<Hub>) -> Result<Self::Reply, Diagnosis> {
-        hub.manager.examine(&self.name).await
+        hub.manager.examine(&self.name, &self.terminal.user()).await
     }
 }
 

@@ -42,7 +42,10 @@ pub struct FoundClient {
 impl Hub {
     /// This computer, with the variables that servers get: a window that is opened from a dock has few of its own.
     pub(super) async fn machine(&self) -> Result<Machine, Diagnosis> {
-        Ok(Machine { env: self.manager.options().environment.variables().await.clone(), ..Machine::current()? })
+        Ok(Machine {
+            env: Arc::unwrap_or_clone(self.manager.options().environment.variables().await),
+            ..Machine::current()?
+        })
     }
 
     pub(super) fn gateway_port(&self) -> u16 {

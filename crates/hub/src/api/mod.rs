@@ -16,6 +16,7 @@ mod secrets;
 mod servers;
 mod sign_in;
 mod suites;
+mod terminal;
 #[cfg(test)]
 mod typescript;
 
@@ -82,7 +83,7 @@ requests! {
     secrets::{ListSecrets, SetSecrets, RemoveSecret, ListInputs, SpotSecrets},
     servers::{
         ListServers, StartServer, StopServer, RestartServer, StartAll, StopAll, StartTemporary, ListToolsFromConfig,
-        GetLists, GetLog, GetMemory,
+        GetLists, GetLog, ListCopies,
     },
     sign_in::{BeginSignIn, FinishSignIn, SignOut, GetSignIn},
     suites::{ListSuites, GetSuite, SaveSuite, RemoveSuite, DraftSuite, RunTests},
@@ -100,6 +101,7 @@ pub(crate) mod replies {
     pub use super::profiles::ProfileInfo;
     pub use super::secrets::Secrets;
     pub use super::servers::Lists;
+    pub use super::terminal::Terminal;
 }
 
 type Handler = fn(Arc<Hub>, Value) -> BoxFuture<'static, Result<Value, Diagnosis>>;

@@ -7,12 +7,13 @@ use futures_util::future::join_all;
 use patchbay_config::{Code, Diagnosis, MCPServerConfigWrapper};
 use patchbay_connection::ListKind;
 use patchbay_connection::wire::{JsonText, Raw};
-use patchbay_manager::{LogLine, ServerStatus, State};
+use patchbay_manager::{CopyStatus, LogLine, ServerStatus, State};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
 use super::Request;
+use super::terminal::Terminal;
 use crate::hub::Hub;
 
 /// Every server's status.
@@ -33,6 +34,10 @@ impl Request for ListServers {
 pub struct StartServer {
     /// The server's name.
     pub name: String,
+    /// Where it comes from.
+    #[serde(flatten)]
+    #[ts(skip)]
+    pub terminal: Terminal,
 }
 
 impl Request for StartServer {
@@ -40,7 +45,7 @@ impl Request for StartServer {
     type Reply = ServerStatus;
 
     async fn run(self, hub: &Arc<Hub>) -> Result<ServerStatus, Diagnosis> {
-        hub.manager.start(&self.name).await?;
+        hub.manager.start_for(&self.name, &self.terminal.user()).await?;
         Ok(hub.manager.server(&self.name)?.status())
     }
 }
@@ -66,6 +71,10 @@ impl Request for StopServer {
 pub struct RestartServer {
     /// The server's name.
     pub name: String,
+    /// Where it comes from.
+    #[serde(flatten)]
+    #[ts(skip)]
+    pub terminal: Terminal,
 }
 
 impl Request for RestartServer {
@@ -73,7 +82,7 @@ impl Request for RestartServer {
     type Reply = ServerStatus;
 
     async fn run(self, hub: &Arc<Hub>) -> Result<ServerStatus, Diagnosis> {
-        hub.manager.restart(&self.name).await?;
+        hub.manager.restart(&self.name, &self.terminal.user()).await?;
         Ok(hub.manager.server(&self.name)?.status())
     }
 }
@@ -176,6 +185,10 @@ pub struct GetLists {
     pub name: String,
     /// Whether to start it for this, as a call would. One that the user has stopped gives its last lists.
     pub start: bool,
+    /// Where it comes from.
+    #[serde(flatten)]
+    #[ts(skip)]
+    pub terminal: Terminal,
 }
 
 impl Request for GetLists {
@@ -185,7 +198,11 @@ impl Request for GetLists {
 
     async fn run(self, hub: &Arc<Hub>) -> Result<Lists, Diagnosis> {
         let server = hub.manager.server(&self.name)?;
-        let catalog = if self.start { Some(hub.manager.current_catalog(&self.name).await?) } else { server.catalog() };
+        let catalog = if self.start {
+            Some(hub.manager.current_catalog(&self.name, &self.terminal.user()).await?)
+        } else {
+            server.catalog()
+        };
         let catalog = catalog.as_deref();
         let items = |kind| catalog.into_iter().flat_map(|catalog| catalog.items(kind)).cloned().map(JsonText).collect();
         let stated = || server.config().ok()?.capabilities.as_ref().map(Raw::of);
@@ -219,18 +236,18 @@ impl Request for GetLog {
     }
 }
 
-/// The resident bytes of a server's processes, if it has any.
+/// The copies of a server that run or have failed, with whom they serve and the memory that they take.
 #[derive(Serialize, Deserialize, TS)]
-pub struct GetMemory {
+pub struct ListCopies {
     /// The server's name.
     pub name: String,
 }
 
-impl Request for GetMemory {
-    const METHOD: &str = "get_memory";
-    type Reply = Option<u64>;
+impl Request for ListCopies {
+    const METHOD: &str = "list_copies";
+    type Reply = Vec<CopyStatus>;
 
-    async fn run(self, hub: &Arc<Hub>) -> Result<Option<u64>, Diagnosis> {
-        Ok(hub.manager.server(&self.name)?.memory().await)
+    async fn run(self, hub: &Arc<Hub>) -> Result<Vec<CopyStatus>, Diagnosis> {
+        Ok(hub.manager.server(&self.name)?.copies().await)
     }
 }

@@ -15,8 +15,9 @@ use std::time::Duration;
 use bytes::Bytes;
 use parking_lot::{Condvar, Mutex};
 use patchbay_config::{Code, Diagnosis, Home};
+use patchbay_connection::own_variables;
 use patchbay_connection::wire::{Line, Lines, MAX_MESSAGE, Message, Raw, code, error};
-use patchbay_gateway::Bridge;
+use patchbay_gateway::{Bridge, variables_line};
 
 use self::conversation::Conversation;
 pub(crate) use self::dial::{BRIDGE_HEADER, UPGRADE_TO};
@@ -74,6 +75,7 @@ impl Shared {
 
     fn reach_hub(self: &Arc<Self>, home: &Home, bridge: &Bridge) -> Result<(), Diagnosis> {
         let socket = Arc::new(dial::dial(home, bridge)?);
+        write_line(&mut &*socket, &variables_line(&own_variables())).map_err(|_| hub_lost())?;
         let mut hub = Reader::new(SharedSocket(socket.clone()), 2 * MAX_MESSAGE);
         let replay = self.conversation.lock().replay();
         for line in replay {

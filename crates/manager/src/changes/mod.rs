@@ -36,6 +36,20 @@ struct Reviewed {
     changed: BTreeMap<String, Option<Raw>>,
 }
 
+impl Reviewed {
+    /// The tools as they are now.
+    fn current(&self) -> Definitions {
+        let mut current = self.accepted.clone();
+        for (tool, now) in &self.changed {
+            match now {
+                Some(now) => current.insert(tool.clone(), now.clone()),
+                None => current.remove(tool),
+            };
+        }
+        current
+    }
+}
+
 impl Server {
     /// Whether that tool is withheld from clients until the user approves it.
     pub fn holds(&self, tool: &str) -> bool {
@@ -91,10 +105,7 @@ impl Server {
         // The server may have been listed again while the file was written.
         let _updating = self.review.updating.lock();
         let latest = self.review.state.load_full().unwrap_or(seen);
-        let mut current = latest.accepted.clone();
-        current.retain(|tool, _| !latest.changed.contains_key(tool));
-        current.extend(latest.changed.iter().filter_map(|(tool, now)| Some((tool.clone(), now.clone()?))));
-        self.review.state.store(Some(Arc::new(compare(accepted, &current))));
+        self.review.state.store(Some(Arc::new(compare(accepted, &latest.current()))));
         Ok(())
     }
 
@@ -126,7 +137,10 @@ impl Server {
     }
 
     /// Compares a list with what is accepted. It must run before clients can see that list.
-    pub(crate) fn review_tools(self: &Arc<Self>, tools: &[MCPTool]) {
+    ///
+    /// `listed_before` is what the same copy had. It matters if copies differ: a server may well offer a tool to one
+    /// client alone, so a tool counts as removed only when a copy that had it has it no more.
+    pub(crate) fn review_tools(self: &Arc<Self>, tools: &[MCPTool], listed_before: Option<&[MCPTool]>) {
         if self.temporary {
             return;
         }
@@ -134,9 +148,19 @@ impl Server {
             std::borrow::Cow::Borrowed(_) => json.clone(),
             std::borrow::Cow::Owned(_) => self.shared.mask_json(json),
         };
-        let current: Definitions = tools.iter().map(|tool| (tool.name().to_owned(), masked(tool.json()))).collect();
+        let mut current: Definitions = tools.iter().map(|tool| (tool.name().to_owned(), masked(tool.json()))).collect();
         let _updating = self.review.updating.lock();
         let before = self.review.state.load_full();
+        if let Some(before) = &before
+            && !self.definition.load().has_one_copy()
+        {
+            let had: HashSet<&str> = listed_before.unwrap_or_default().iter().map(MCPTool::name).collect();
+            for (tool, definition) in before.current() {
+                if !had.contains(tool.as_str()) {
+                    current.entry(tool).or_insert(definition);
+                }
+            }
+        }
         let accepted = before.as_ref().map_or(&current, |before| &before.accepted).clone();
         self.review.state.store(Some(Arc::new(compare(accepted, &current))));
         if let (None, Some(files)) = (before, self.shared.accepted.clone()) {

@@ -5,15 +5,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use patchbay_config::{Code, Diagnosis, Scope};
+use patchbay_config::{Code, Diagnosis};
 use patchbay_connection::{Connection, ListKind};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
 use crate::catalog::{Catalog, Fresh, OwnLists};
-use crate::events::now_ms;
+use crate::events::{Listeners, now_ms};
 use crate::instance::Instance;
 use crate::server::Server;
+use crate::sources::SourceFile;
 
 /// How long the lists other than tools may hold up a start. After that they are fetched in the background.
 const AT_START: Duration = Duration::from_secs(3);
@@ -80,12 +81,14 @@ impl Server {
     /// Its lists as a client gets them, given that client's [`own_lists`](crate::Client::own_lists).
     pub fn catalog_among(&self, own: &[Arc<OwnLists>]) -> Option<Arc<Catalog>> {
         // Changes are held against one list for the whole server, so no client may be shown another.
-        let own = own.iter().find(|own| own.server == self.name).filter(|_| !self.holds_changes());
-        own.map(|own| own.catalog.clone()).or_else(|| self.catalog())
+        match own.iter().find(|own| own.server == self.name) {
+            Some(own) if !self.holds_changes() => own.catalog.clone(),
+            _ => self.catalog(),
+        }
     }
 
-    fn catalog_of(&self, instance: &Instance) -> Option<Arc<Catalog>> {
-        self.catalog_among(instance.own_lists.load().as_slice())
+    pub(crate) fn catalog_of(&self, instance: &Instance) -> Option<Arc<Catalog>> {
+        if instance.is_private() { self.catalog_among(&[instance.own_lists.load_full()]) } else { self.catalog() }
     }
 
     fn catalog_to_update(&self, instance: &Instance, connection: &Connection) -> Catalog {
@@ -98,38 +101,83 @@ impl Server {
 
     /// Makes `catalog` a copy's current one, and tells whether any list differs from what it was.
     fn adopt(self: &Arc<Self>, instance: &Instance, catalog: Catalog, announced: &[ListKind]) -> bool {
-        self.review_tools(&catalog.tools);
-        let (catalog, before) = (Arc::new(catalog), self.catalog_of(instance));
-        let private_to = instance.private_id().filter(|_| !self.holds_changes());
-        if private_to.is_none() {
+        if !instance.is_private() {
+            self.review_tools(&catalog.tools, None);
             return self.share(catalog, announced);
         }
-        let own = OwnLists { server: self.name.clone(), instance: instance.id, catalog: catalog.clone() };
-        if instance.own_lists.swap(Some(Arc::new(own))).is_none() {
-            // What a copy offers before anyone has used it stands for those not yet started, but for a project's files.
-            let resources =
-                if instance.folder.is_some() && self.scope() == Scope::Project { &[][..] } else { &catalog.resources };
-            self.share(Arc::new(Catalog { resources: resources.to_vec(), ..Catalog::clone(&catalog) }), &[]);
+        let before = instance.own_lists.load().catalog.clone();
+        self.review_tools(&catalog.tools, before.as_ref().map(|before| before.tools.as_slice()));
+        let catalog = Arc::new(catalog);
+        instance.set_own_lists(Some(catalog.clone()));
+        if self.holds_changes() {
+            return self.share(Catalog::clone(&catalog), announced);
         }
         let differing = differences(before.as_deref(), &catalog);
-        self.announce_lists_to(private_to, to_announce(&differing, announced));
+        self.announce_lists_to(Listeners::OfCopy(instance.id), to_announce(&differing, announced));
+        self.announce();
         !differing.is_empty()
     }
 
-    /// Makes `catalog` the one that is cached, and that every client without a copy of its own gets.
-    fn share(&self, catalog: Arc<Catalog>, announced: &[ListKind]) -> bool {
+    /// Keeps what a private copy offers before anyone has used it: for its context, and for the window to show.
+    fn keep_first_lists(&self, instance: &Instance) {
+        let Some(catalog) = instance.own_lists.load().catalog.clone() else { return };
+        self.cache_lists(Some(instance.context.cache_name()), catalog.clone());
+        if !self.holds_changes() {
+            let mut general = Catalog::clone(&catalog);
+            // The resources are likely to be one project's files.
+            if instance.context.key.folder.is_some() {
+                general.resources.clear();
+            }
+            self.share(general, &[]);
+        }
+    }
+
+    /// Makes `catalog` the one that the user sees, and every client without a copy of its own.
+    fn share(&self, catalog: Catalog, announced: &[ListKind]) -> bool {
+        let catalog = Arc::new(Catalog { asks_for_roots: self.asks_for_roots(), ..catalog });
         let before = self.catalog.swap(Some(catalog.clone()));
         let differing = differences(before.as_deref(), &catalog);
         let changed = to_announce(&differing, announced);
         if !changed.is_empty() || before.is_none_or(|old| old.greeting != catalog.greeting) {
-            self.announce_lists(changed);
+            let listeners = if self.holds_changes() { Listeners::All } else { Listeners::OfCommonCopy };
+            self.announce_lists_to(listeners, changed);
         }
         self.announce();
-        if let Some(cache) = self.shared.cache.clone().filter(|_| !self.temporary) {
-            let (fingerprint, masker) = (self.definition.load().fingerprint.clone(), self.shared.masker.clone());
-            self.shared.tasks.spawn_blocking(move || cache.store(&fingerprint, &catalog, &masker));
-        }
+        self.cache_lists(None, catalog);
         !differing.is_empty()
+    }
+
+    /// Lists a connection that is no copy's, such as the doctor's, if the server has never been listed.
+    pub(crate) async fn list_if_unknown(self: &Arc<Self>, connection: &Connection, sources: Vec<SourceFile>) {
+        if self.catalog().is_some() {
+            return;
+        }
+        let fingerprint = self.definition.load().fingerprint.clone();
+        let mut catalog = Catalog { sources, ..Catalog::empty(connection.greeting().clone()) };
+        for list in join_all(ListKind::ALL.map(|kind| Fresh::fetch(connection, kind, AT_START))).await {
+            let Ok(fresh) = list else { return };
+            catalog.put(fresh);
+        }
+        if self.catalog().is_none() && self.definition.load().fingerprint == fingerprint {
+            self.review_tools(&catalog.tools, None);
+            self.share(catalog, &[]);
+        }
+    }
+
+    /// Writes lists to the cache in the background: those of one context, or else the latest.
+    pub(super) fn cache_lists(&self, context: Option<String>, catalog: Arc<Catalog>) {
+        let Some(cache) = self.shared.cache.clone().filter(|_| !self.temporary) else { return };
+        let fingerprint = self.definition.load().fingerprint.clone();
+        let masker = self.shared.masker.clone();
+        self.shared.tasks.spawn_blocking(move || cache.store(&fingerprint, context.as_deref(), &catalog, &masker));
+    }
+
+    /// A server that no longer starts must not look well to the next client.
+    pub(super) fn forget_cached_lists(&self, instance: &Instance) {
+        let Some(cache) = self.shared.cache.clone() else { return };
+        let fingerprint = self.definition.load().fingerprint.clone();
+        let context = instance.context.cache_name();
+        self.shared.tasks.spawn_blocking(move || cache.forget_context(&fingerprint, &context));
     }
 }
 
@@ -150,11 +198,12 @@ pub(super) async fn list_all(
     connection: &Connection,
     patience: Duration,
     fingerprint: &str,
+    sources: Vec<SourceFile>,
 ) -> Result<(), Diagnosis> {
     let (_, made) = instance.staleness.take();
     let patience = |kind| if kind == ListKind::Tools { patience } else { AT_START };
     let lists = join_all(ListKind::ALL.map(|kind| Fresh::fetch(connection, kind, patience(kind)))).await;
-    let mut catalog = server.catalog_to_update(instance, connection);
+    let mut catalog = Catalog { sources, ..server.catalog_to_update(instance, connection) };
     for (kind, list) in ListKind::ALL.into_iter().zip(lists) {
         match list {
             Ok(fresh) => catalog.put(fresh),
@@ -165,19 +214,20 @@ pub(super) async fn list_all(
     }
     if server.definition.load().fingerprint == fingerprint {
         server.adopt(instance, catalog, &[]);
+        server.keep_first_lists(instance);
     }
     instance.staleness.settle(made);
     Ok(())
 }
 
-pub(super) async fn keep_fresh(server: Arc<Server>, instance: Arc<Instance>, connection: Arc<Connection>) {
+pub(super) async fn keep_fresh(server: &Arc<Server>, instance: &Instance, connection: &Connection) {
     let fingerprint = server.definition.load().fingerprint.clone();
     let (staleness, mut echoes) = (&instance.staleness, 0);
     let mut marks = staleness.0.subscribe();
     while marks.wait_for(|marks| !marks.waiting.is_empty()).await.is_ok() {
         let (stale, made) = staleness.take();
-        let lists = join_all(stale.keys().map(|&kind| Fresh::fetch(&connection, kind, IN_BACKGROUND))).await;
-        let mut catalog = server.catalog_to_update(&instance, &connection);
+        let lists = join_all(stale.keys().map(|&kind| Fresh::fetch(connection, kind, IN_BACKGROUND))).await;
+        let mut catalog = server.catalog_to_update(instance, connection);
         for (&kind, list) in stale.keys().zip(lists) {
             match list {
                 Ok(fresh) => catalog.put(fresh),
@@ -186,7 +236,7 @@ pub(super) async fn keep_fresh(server: Arc<Server>, instance: Arc<Instance>, con
         }
         let announced: Vec<ListKind> = stale.into_iter().filter_map(|(kind, said)| said.then_some(kind)).collect();
         let is_current = server.definition.load().fingerprint == fingerprint;
-        let differs = is_current && server.adopt(&instance, catalog, &announced);
+        let differs = is_current && server.adopt(instance, catalog, &announced);
         staleness.settle(made);
         sleep(BETWEEN_REFRESHES).await;
         let is_echo = !differs && announced.iter().any(|kind| marks.borrow().waiting.get(kind) == Some(&true));

@@ -3,6 +3,7 @@
 mod lists;
 mod observer;
 mod policy;
+mod roots;
 mod start;
 
 use std::sync::Arc;
@@ -19,13 +20,16 @@ use tokio_util::task::AbortOnDropHandle;
 
 pub(crate) use self::lists::Staleness;
 use self::policy::Setback;
+pub(crate) use self::start::name_the_program;
 use crate::events::now_ms;
-use crate::instance::{Command, Instance, Key, View, Waiter};
+use crate::instance::{Command, Instance, View, Waiter};
 use crate::log::LogSource;
 use crate::server::Server;
 use crate::status;
 
 const MAX_WAITERS: usize = 4096;
+/// Of one server.
+const MAX_RUNNING_COPIES: usize = 128;
 /// For this long after a failure, a client's call gets that failure and causes no new attempt.
 const COOLDOWN: Duration = Duration::from_secs(10);
 /// A server that has run this long has recovered from whatever went before.
@@ -123,7 +127,7 @@ impl Supervisor {
 
     fn obey(&mut self, command: Command) {
         match command {
-            Command::Need { by_user, reply } => self.need(by_user, reply),
+            Command::Need { try_afresh, reply } => self.need(try_afresh, reply),
             Command::Stop { done } => {
                 self.answer(&Err(self.server.stopped_by_user()));
                 self.stoppers.push(done);
@@ -131,10 +135,10 @@ impl Supervisor {
                 self.stop(AfterStop::Rest);
             }
             Command::Reload => {
-                self.instance.own_lists.store(None);
+                self.instance.set_own_lists(None);
                 let was_wanted = match &self.state {
                     State::Idle | State::Stopping { then: AfterStop::Rest, .. } => false,
-                    _ => self.instance.key.suits(self.server.scope()),
+                    _ => self.instance.context.suits(&self.server.definition.load()),
                 };
                 (self.failures, self.has_run) = (0, false);
                 self.stop(if was_wanted { AfterStop::Start } else { AfterStop::Rest });
@@ -143,7 +147,7 @@ impl Supervisor {
         }
     }
 
-    fn need(&mut self, by_user: bool, reply: Waiter) {
+    fn need(&mut self, try_afresh: bool, reply: Waiter) {
         if self.waiters.len() >= MAX_WAITERS {
             self.waiters.retain(|waiter| !waiter.is_closed());
         }
@@ -151,8 +155,8 @@ impl Supervisor {
             _ if self.waiters.len() >= MAX_WAITERS => {
                 Some(Diagnosis::new(Code::Busy, format!("too many calls are waiting for `{}`", self.server.name)))
             }
-            State::BackingOff { cause, .. } if !by_user && cause.retry_after.is_some() => Some(cause.clone()),
-            State::Failed { cause, since } if !by_user && since.elapsed() < COOLDOWN => Some(cause.clone()),
+            State::BackingOff { cause, .. } if !try_afresh && cause.retry_after.is_some() => Some(cause.clone()),
+            State::Failed { cause, since } if !try_afresh && since.elapsed() < COOLDOWN => Some(cause.clone()),
             _ => None,
         };
         if let Some(refusal) = self.server.may_run().err().or(refusal) {
@@ -166,8 +170,8 @@ impl Supervisor {
             },
             State::Starting { .. } | State::Stopping { .. } => {}
             // A crashed process is back in a moment. A remote server may be back already, and asking is cheap.
-            State::BackingOff { .. } if !by_user && !self.is_remote() => {}
-            State::Failed { .. } if by_user => {
+            State::BackingOff { .. } if !try_afresh && !self.is_remote() => {}
+            State::Failed { .. } if try_afresh => {
                 self.failures = 0;
                 self.start();
             }
@@ -180,14 +184,18 @@ impl Supervisor {
             Outcome::Opened(Ok(connection)) => {
                 self.has_run = true;
                 self.instance.usage.lock().connection = Some(connection.clone());
+                *self.server.last_failure.lock() = None;
                 let refresher =
-                    tokio::spawn(lists::keep_fresh(self.server.clone(), self.instance.clone(), connection.clone()));
+                    tokio::spawn(look_after(self.server.clone(), self.instance.clone(), connection.clone()));
                 let (since, _refresher) = (Instant::now(), AbortOnDropHandle::new(refresher));
                 self.enter(State::Running { connection: connection.clone(), since, _refresher });
                 self.answer(&Ok(connection));
             }
             Outcome::Opened(Err(cause)) => {
                 let cause = self.report(cause);
+                if self.instance.context.is_for_linked_client() {
+                    self.server.forget_cached_lists(&self.instance);
+                }
                 let waiters = std::mem::take(&mut self.waiters);
                 self.recover(cause.clone());
                 waiters.into_iter().for_each(|waiter| drop(waiter.send(Err(cause.clone()))));
@@ -215,7 +223,7 @@ impl Supervisor {
     }
 
     fn start(&mut self) {
-        if let Err(refusal) = self.server.may_run() {
+        if let Err(refusal) = self.server.may_run().and_then(|()| self.check_room()) {
             self.enter(State::Idle);
             return self.answer(&Err(refusal));
         }
@@ -224,8 +232,22 @@ impl Supervisor {
         self.enter(State::Starting { opening, give_up });
     }
 
+    fn check_room(&self) -> Result<(), Diagnosis> {
+        let is_active = |instance: &&Arc<Instance>| instance.view.lock().state <= status::State::Starting;
+        if self.server.instances().iter().filter(is_active).count() < MAX_RUNNING_COPIES {
+            return Ok(());
+        }
+        let message = format!("`{}` already has {MAX_RUNNING_COPIES} copies", self.server.name);
+        Err(Diagnosis::new(Code::Busy, message).hint("close some clients, or set its `scope` to `shared`"))
+    }
+
     fn stop(&mut self, then: AfterStop) {
-        self.instance.usage.lock().connection = None;
+        let mut usage = self.instance.usage.lock();
+        usage.connection = None;
+        if matches!(then, AfterStop::Rest) {
+            usage.ever_called = !usage.callers.is_empty();
+        }
+        drop(usage);
         let closing = std::mem::replace(&mut self.state, State::Idle).close().boxed();
         self.enter(State::Stopping { closing, then });
     }
@@ -256,7 +278,7 @@ impl Supervisor {
         }
         let mut usage = self.instance.usage.lock();
         usage.review_when_free = false;
-        let idle_at = policy::idle_at(&usage, &self.instance.key, &self.server.definition.load().settings)?;
+        let idle_at = policy::idle_at(&usage, &self.instance.context, &self.server.definition.load().settings)?;
         if idle_at > Instant::now() {
             return Some(idle_at);
         }
@@ -277,23 +299,26 @@ impl Supervisor {
 
     /// A private copy that does not run and has no users is forgotten.
     fn leave_if_unused(&mut self) -> bool {
-        if self.instance.key == Key::Shared || !matches!(self.state, State::Idle | State::Failed { .. }) {
+        if !self.instance.is_private() || !matches!(self.state, State::Idle | State::Failed { .. }) {
             return false;
         }
         let mut instances = self.server.instances.lock();
         let mut usage = self.instance.usage.lock();
         usage.review_when_free = usage.calls > 0;
-        if usage.calls > 0 || !usage.clients.is_empty() {
+        if usage.calls > 0 || !usage.attached.is_empty() {
             return false;
         }
-        instances.remove(&self.instance.key);
+        instances.retain(|other| other.id != self.instance.id);
         drop((usage, instances));
+        if matches!(self.state, State::Failed { .. }) {
+            *self.server.last_failure.lock() = Some(self.instance.view.lock().clone());
+        }
         self.server.announce();
         true
     }
 
     fn is_remote(&self) -> bool {
-        self.server.definition.load().config.as_ref().is_ok_and(|config| config.transport.remote().is_some())
+        self.server.definition.load().is_remote()
     }
 
     fn answer(&mut self, answer: &Result<Arc<Connection>, Diagnosis>) {
@@ -309,6 +334,9 @@ impl Supervisor {
 
     fn enter(&mut self, state: State) {
         self.state = state;
+        if !matches!(self.state, State::Running { .. }) {
+            self.instance.greeting.send_replace(None);
+        }
         let mut view = self.instance.view.lock();
         *view = match &self.state {
             State::Idle => View::new(status::State::Idle),
@@ -331,4 +359,10 @@ impl Supervisor {
         drop(view);
         self.server.announce();
     }
+}
+
+/// The work that goes on beside the calls while a copy runs.
+async fn look_after(server: Arc<Server>, instance: Arc<Instance>, connection: Arc<Connection>) {
+    let listing = lists::keep_fresh(&server, &instance, &connection);
+    tokio::join!(listing, roots::follow_roots(&server, &instance, &connection));
 }

@@ -8,7 +8,7 @@ use patchbay_connection::{Audience, Direction, ListKind, Observer, Output, Quest
 use crate::events::Notice;
 use crate::instance::Instance;
 use crate::log::LogSource;
-use crate::questions::answer_roots;
+use crate::questions::can_answer;
 use crate::server::Server;
 
 pub(super) struct InstanceObserver {
@@ -33,10 +33,21 @@ impl Audience for InstanceObserver {
     }
 
     fn question(&self, question: Question) {
-        match (question.method.as_str(), self.instance.upgrade()) {
-            ("roots/list", Some(instance)) => answer_roots(&instance, question),
-            _ => self.server.ask_user(question, None),
+        let Some(instance) = self.instance.upgrade() else { return };
+        if question.method == "roots/list" {
+            return instance.answer_roots(question);
         }
+        // A copy that has only ever had one client can mean no other.
+        let has_one_client = instance.usage.lock().clients_so_far == 1;
+        if let Some(capabilities) = &instance.context.client_capabilities
+            && has_one_client
+            && can_answer(capabilities, &question) == Some(true)
+            && let Some(client) = instance.clients().first()
+            && client.audience.takes_questions_between_calls()
+        {
+            return client.audience.question(question);
+        }
+        self.server.ask_user(question, None);
     }
 }
 

@@ -5,7 +5,8 @@ use std::time::Duration;
 use patchbay_config::{Code, Diagnosis, Settings, Start};
 use tokio::time::Instant;
 
-use crate::instance::{Key, Usage};
+use crate::context::CopyContext;
+use crate::instance::Usage;
 use crate::status::State;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
@@ -52,17 +53,20 @@ pub(super) fn failed_state(cause: &Diagnosis) -> State {
 }
 
 /// When a copy may stop, unless a call is then in flight.
-pub(super) fn idle_at(usage: &Usage, key: &Key, settings: &Settings) -> Option<Instant> {
-    let has_clients = !usage.clients.is_empty();
-    if matches!(key, Key::Session(_)) && !has_clients {
+pub(super) fn idle_at(usage: &Usage, context: &CopyContext, settings: &Settings) -> Option<Instant> {
+    let has_clients = !usage.callers.is_empty();
+    if context.key.session.is_some() && usage.attached.is_empty() {
         return Some(usage.last_left);
     }
-    let is_kept_up = usage.started_by_hand || (settings.start == Start::Always && *key == Key::Shared);
+    let is_kept_up = usage.started_by_hand || (settings.start == Start::Always && context.is_common());
+    // A client that ran the server itself would end it, and start a new one the next time.
+    let ends_with_clients = context.is_for_linked_client() && (usage.ever_called || usage.attached.is_empty());
     match settings.idle_stop_s {
         _ if is_kept_up || !usage.subscriptions.is_empty() => None,
         Some(seconds) if seconds > 0.0 => usage.last_used.checked_add(Duration::try_from_secs_f64(seconds).ok()?),
         Some(_) => None,
         None if has_clients => None,
+        None if ends_with_clients => Some(usage.last_left),
         None if usage.ever_called => Some(usage.last_left.max(usage.last_used) + AFTER_LAST_CLIENT),
         None => Some(usage.last_used + AFTER_LISTING),
     }
@@ -89,14 +93,14 @@ mod tests {
 
     #[test]
     fn by_default_a_server_outlasts_its_last_client_by_a_quarter_of_an_hour() {
-        let (instance, _commands) = Instance::new(Key::Shared, None);
+        let (instance, _commands) = Instance::new("alpha".into(), CopyContext::default());
         let client = Client::user(Origin::Window);
-        let lease = instance.lease(Claim::Client(std::sync::Arc::downgrade(&client)));
-        assert_eq!(idle_at(&instance.usage.lock(), &Key::Shared, &Settings::default()), None);
+        let lease = instance.lease(Claim::Caller(std::sync::Arc::downgrade(&client)));
+        assert_eq!(idle_at(&instance.usage.lock(), &instance.context, &Settings::default()), None);
         drop(lease);
         let usage = instance.usage.lock();
         assert_eq!(
-            idle_at(&usage, &Key::Shared, &Settings::default()),
+            idle_at(&usage, &instance.context, &Settings::default()),
             Some(usage.last_left + Duration::from_secs(900))
         );
     }

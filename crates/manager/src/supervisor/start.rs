@@ -4,17 +4,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use patchbay_config::{Diagnosis, Launch};
+use patchbay_config::{Code, Diagnosis, Endpoint, Launch};
 use patchbay_connection::wire::{Object, Raw};
-use patchbay_connection::{Connection, Options};
-use serde_json::json;
+use patchbay_connection::{Connection, Options, find_program};
 use tokio_util::sync::CancellationToken;
 
 use super::lists;
 use super::observer::InstanceObserver;
-use crate::instance::{Instance, Key};
+use crate::instance::Instance;
 use crate::log::LogSource;
 use crate::server::Server;
+use crate::sources::{SourceFile, source_files};
 
 const HOUSEKEEPING: Duration = Duration::from_secs(5);
 
@@ -24,26 +24,29 @@ pub(super) async fn open(
     give_up: CancellationToken,
 ) -> Result<Arc<Connection>, Diagnosis> {
     let definition = server.definition.load_full();
-    let resolving = server.shared.resolve(definition.config.clone()?, instance.folder.clone());
-    let launch = give_up.run_until_cancelled(resolving).await.ok_or_else(|| server.stopped_by_user())??;
+    let resolving = async {
+        let launch = server.shared.resolve(definition.config.clone()?, &instance.context).await?;
+        let sources = source_files(&launch).await;
+        Ok::<_, Diagnosis>((launch, sources))
+    };
+    let (launch, sources) = give_up.run_until_cancelled(resolving).await.ok_or_else(|| server.stopped_by_user())??;
 
-    let mut capabilities = json!({"elicitation": {"form": {}, "url": {}}, "sampling": {}});
-    if instance.key != Key::Shared {
-        // Some servers replace their allowed folders with the roots, which must not happen to a shared one.
-        capabilities["roots"] = json!({"listChanged": true});
-    }
+    instance.roots.expect_new_process();
     let options = Options {
-        environment: server.shared.options.environment,
-        capabilities: Raw::of(&capabilities),
+        capabilities: instance.context.capabilities(),
         remembered: server.catalog().map(|catalog| catalog.greeting.best_revision),
         observer: Arc::new(InstanceObserver { server: server.clone(), instance: Arc::downgrade(&instance) }),
         give_up: give_up.clone(),
         accounts: server.shared.accounts.clone(),
         ..Options::default()
     };
-    let connection = Connection::open(&launch, &options).await?;
+    let connection = match Connection::open(&launch, &options).await {
+        Ok(connection) => connection,
+        Err(cause) => return Err(name_the_program(cause, &launch).await),
+    };
+    instance.greeting.send_replace(Some(connection.greeting().clone()));
 
-    let preparing = prepare(&server, &instance, &connection, &launch, &definition.fingerprint);
+    let preparing = prepare(&server, &instance, &connection, &launch, &definition.fingerprint, sources);
     if let Err(cause) = give_up.run_until_cancelled(preparing).await.unwrap_or_else(|| Err(server.stopped_by_user())) {
         connection.close().await;
         return Err(cause);
@@ -53,6 +56,17 @@ pub(super) async fn open(
     Ok(Arc::new(connection))
 }
 
+/// A missing module often means that the wrong `python3` or `node` ran.
+pub(crate) async fn name_the_program(cause: Diagnosis, launch: &Launch) -> Diagnosis {
+    if let (Code::ImportError, Endpoint::Process(process)) = (cause.code, &launch.endpoint)
+        && let Ok(program) = find_program(&launch.name, process).await
+        && program.as_os_str() != process.command.as_str()
+    {
+        return cause.evidence([format!("`{}` is {}", process.command, program.display())]);
+    }
+    cause
+}
+
 /// Lists the server, and gives it back the subscriptions and the log level that its clients had asked for.
 async fn prepare(
     server: &Arc<Server>,
@@ -60,11 +74,12 @@ async fn prepare(
     connection: &Connection,
     launch: &Launch,
     fingerprint: &str,
+    sources: Vec<SourceFile>,
 ) -> Result<(), Diagnosis> {
     connection.listening().await;
     let uris: Vec<String> = instance.usage.lock().subscriptions.keys().cloned().collect();
     let subscribing = join_all(uris.iter().map(|uri| connection.subscribe(uri, true, HOUSEKEEPING)));
-    let listing = lists::list_all(server, instance, connection, launch.start_timeout, fingerprint);
+    let listing = lists::list_all(server, instance, connection, launch.start_timeout, fingerprint, sources);
     tokio::join!(listing, subscribing, server.send_log_level(connection)).0
 }
 

@@ -40,14 +40,15 @@ pub(super) struct Answer {
 impl Probe {
     /// The probe for a run's server, or why there can be none.
     pub(super) async fn of(run: &Run<'_>) -> Result<Self, String> {
-        let routes = run.target.remote().map(|remote| remote.routes.as_slice()).unwrap_or_default();
+        let remote = run.target.remote().ok_or("it is not on HTTP")?;
+        let routes = &remote.routes;
         let used = routes.iter().rfind(|route| Some(route.transport) == run.report.transport).or(routes.first());
         let route = used.filter(|route| route.transport != MCPTransportType::Websocket).ok_or("it is not on HTTP")?;
         if run.plan.skip_init {
             return Err("it takes a handshake, and `--skip-init` allows none".to_owned());
         }
         let launch = run.target.launch().cloned().ok_or("it is not on HTTP")?;
-        let mut credentials = run.target.remote().map(|remote| remote.headers.clone()).unwrap_or_default();
+        let mut credentials = remote.headers.clone();
         if let Some(accounts) = &run.plan.accounts {
             let token = accounts.token(&launch).await.map_err(|cause| cause.message)?;
             credentials.extend(token.map(|token| ("Authorization".to_owned(), format!("Bearer {token}"))));
@@ -58,7 +59,7 @@ impl Probe {
             transport: route.transport,
             revision: run.session.as_ref().map_or(Revision::NEWEST_LEGACY, |session| session.greeting().revision),
             was_admitted: run.report.transport.is_some(),
-            client: http_client(&route.url).map_err(|cause| cause.message)?,
+            client: http_client(&route.url, &remote.network).map_err(|cause| cause.message)?,
             credentials,
             limit: run.plan.step_limit(),
         })

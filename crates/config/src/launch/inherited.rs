@@ -1,0 +1,89 @@
+//! What a server takes from the environment that it is launched in, without naming it in its entry.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use super::expand::Expander;
+use crate::{BaseEnvironment, Diagnosis};
+
+/// All that a server inherits under `environment: "minimal"`, besides the `LC_` variables of its locale.
+const MINIMAL_VARIABLES: &[&str] = &[
+    "HOME",
+    "LANG",
+    "LOGNAME",
+    "PATH",
+    "SHELL",
+    "TERM",
+    "TMPDIR",
+    "TZ",
+    "USER",
+    // The rest are those of Windows.
+    "APPDATA",
+    "COMSPEC",
+    "HOMEDRIVE",
+    "HOMEPATH",
+    "LOCALAPPDATA",
+    "PATHEXT",
+    "PROCESSOR_ARCHITECTURE",
+    "PROGRAMFILES",
+    "SYSTEMDRIVE",
+    "SYSTEMROOT",
+    "TEMP",
+    "TMP",
+    "USERNAME",
+    "USERPROFILE",
+];
+
+/// The variables from which a [`Network`] is read. Those of the proxies count in lower case too.
+pub const NETWORK_VARIABLES: &[&str] =
+    &["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"];
+
+/// The variables that a process inherits, of those in `environment`.
+pub(super) fn variables(base: BaseEnvironment, environment: &HashMap<String, String>) -> HashMap<String, String> {
+    let mut inherited = environment.clone();
+    if base == BaseEnvironment::Minimal {
+        inherited.retain(|name, _| name.starts_with("LC_") || MINIMAL_VARIABLES.contains(&name.as_str()));
+    }
+    inherited
+}
+
+/// The proxies and certificates that a remote server's environment names. With no proxy, the system's is used.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Network {
+    /// The proxy for `http://` addresses.
+    pub http_proxy: Option<String>,
+    /// The proxy for `https://` addresses.
+    pub https_proxy: Option<String>,
+    /// The hosts to reach without a proxy, separated by commas.
+    pub no_proxy: Option<String>,
+    /// PEM files of authorities to trust besides the system's.
+    pub certificate_files: Vec<PathBuf>,
+}
+
+impl Network {
+    pub(super) fn read(expander: &mut Expander) -> Result<Self, Diagnosis> {
+        let mut certificate_files = Vec::new();
+        for name in ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"] {
+            if let Some(file) = first_set(expander, &[name])? {
+                certificate_files.push(expander.base().join(file));
+            }
+        }
+        Ok(Self {
+            http_proxy: first_set(expander, &["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"])?,
+            https_proxy: first_set(expander, &["HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"])?,
+            no_proxy: first_set(expander, &["NO_PROXY", "no_proxy"])?,
+            certificate_files,
+        })
+    }
+}
+
+fn first_set(expander: &mut Expander, names: &[&str]) -> Result<Option<String>, Diagnosis> {
+    for name in names {
+        if let Some(value) = expander.variable(name)?
+            && !value.is_empty()
+        {
+            return Ok(Some(value));
+        }
+    }
+    Ok(None)
+}

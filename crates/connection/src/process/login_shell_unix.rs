@@ -1,0 +1,114 @@
+//! Asks the user's login shell for its variables.
+
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use process_wrap::tokio::{CommandWrap, KillOnDrop, ProcessSession};
+use tokio::io::AsyncReadExt;
+use tokio::sync::SetOnce;
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, timeout, timeout_at};
+
+use super::environment::{Variables, is_session_variable, own_variables};
+
+/// How long a caller waits for the shell.
+const WAIT: Duration = Duration::from_secs(5);
+/// A shell that is always slow may go on for this long, so that later callers get its answer.
+const TIME_LIMIT: Duration = Duration::from_secs(60);
+/// Sets the variables apart from whatever the shell's start-up files print.
+const FENCE: &str = "__PATCHBAY_ENVIRONMENT__";
+/// What the shell starts with. Patchbay's own `PATH` may lead to the virtual environment of whoever started it.
+const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
+
+static ANSWER: SetOnce<Arc<Variables>> = SetOnce::const_new();
+static LATEST_ATTEMPT: Mutex<Option<Attempt>> = Mutex::new(None);
+
+struct Attempt {
+    deadline: Instant,
+    failed: Arc<SetOnce<()>>,
+    task: JoinHandle<()>,
+}
+
+/// The login shell's variables. Only an answer is remembered: after a failure, the next caller asks again.
+pub(super) async fn variables() -> Option<Arc<Variables>> {
+    if let Some(known) = ANSWER.get() {
+        return Some(known.clone());
+    }
+    let (deadline, failed) = join_or_begin_attempt();
+    tokio::select! {
+        biased;
+        Ok(variables) = timeout_at(deadline, ANSWER.wait()) => Some(variables.clone()),
+        _ = timeout_at(deadline, failed.wait()) => {
+            tracing::warn!("the login shell did not give its variables; Patchbay's own are used this time");
+            None
+        }
+    }
+}
+
+fn join_or_begin_attempt() -> (Instant, Arc<SetOnce<()>>) {
+    let mut latest = LATEST_ATTEMPT.lock();
+    if let Some(attempt) = latest.as_ref()
+        && attempt.deadline > Instant::now()
+        && !attempt.task.is_finished()
+    {
+        return (attempt.deadline, attempt.failed.clone());
+    }
+    let deadline = Instant::now() + WAIT;
+    let failed = Arc::new(SetOnce::new());
+    let task = tokio::spawn(ask_and_report(failed.clone()));
+    *latest = Some(Attempt { deadline, failed: failed.clone(), task });
+    (deadline, failed)
+}
+
+async fn ask_and_report(failed: Arc<SetOnce<()>>) {
+    match timeout(TIME_LIMIT, ask()).await {
+        Ok(Some(variables)) => drop(ANSWER.set(Arc::new(variables))),
+        Ok(None) | Err(_) => drop(failed.set(())),
+    }
+}
+
+async fn ask() -> Option<Variables> {
+    let own = own_variables();
+    let mut command = CommandWrap::with_new(shell(&own), |command| {
+        // Interactive too, since version managers such as nvm add to PATH only there.
+        command.args(["-i", "-l", "-c", &format!("printf {FENCE}; /usr/bin/env -0; printf {FENCE}")]);
+        command.env_clear().envs(own.iter().filter(|(name, _)| is_session_variable(name))).env("PATH", SYSTEM_PATH);
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+    });
+    let mut shell = command.wrap(ProcessSession).wrap(KillOnDrop).spawn().ok()?;
+    let mut stdout = shell.stdout().take()?.take(4 << 20);
+    let mut output = Vec::new();
+    // This does not read to the end of the pipe, which something that the shell started may hold open.
+    loop {
+        if let [_, listing, _, ..] = String::from_utf8_lossy(&output).split(FENCE).collect::<Vec<_>>()[..] {
+            return Some(parse(listing));
+        }
+        if stdout.read_buf(&mut output).await.ok()? == 0 {
+            return None;
+        }
+    }
+}
+
+fn parse(listing: &str) -> Variables {
+    let mut variables = Variables::new();
+    for (name, value) in listing.split('\0').filter_map(|entry| entry.split_once('=')) {
+        if !matches!(name, "_" | "PWD" | "OLDPWD" | "SHLVL") {
+            variables.insert(name.to_owned(), value.to_owned());
+        }
+    }
+    variables
+}
+
+fn shell(own: &Variables) -> String {
+    let usual = if cfg!(target_os = "macos") { "/bin/zsh" } else { "/bin/sh" };
+    own.get("SHELL").cloned().or_else(shell_of_account).unwrap_or_else(|| usual.to_owned())
+}
+
+fn shell_of_account() -> Option<String> {
+    let uid = rustix::process::getuid().as_raw().to_string();
+    let accounts = std::fs::read_to_string("/etc/passwd").ok()?;
+    let own = accounts.lines().find(|line| line.split(':').nth(2) == Some(&uid))?;
+    own.rsplit(':').next().map(str::to_owned)
+}

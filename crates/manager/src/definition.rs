@@ -1,0 +1,43 @@
+//! A server's entry as it was read, with what is often asked about it.
+
+use patchbay_config::{BaseEnvironment, Diagnosis, MCPServerConfigV2, Scope, Settings};
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct Definition {
+    pub(crate) config: Result<MCPServerConfigV2, Diagnosis>,
+    pub(crate) settings: Settings,
+    pub(crate) fingerprint: String,
+    pub(crate) warnings: Vec<String>,
+    /// Its command line or URL, with secrets masked.
+    pub(crate) target: String,
+    /// Whether it has `${workspaceFolder}`, or another name for that.
+    pub(crate) names_the_project: bool,
+}
+
+impl Definition {
+    pub(crate) fn new(config: Result<MCPServerConfigV2, Diagnosis>, warnings: Vec<String>) -> Self {
+        let known = config.as_ref().ok();
+        Self {
+            settings: known.map(|config| config.settings.clone()).unwrap_or_default(),
+            fingerprint: known.map(MCPServerConfigV2::fingerprint).unwrap_or_default(),
+            target: known.map(|config| config.masked().target()).unwrap_or_default(),
+            names_the_project: known.is_some_and(MCPServerConfigV2::names_the_project),
+            config,
+            warnings,
+        }
+    }
+
+    /// Whether it is to behave as if its client ran it. `link` sets that up, by `environment: "client"`.
+    pub(crate) fn is_linked(&self) -> bool {
+        self.settings.environment == BaseEnvironment::Client
+    }
+
+    /// Whether the user and all clients share one copy.
+    pub(crate) fn has_one_copy(&self) -> bool {
+        self.settings.scope == Scope::Shared && !self.is_linked()
+    }
+
+    pub(crate) fn is_remote(&self) -> bool {
+        self.config.as_ref().is_ok_and(|config| config.transport.remote().is_some())
+    }
+}

@@ -1,0 +1,81 @@
+//! Holds a copy's calls back until its server has asked for its roots and taken them up.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use patchbay_connection::Connection;
+use patchbay_connection::wire::{Notification, Object};
+use tokio::time::{sleep, timeout};
+
+use crate::catalog::Catalog;
+use crate::instance::Instance;
+use crate::server::Server;
+
+/// How long a server that has asked before is given to ask again.
+const WAIT_IF_IT_ASKS: Duration = Duration::from_secs(2);
+/// The same, for a server of which that is not known yet.
+const WAIT_IF_UNKNOWN: Duration = Duration::from_secs(1);
+const PING_TIMEOUT: Duration = Duration::from_secs(1);
+/// The official filesystem server looks at each root on disk before it uses it, and answers calls meanwhile.
+const TIME_TO_APPLY: Duration = Duration::from_millis(100);
+
+/// Runs for as long as the connection does.
+pub(super) async fn follow_roots(server: &Server, instance: &Instance, connection: &Connection) {
+    if !instance.context.offers_roots {
+        return;
+    }
+    // A server of the newer era asks during each call that needs them.
+    if connection.greeting().revision.is_modern() {
+        return server.remember_whether_it_asks(false);
+    }
+    let state = &instance.roots.0;
+    let mut changes = state.subscribe();
+    let mut is_first_round = true;
+    loop {
+        let wait = match server.asks_for_roots() {
+            Some(true) => WAIT_IF_IT_ASKS,
+            Some(false) => Duration::ZERO,
+            None => WAIT_IF_UNKNOWN,
+        };
+        let has_asked = timeout(wait, changes.wait_for(|state| state.has_asked)).await.is_ok();
+        if has_asked || is_first_round {
+            server.remember_whether_it_asks(has_asked);
+        }
+        if has_asked {
+            let _ = changes.wait_for(|state| state.open_questions == 0).await;
+            // Its reply shows that it has read the answer.
+            let _ = connection.ask("ping", Object::new(), PING_TIMEOUT).await;
+            sleep(TIME_TO_APPLY).await;
+        }
+        state.send_modify(|state| {
+            state.has_asked = state.open_questions > 0;
+            state.is_settled = !state.has_asked && !state.must_announce;
+        });
+
+        let _ = changes.wait_for(|state| !state.is_settled).await;
+        let mut must_announce = false;
+        state.send_modify(|state| must_announce = std::mem::take(&mut state.must_announce));
+        if must_announce {
+            let changed = Notification::new("notifications/roots/list_changed", Object::new());
+            let _ = connection.link().notify(changed).await;
+        }
+        is_first_round = false;
+    }
+}
+
+impl Server {
+    /// Whether it asks for roots by itself, once it has started. `None` if that has yet to be seen.
+    pub(crate) fn asks_for_roots(&self) -> Option<bool> {
+        self.catalog.load().as_ref()?.asks_for_roots
+    }
+
+    fn remember_whether_it_asks(&self, asks: bool) {
+        if let Some(catalog) = self.catalog()
+            && catalog.asks_for_roots != Some(asks)
+        {
+            let catalog = Arc::new(Catalog { asks_for_roots: Some(asks), ..Catalog::clone(&catalog) });
+            self.catalog.store(Some(catalog.clone()));
+            self.cache_lists(None, catalog);
+        }
+    }
+}
