@@ -46,8 +46,9 @@ test("importing what was found changes no client, keeps namesakes apart, and doe
 
   const saved = home.saved;
   await home.ok("clients", "--import");
-  for (const client of ["cursor", "kiro", "codex"]) await home.ok("link", client);
   assert.equal(home.saved, saved);
+  for (const client of ["cursor", "kiro", "codex"]) await home.ok("link", client);
+  assert.deepEqual(savedNames(home), ["alpha", "beta", "gamma", "beta-kiro"]);
 });
 
 test("an mcp-remote bridge is offered as a remote server, and is the same server from then on", async (t) => {
@@ -60,8 +61,9 @@ test("an mcp-remote bridge is offered as a remote server, and is the same server
 
   const saved = home.saved;
   await home.ok("import", file);
-  await home.ok("link", "cursor");
   assert.equal(home.saved, saved);
+  await home.ok("link", "cursor");
+  assert.deepEqual(savedNames(home), ["docs"]);
 });
 
 test("a linked client reaches its servers under their old names, and unlinking gives back every byte", async (t) => {

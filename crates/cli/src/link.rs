@@ -91,9 +91,6 @@ fn remark_on(preview: &LinkPreview) {
         if !adoption.is_new && adoption.server != *entry {
             output::note(format_args!("`{entry}` is the server that is saved as `{}`", adoption.server));
         }
-        if adoption.per_project {
-            output::note(format_args!("`{entry}` depends on its folder, so it gets `scope: \"project\"`"));
-        }
         if !adoption.secrets.is_empty() {
             output::note(format_args!("`{entry}`: kept in the secret store: {}", adoption.secrets.join(", ")));
         }

@@ -46,7 +46,7 @@ impl Profile {
                     format!("Made `{profile}`. Give it to a client with `patchbay profile assign {profile} CLIENT`.")
                 }
                 Self::Add { profile, server, only, except } => {
-                    let tools = ToolChoice { enabled_tools: only, disabled_tools: except };
+                    let tools = ToolChoice { enabled_tools: only, disabled_tools: except, own_entry: false };
                     let done = format!("`{profile}` has {}.", describe(&server, &tools));
                     let (name, chosen) = (server.clone(), Some(tools.clone()));
                     api.send(requests::ChangeProfile { name: profile, server, tools: chosen }).await?;
@@ -87,7 +87,7 @@ async fn warn_of_slips(api: &Api, server: String, choice: ToolChoice) -> Outcome
         api.send(requests::GetLists { name: server.clone(), start: false, terminal: Terminal::current() }).await?.tools;
     let tools: Vec<String> = tools.iter().filter_map(|tool| tool.0.object()?.read("name")).collect();
     for name in choice.enabled_tools.into_iter().flatten().chain(choice.disabled_tools) {
-        let alone = ToolChoice { enabled_tools: Some(vec![name.clone()]), disabled_tools: Vec::new() };
+        let alone = ToolChoice { enabled_tools: Some(vec![name.clone()]), ..ToolChoice::default() };
         if !tools.is_empty() && !tools.iter().any(|tool| alone.has(tool)) {
             output::warning(format_args!("`{server}` has no tool `{name}`"));
         }
@@ -115,8 +115,9 @@ async fn list(api: &Api, json: bool) -> Outcome {
     table.print()
 }
 
-fn describe(server: &str, ToolChoice { enabled_tools, disabled_tools }: &ToolChoice) -> String {
+fn describe(server: &str, ToolChoice { enabled_tools, disabled_tools, own_entry }: &ToolChoice) -> String {
     let only = enabled_tools.as_ref().map(|tools| format!(" (only {})", tools.join(" ")));
     let except = (!disabled_tools.is_empty()).then(|| format!(" (not {})", disabled_tools.join(" ")));
-    format!("{server}{}{}", only.unwrap_or_default(), except.unwrap_or_default())
+    let route = if *own_entry { " (not merged)" } else { "" };
+    format!("{server}{}{}{route}", only.unwrap_or_default(), except.unwrap_or_default())
 }

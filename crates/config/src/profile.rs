@@ -31,6 +31,10 @@ pub struct ToolChoice {
     #[serde(default, alias = "disabledTools", skip_serializing_if = "Vec::is_empty")]
     #[ts(as = "Option<Vec<String>>", optional)]
     pub disabled_tools: Vec<String>,
+    /// Whether the client has the server only through an entry of its own, and so not among the merged ones.
+    #[serde(default, alias = "ownEntry", skip_serializing_if = "std::ops::Not::not")]
+    #[ts(as = "Option<bool>", optional)]
+    pub own_entry: bool,
 }
 
 impl ToolChoice {

@@ -118,7 +118,7 @@ async fn pass_on(mut notices: Receiver<Notice>, gateway: Weak<Gateway>) {
             received => received.map_err(|_| TryRecvError::Lagged(0)),
         };
         let Some(gateway) = gateway.upgrade() else { return };
-        let with_sight = |session: Arc<Session>| (gateway.sight(&session.identity.name), session);
+        let with_sight = |session: Arc<Session>| (gateway.sight_of(&session), session);
         let sessions: Vec<_> = gateway.sessions.all().into_iter().map(with_sight).collect();
         // One edit can change many servers; a client should hear of each list once. `None` stands for any server.
         let mut changed = BTreeSet::new();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use patchbay_config::{Code, Diagnosis, Profile, Profiles};
+use patchbay_config::{Code, Diagnosis, Profile, Profiles, ToolChoice};
 use patchbay_connection::ListKind;
 use patchbay_manager::{OwnLists, Server, ToolCompleted};
 
@@ -21,6 +21,8 @@ pub(crate) struct Sight {
     pub(crate) reach: Reach,
     pub(crate) search: bool,
     pub(crate) naming: Naming,
+    /// The merged route leaves out the servers that the client has an entry of its own for.
+    pub(crate) is_merged: bool,
     /// The lists of the copies that are the client's own.
     pub(crate) own: Vec<Arc<OwnLists>>,
 }
@@ -45,13 +47,18 @@ impl Reach {
 
 impl Sight {
     /// The user's own.
-    pub(crate) const EVERYTHING: Self =
-        Self { reach: Reach::Everything, search: false, naming: Naming::WithHyphens, own: Vec::new() };
+    pub(crate) const EVERYTHING: Self = Self {
+        reach: Reach::Everything,
+        search: false,
+        naming: Naming::WithHyphens,
+        is_merged: false,
+        own: Vec::new(),
+    };
 
     pub(crate) fn has_server(&self, server: &str) -> bool {
         match &self.reach {
             Reach::Everything => true,
-            Reach::Profile(_, profile) => profile.servers.contains_key(server),
+            Reach::Profile(_, profile) => self.choice_in(profile, server).is_some(),
             Reach::Nothing(_) => false,
         }
     }
@@ -59,9 +66,13 @@ impl Sight {
     pub(crate) fn has_tool(&self, server: &str, tool: &str) -> bool {
         match &self.reach {
             Reach::Everything => true,
-            Reach::Profile(_, profile) => profile.servers.get(server).is_some_and(|choice| choice.has(tool)),
+            Reach::Profile(_, profile) => self.choice_in(profile, server).is_some_and(|choice| choice.has(tool)),
             Reach::Nothing(_) => false,
         }
+    }
+
+    fn choice_in<'a>(&self, profile: &'a Profile, server: &str) -> Option<&'a ToolChoice> {
+        profile.servers.get(server).filter(|choice| !(self.is_merged && choice.own_entry))
     }
 
     /// Whether the client is to list `tool`: neither the profile nor the server's own entry hides it.
@@ -132,7 +143,12 @@ impl Gateway {
             };
             (reach, rights.search)
         });
-        Sight { reach, search, naming: Naming::of(client), own: Vec::new() }
+        Sight { reach, search, naming: Naming::of(client), is_merged: false, own: Vec::new() }
+    }
+
+    /// What a session's client may see on that session's route.
+    pub(crate) fn sight_of(&self, session: &Session) -> Sight {
+        Sight { is_merged: matches!(session.route, Route::Merged), ..self.sight(&session.identity.name) }
     }
 
     /// The servers that a client may see.

@@ -81,6 +81,7 @@ impl Gateway {
     }
 
     fn build_view(&self, sight: &Sight, generation: u64, has_ping_tool: bool) -> View {
+        let sight = &Sight { is_merged: true, ..sight.clone() };
         // Hidden servers count here too, so that a tool has the same name under every profile.
         let (servers, known) = (self.servers_in(sight), self.manager.servers());
         let known = known.iter().map(|server| &**server.name()).collect();

@@ -729,7 +729,9 @@ export type ToolChoice = {
 /** The only ones, if not all. */
 enabled_tools?: Array<string>,
 /** Those that it never has. */
-disabled_tools?: Array<string>, };
+disabled_tools?: Array<string>,
+/** Whether the client has the server only through an entry of its own, and so not among the merged ones. */
+own_entry?: boolean, };
 
 /** A tool call has finished, well or not. */
 export type ToolCompleted = { "type": "ToolCompleted",

@@ -4,7 +4,9 @@ use patchbay_config::{Diagnosis, Document, Entry, MCPServerConfigV2, Scope};
 use patchbay_secrets::SecretStore;
 use serde_json::Value;
 
+use super::settings::follow_client;
 use super::shape::own_keys;
+use super::timeouts::Timeouts;
 use super::{Adoption, Plan};
 
 /// Why `entry` stays in the client, or else its definition.
@@ -42,6 +44,10 @@ impl<'a> Adopter<'a> {
         self.document.entry(name).is_some() || self.servers.iter().any(|server| server.name == name)
     }
 
+    pub fn named(&self, names: &[String]) -> Vec<&MCPServerConfigV2> {
+        self.servers.iter().filter(|server| names.contains(&server.name)).collect()
+    }
+
     /// Finds or adds the saved server for an entry, and gives its name.
     ///
     /// An entry that stays in the client keeps its tool lists there, so they do not bind other clients.
@@ -62,13 +68,13 @@ impl<'a> Adopter<'a> {
             let lost = all.filter(|(key, _)| !staying.contains_key(*key));
             warnings.extend(lost.map(|(key, _)| format!("`{key}` was left out: it means nothing to Patchbay")));
         }
-        let per_project = server.depends_on_project();
+        let client = plan.file.client;
+        let timeouts = Timeouts::stated_in(&entry.written, client).or(Timeouts::by_default(client));
         let mut secrets = Vec::new();
         let known = self.find(&server, stays)?;
         let saved = match known {
             Some(index) => &mut self.servers[index],
             None => {
-                let client = plan.file.client;
                 let others = (1..).map(|n| {
                     if n == 1 { format!("{}-{client}", entry.name) } else { format!("{}-{client}-{n}", entry.name) }
                 });
@@ -80,9 +86,7 @@ impl<'a> Adopter<'a> {
                         entry.name, server.name
                     ));
                 }
-                if per_project {
-                    server.settings.scope = Scope::Project;
-                }
+                follow_client(&mut server, None, timeouts);
                 let (safe, moved) = self.secrets.separate(&server)?;
                 secrets = moved.iter().map(|secret| secret.name.clone()).collect();
                 plan.new_servers.push(safe);
@@ -90,9 +94,10 @@ impl<'a> Adopter<'a> {
                 self.servers.push_mut(server)
             }
         };
-        if per_project && saved.settings.scope == Scope::Shared {
-            saved.settings.scope = Scope::Project;
-            plan.rescoped.push(saved.name.clone());
+        let settings_before = saved.settings.clone();
+        follow_client(saved, self.document.entry(&saved.name), timeouts);
+        if saved.settings != settings_before {
+            plan.changed_servers.push(saved.clone());
         }
         if stays && (!saved.settings.disabled_tools.is_empty() || saved.settings.enabled_tools.is_some()) {
             warnings.push(format!(
@@ -105,7 +110,7 @@ impl<'a> Adopter<'a> {
             server: saved.name.clone(),
             target: saved.masked().target(),
             is_new: known.is_none(),
-            per_project,
+            per_project: saved.settings.scope == Scope::Project,
             secrets,
             warnings,
         });

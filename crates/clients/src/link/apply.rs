@@ -1,9 +1,9 @@
 //! Carrying out a plan. The client's file is written last, once all that it will rely on is saved.
 
 use patchbay_config::{Code, Diagnosis, FileLock, ServersFile};
-use serde_json::json;
 
 use super::record::{Links, Step};
+use super::settings::save_settings;
 use super::{Linker, Plan};
 
 impl Linker {
@@ -42,7 +42,7 @@ impl Linker {
     fn save_servers(&self, plan: &Plan) -> Result<(), Diagnosis> {
         ServersFile::of(&self.home).edit(|document| {
             plan.new_servers.iter().try_for_each(|server| document.add(&server.name, &server.to_entry()))?;
-            plan.rescoped.iter().try_for_each(|name| document.set_field(name, "scope", Some(&json!("project"))))?;
+            plan.changed_servers.iter().try_for_each(|server| save_settings(document, server))?;
             plan.new_secrets.iter().try_for_each(|secret| self.secrets.set(&secret.name, &secret.value))
         })
     }

@@ -7,12 +7,17 @@ mod plan;
 mod program;
 mod record;
 mod rename;
+mod settings;
 mod shape;
+mod timeouts;
 mod undo;
+mod variables;
 
 use std::path::{Path, PathBuf};
 
-use patchbay_config::{Code, Connect, Diagnosis, Dialect, Entry, Home, MASK, Rejected, ServersFile, ToolChoice};
+use patchbay_config::{
+    Code, Connect, Diagnosis, Dialect, Entry, Home, MASK, MCPServerConfigV2, Rejected, ServersFile, ToolChoice,
+};
 use patchbay_secrets::SecretStore;
 use serde_json::Value;
 
@@ -22,6 +27,7 @@ pub use plan::{Adoption, Plan, Preview};
 use program::Program;
 use record::{Links, Replaced};
 use shape::Connector;
+use timeouts::Timeouts;
 
 use crate::Machine;
 use crate::file::ClientFile;
@@ -36,6 +42,7 @@ pub struct Linker {
     home: Home,
     secrets: SecretStore,
     program: Program,
+    machine: Machine,
     gateway_port: u16,
 }
 
@@ -43,7 +50,13 @@ impl Linker {
     /// `program` is the absolute path of the `patchbay` command. Clients get one that outlasts an upgrade, if there is one.
     pub fn new(home: &Home, secrets: &SecretStore, program: &Path, machine: &Machine) -> Self {
         let program = Program::locate(program, home, machine);
-        Self { home: home.clone(), secrets: secrets.clone(), program, gateway_port: patchbay_config::DEFAULT_PORT }
+        Self {
+            home: home.clone(),
+            secrets: secrets.clone(),
+            program,
+            machine: machine.clone(),
+            gateway_port: patchbay_config::DEFAULT_PORT,
+        }
     }
 
     /// Says which port the gateway has, so that an entry for it is not adopted.
@@ -68,7 +81,7 @@ impl Linker {
                     plan.tool_choices.extend(entry.server.iter().map(|own| {
                         let (enabled_tools, disabled_tools) =
                             (own.settings.enabled_tools.clone(), own.settings.disabled_tools.clone());
-                        (server.clone(), ToolChoice { enabled_tools, disabled_tools })
+                        (server.clone(), ToolChoice { enabled_tools, disabled_tools, own_entry: false })
                     }));
                     server
                 }
@@ -78,7 +91,15 @@ impl Linker {
                             Path::new(&stdio.command).is_absolute() && !Path::new(&stdio.command).exists()
                         });
                     if has_moved && server.as_ref().is_none_or(|server| adopter.has(server)) {
-                        self.write(&mut plan, &entry.path, &entry.name, server.as_deref(), Some(&entry.written))?;
+                        let servers = adopter.named(server.as_slice());
+                        self.write(
+                            &mut plan,
+                            &entry.path,
+                            &entry.name,
+                            server.as_deref(),
+                            Some(&entry.written),
+                            &servers,
+                        )?;
                     }
                     continue;
                 }
@@ -89,7 +110,8 @@ impl Linker {
                 }
             };
             if stays {
-                self.write(&mut plan, &entry.path, &entry.name, Some(&server), Some(&entry.written))?;
+                let servers = adopter.named(std::slice::from_ref(&server));
+                self.write(&mut plan, &entry.path, &entry.name, Some(&server), Some(&entry.written), &servers)?;
             } else {
                 remove(&mut plan, entry)?;
                 merged_away.push(server.clone());
@@ -97,7 +119,7 @@ impl Linker {
             plan.own_step().replaced.push(Replaced { path: entry.path.clone(), server, removed: !stays });
         }
         if merged && !entries.iter().any(|entry| entry.connect() == Some(Connect { server: None })) {
-            self.add(&mut plan, None)?;
+            self.add(&mut plan, None, &adopter.named(&merged_away))?;
         }
         if !merged_away.is_empty() {
             plan.preview
@@ -147,7 +169,7 @@ impl Linker {
         }
         let mut plan = self.plan(client, file)?;
         if !plan.file.config()?.entries.iter().any(|entry| leads_to(entry, server) && entry.project.is_none()) {
-            self.add(&mut plan, Some(server))?;
+            self.add(&mut plan, Some(server), &[&saved])?;
             advise(&mut plan);
         }
         plan.finish()
@@ -182,12 +204,12 @@ impl Linker {
         Ok(Plan::new(file, steps))
     }
 
-    fn add(&self, plan: &mut Plan, server: Option<&str>) -> Result<(), Diagnosis> {
+    fn add(&self, plan: &mut Plan, server: Option<&str>, servers: &[&MCPServerConfigV2]) -> Result<(), Diagnosis> {
         let config = plan.file.config()?;
         let is_taken = |name: &str| config.entries.iter().any(|entry| entry.name == name && entry.project.is_none());
         let name = entry_name(plan.file.client, server.unwrap_or(MERGED), is_taken);
         let path = [config.container, vec![name.clone()]].concat();
-        self.write(plan, &path, &name, server, None)?;
+        self.write(plan, &path, &name, server, None, servers)?;
         if !plan.last_step().added.contains(&path) {
             plan.last_step().added.push(path);
         }
@@ -201,10 +223,20 @@ impl Linker {
         name: &str,
         server: Option<&str>,
         old: Option<&Value>,
+        servers: &[&MCPServerConfigV2],
     ) -> Result<(), Diagnosis> {
         let client = plan.file.client;
-        let entry =
+        let mut entry =
             Connector { client, program: &self.program.path.to_string_lossy(), home: &self.home }.entry(server, old);
+        let mut timeouts = Timeouts::default();
+        for saved in servers {
+            variables::hand_over(&mut entry, client, saved, &self.machine);
+            timeouts = timeouts
+                .longest(Timeouts { start: saved.settings.start_timeout_s, call: saved.settings.call_timeout_s });
+        }
+        if server.is_none() {
+            timeouts.make_room_in(&mut entry, client);
+        }
         if plan.file.is_editable() {
             return plan.file.set(path, &entry);
         }

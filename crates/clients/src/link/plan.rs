@@ -66,8 +66,8 @@ pub struct Plan {
     pub(super) deletes_file: bool,
     pub(super) new_servers: Vec<MCPServerConfigV2>,
     pub(super) new_secrets: Vec<Secret>,
-    /// Saved servers that get `scope: "project"`.
-    pub(super) rescoped: Vec<String>,
+    /// Saved servers with the settings that they are to have.
+    pub(super) changed_servers: Vec<MCPServerConfigV2>,
     pub(super) steps_before: Vec<Step>,
     pub(super) steps: Vec<Step>,
     /// Whether the last of `steps` is new, so that its backup is still to be written.
@@ -94,7 +94,7 @@ impl Plan {
             deletes_file: false,
             new_servers: Vec::new(),
             new_secrets: Vec::new(),
-            rescoped: Vec::new(),
+            changed_servers: Vec::new(),
             steps_before: steps.clone(),
             steps,
             needs_backup: false,
@@ -105,7 +105,7 @@ impl Plan {
     pub fn is_empty(&self) -> bool {
         !self.changes_file()
             && self.new_servers.is_empty()
-            && self.rescoped.is_empty()
+            && self.changed_servers.is_empty()
             && self.steps == self.steps_before
     }
 

@@ -3,6 +3,8 @@
 use patchbay_config::{Dialect, Home};
 use serde_json::{Map, Value, json};
 
+use super::variables::env_key;
+
 /// The keys that say how a server is reached. All others, such as approvals and tool lists, are the client's own
 /// business and stay in the entry.
 const CONNECTION_KEYS: &[&str] = &[
@@ -68,12 +70,7 @@ impl Connector<'_> {
             _ => json!({ "command": program, "args": args }),
         };
         if !self.home.is_default() {
-            let key = match self.client {
-                Dialect::Opencode => "environment",
-                Dialect::Goose => "envs",
-                _ => "env",
-            };
-            entry[key] = json!({ "PATCHBAY_HOME": self.home.path().to_string_lossy() });
+            entry[env_key(self.client)] = json!({ "PATCHBAY_HOME": self.home.path().to_string_lossy() });
         }
         for (key, value) in old.map(own_keys).unwrap_or_default() {
             entry[key] = value;

@@ -14,16 +14,18 @@ fn a_remote_codex_entry_becomes_one_that_codex_accepts() {
     desk.link();
     assert_eq!(
         desk.value()["mcp_servers"]["a"].as_object().unwrap().keys().collect::<Vec<_>>(),
-        ["command", "args", "env"]
+        ["command", "args", "env", "env_vars"]
     );
     assert_eq!(desk.saved()["a"]["headers"], json!({"A": "b"}));
 }
 
 #[test]
 fn a_command_and_its_arguments_are_adopted_as_written() {
-    let entry = json!({"command": "npx", "args": ["--agent=Demo 1.0", ""], "env": {"T": "${PATH}"}});
+    let mut entry = json!({"command": "npx", "args": ["--agent=Demo 1.0", ""], "env": {"T": "${PATH}"}});
     let desk = Desk::with(Cursor, json!({"mcpServers": {"a": entry}}));
     desk.link();
+    entry["scope"] = json!("project");
+    entry["environment"] = json!("client");
     assert_eq!(desk.saved()["a"], entry);
 }
 
@@ -169,5 +171,5 @@ fn a_codex_entry_keeps_its_scopes_and_says_what_it_loses() {
         "[mcp_servers.a]\nurl = 'https://h'\nscopes = ['read']\noauth_resource = 'x'\nrequired = true",
     );
     assert_eq!(desk.link().adopted[0].warnings, ["`oauth_resource` was left out: it means nothing to Patchbay"]);
-    assert_eq!(desk.saved()["a"], json!({"url": "https://h", "oauth": {"scopes": ["read"]}}));
+    assert_eq!(desk.saved()["a"], json!({"url": "https://h", "oauth": {"scopes": ["read"]}, "environment": "client"}));
 }

@@ -45,7 +45,7 @@ fn an_entry_keeps_its_name_and_the_clients_own_keys() {
     );
     assert_eq!(
         desk.saved(),
-        json!({"a b": {"transport": "sse", "url": "https://h", "headers": {"X": "y"}, "call_timeout_s": 9}})
+        json!({"a b": {"transport": "sse", "url": "https://h", "headers": {"X": "y"}, "environment": "client", "call_timeout_s": 9}})
     );
     assert!(desk.plan().unwrap().is_empty());
 }
@@ -119,8 +119,8 @@ fn a_saved_server_is_reused_and_a_differing_one_is_never_overwritten() {
     assert!(desk.link().adopted.iter().all(|adoption| !adoption.is_new));
     assert_eq!(
         desk.saved(),
-        json!({"differs": {"command": "old"}, "differs-cursor": {"command": "new"},
-        "same": {"command": "a", "env": {"KEY": "${secret:same/KEY}"}}})
+        json!({"differs": {"command": "old"}, "differs-cursor": {"command": "new", "scope": "project", "environment": "client"},
+        "same": {"command": "a", "env": {"KEY": "${secret:same/KEY}"}, "scope": "project", "environment": "client"}})
     );
 }
 
@@ -131,7 +131,7 @@ fn a_merged_link_writes_one_entry_and_keeps_tool_lists_in_patchbay() {
     assert_eq!(
         desk.value()["mcp_servers"],
         json!({"patchbay": {
-        "command": PROGRAM, "args": ["connect", "--client", "codex"], "env": {"PATCHBAY_HOME": "HOME"}}})
+        "command": PROGRAM, "args": ["connect", "--client", "codex"], "env": {"PATCHBAY_HOME": "HOME"}, "startup_timeout_sec": 30}})
     );
     assert_eq!(desk.saved()["notes"]["enabled_tools"], json!(["read"]));
 }

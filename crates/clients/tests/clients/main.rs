@@ -1,5 +1,6 @@
 //! Tests of finding, linking and unlinking AI clients.
 
+mod context;
 mod finding;
 mod hazards;
 mod identity;

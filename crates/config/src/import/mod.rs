@@ -7,6 +7,7 @@ mod shell;
 mod syntax;
 mod traits;
 mod translate;
+mod variables;
 
 use std::path::Path;
 
@@ -17,6 +18,7 @@ use entries::Reach;
 pub use syntax::Syntax;
 use syntax::Tree;
 pub use traits::{Connect, DEFAULT_PORT};
+pub use variables::InheritedVariable;
 
 use crate::files::{MAX_BYTES, too_large};
 use crate::json::BOM;

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::Dialect;
 use super::dialect::{Timeout, Variables};
 use crate::entry::kind_of;
-use crate::{MCPTransportType, Scope};
+use crate::{BaseEnvironment, MCPTransportType, Scope};
 
 /// Keys that differ from the native ones only in name. No two clients use one of them for different things.
 const SYNONYMS: &[(&str, &str)] = &[
@@ -109,6 +109,10 @@ impl Translation {
             }
         }
         for (theirs, ours) in SYNONYMS {
+            // OpenCode's `environment` is an object of variables. Patchbay's own is a word, and keeps its name.
+            if *theirs == "environment" && self.fields.get(*theirs).is_some_and(Value::is_string) {
+                continue;
+            }
             if let Some(value) = self.take(theirs) {
                 if self.fields.get(*ours).is_some_and(|kept| *kept != value) {
                     self.warnings.push(format!("`{theirs}` was left out in favour of `{ours}`"));
@@ -307,9 +311,14 @@ impl Translation {
         let is_foreign_scope =
             self.fields.get("scope").is_some_and(|scope| serde_json::from_value::<Scope>(scope.clone()).is_err());
         let are_foreign_capabilities = self.fields.get("capabilities").is_some_and(Value::is_array);
-        for (key, _) in
-            [("scope", is_foreign_scope), ("capabilities", are_foreign_capabilities)].iter().filter(|(_, is)| *is)
-        {
+        let is_foreign_environment = (self.fields.get("environment"))
+            .is_some_and(|environment| serde_json::from_value::<BaseEnvironment>(environment.clone()).is_err());
+        let keys = [
+            ("scope", is_foreign_scope),
+            ("capabilities", are_foreign_capabilities),
+            ("environment", is_foreign_environment),
+        ];
+        for (key, _) in keys.iter().filter(|(_, is_foreign)| *is_foreign) {
             self.take(key);
             self.warnings.push(format!("`{key}` was left out: its value means nothing to Patchbay"));
         }

@@ -17,7 +17,7 @@ use expand::Expander;
 pub use inherited::{NETWORK_VARIABLES, Network};
 pub use inputs::Input;
 pub(crate) use remote::parse_url;
-pub(crate) use syntax::{holes, pattern, reference_length, with_secrets};
+pub(crate) use syntax::{Source, holes, pattern, reference_length, references, with_secrets};
 
 use crate::{
     BaseEnvironment, Code, Diagnosis, MCPServerConfigV2, MCPTransportType, OAuth, Rejected, RemoteTransportConfig,

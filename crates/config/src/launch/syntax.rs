@@ -12,7 +12,7 @@ const MAX_REFERENCE_BYTES: usize = 4096;
 
 /// What a reference stands for.
 #[derive(Clone, Copy)]
-pub(super) enum Source<'a> {
+pub(crate) enum Source<'a> {
     Variable(&'a str),
     Secret(&'a str),
     Input(&'a str),
@@ -21,7 +21,7 @@ pub(super) enum Source<'a> {
     Escape,
 }
 
-pub(super) struct Reference<'a> {
+pub(crate) struct Reference<'a> {
     pub span: Range<usize>,
     pub source: Source<'a>,
     pub default: Option<&'a str>,
@@ -48,7 +48,7 @@ fn braced_length(text: &str) -> Option<usize> {
 }
 
 /// The references in `text`, in order. Anything else in braces, such as a shell's `${1}` or `${x%y}`, is plain text.
-pub(super) fn references(text: &str, bare: bool) -> Vec<Reference<'_>> {
+pub(crate) fn references(text: &str, bare: bool) -> Vec<Reference<'_>> {
     let mut found = Vec::new();
     let mut at = 0;
     while let Some(skipped) = text[at..].find(['$', '{']) {

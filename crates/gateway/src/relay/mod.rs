@@ -118,10 +118,7 @@ impl Gateway {
 impl Relay {
     /// With the lists of the client's own copies, for which it takes that client's lock.
     fn sight(&self) -> Sight {
-        Sight {
-            own: self.session.client.own_lists(&self.terms.capabilities),
-            ..self.gateway.sight(&self.session.identity.name)
-        }
+        Sight { own: self.session.client.own_lists(&self.terms.capabilities), ..self.gateway.sight_of(&self.session) }
     }
 
     /// The client of a request that Patchbay answers itself. One of the newer era cannot be asked anything during it.

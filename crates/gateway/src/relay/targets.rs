@@ -77,7 +77,7 @@ impl Relay {
     ///
     /// It is the same whether or not the server or the tool exists.
     pub(super) fn refusal(&self, server: &str, method: &str, params: &Object) -> Option<Outcome> {
-        let sight = self.gateway.sight(&self.session.identity.name);
+        let sight = self.gateway.sight_of(&self.session);
         let reason = match &sight.reach {
             Reach::Everything => return None,
             Reach::Nothing(cause) if method == "tools/call" => return Some(Ok(as_tool_error(cause))),

@@ -95,7 +95,11 @@ impl Request for ChangeProfile {
                 entry_of(document, &server)?;
             }
             document.change_profile(&name, |profile| match tools {
-                Some(tools) => drop(profile.servers.insert(server, tools)),
+                Some(tools) => {
+                    // Choosing tools must not bring a server into the merged list, where the client's rules miss it.
+                    let choice = profile.servers.entry(server).or_default();
+                    *choice = ToolChoice { own_entry: choice.own_entry, ..tools };
+                }
                 None => drop(profile.servers.shift_remove(&server)),
             })
         })

@@ -1,0 +1,109 @@
+//! A linked server gets the folder, the variables and the time that its client gave it.
+
+use patchbay_config::Dialect::*;
+use serde_json::json;
+
+use crate::Desk;
+
+#[test]
+fn a_local_server_follows_its_clients_folder_and_a_remote_one_stays_shared() {
+    let desk = Desk::with(Cursor, json!({"mcpServers": {"local": {"command": "a"}, "remote": {"url": "https://h"}}}));
+    desk.link();
+    assert_eq!(
+        desk.saved(),
+        json!({
+            "local": {"command": "a", "scope": "project", "environment": "client"},
+            "remote": {"url": "https://h", "environment": "client"},
+        })
+    );
+}
+
+#[test]
+fn a_scope_or_environment_that_the_user_chose_stays() {
+    let desk = Desk::with(Cursor, json!({"mcpServers": {"a": {"command": "a"}}}));
+    desk.save("a", json!({"command": "a", "scope": "shared", "environment": "minimal"}));
+    desk.link();
+    assert_eq!(desk.saved(), json!({"a": {"command": "a", "environment": "minimal"}}));
+}
+
+#[test]
+fn codex_is_told_to_pass_on_the_variables_that_its_entries_name() {
+    let text = "[mcp_servers.local]\ncommand = 'a'\nenv_vars = ['STAGE', { name = 'REGION' }]\n\n\
+        [mcp_servers.remote]\nurl = 'https://h'\nbearer_token_env_var = 'TOKEN'\nenv_http_headers = { X-Team = 'TEAM' }\n";
+    let desk = Desk::with(Codex, text);
+    desk.link();
+    assert_eq!(desk.value()["mcp_servers"]["local"]["env_vars"], json!(["STAGE", "REGION"]));
+    desk.merge();
+    let merged = desk.value()["mcp_servers"]["patchbay"]["env_vars"].take();
+    for name in ["STAGE", "REGION", "TOKEN", "TEAM", "HTTPS_PROXY", "SSL_CERT_FILE"] {
+        assert!(merged.as_array().unwrap().contains(&json!(name)), "{name} is not in {merged}");
+    }
+}
+
+#[test]
+fn a_variable_is_named_in_the_linked_entry_as_its_client_writes_it() {
+    for (client, written, reference) in [
+        (Gemini, "$MY_TOKEN", Some("${MY_TOKEN}")),
+        (Gemini, "${MY_TOKEN:-none}", Some("${MY_TOKEN}")),
+        (ClaudeCode, "${MY_TOKEN}", Some("${MY_TOKEN}")),
+        (ClaudeCode, "${MY_TOKEN:-none}", None),
+        (CopilotCli, "${MY_TOKEN:-none}", Some("${MY_TOKEN:-}")),
+        (Cline, "${env:MY_TOKEN}", Some("${env:MY_TOKEN}")),
+    ] {
+        let entry = json!({"command": "a", "args": ["${OWN}", "${userHome}"], "env": {"KEY": written, "OWN": "1"}});
+        let desk = Desk::with(client, json!({"mcpServers": {"a": entry}}));
+        desk.link();
+        let mut expected = json!({"PATCHBAY_HOME": "HOME"});
+        if let Some(reference) = reference {
+            expected["MY_TOKEN"] = json!(reference);
+        }
+        assert_eq!(desk.value()["mcpServers"]["a"]["env"], expected, "{client}: {written}");
+    }
+}
+
+#[test]
+fn opencodes_environment_is_its_variables_and_not_patchbays_setting() {
+    let entry = json!({"type": "local", "command": ["a"], "environment": {"A": "{env:B}"}});
+    let desk = Desk::with(Opencode, json!({"mcp": {"a": entry}}));
+    desk.link();
+    assert_eq!(desk.value()["mcp"]["a"]["environment"], json!({"PATCHBAY_HOME": "HOME", "B": "{env:B}"}));
+    assert_eq!(
+        desk.saved()["a"],
+        json!({"command": "a", "env": {"A": "{env:B}"}, "scope": "project", "environment": "client"})
+    );
+    let native = json!({"mcpServers": desk.saved()}).to_string();
+    assert_eq!(patchbay_config::import(&native, None, None).unwrap().servers[0].to_entry(), desk.saved()["a"]);
+}
+
+#[test]
+fn a_linked_servers_limits_are_never_shorter_than_its_clients() {
+    for (client, file, start, call) in [
+        (Gemini, json!({"mcpServers": {"a": {"command": "a"}}}), json!(600), json!(600)),
+        (ClaudeCode, json!({"mcpServers": {"a": {"command": "a"}}}), json!(null), json!(0)),
+        (Cline, json!({"mcpServers": {"a": {"command": "a", "timeout": 1800}}}), json!(1800), json!(1800)),
+        (Opencode, json!({"mcp": {"a": {"command": ["a"], "timeout": 900_000}}}), json!(900), json!(900)),
+    ] {
+        for is_saved_already in [false, true] {
+            let desk = Desk::with(client, &file);
+            if is_saved_already {
+                desk.save("a", json!({"command": "a", "call_timeout_s": 5, "start_timeout_s": 5}));
+            }
+            desk.link();
+            let saved = desk.saved()["a"].take();
+            assert_eq!((&saved["start_timeout_s"], &saved["call_timeout_s"]), (&start, &call), "{client}");
+        }
+    }
+}
+
+#[test]
+fn a_merged_entry_waits_as_long_as_the_slowest_of_its_servers() {
+    let desk =
+        Desk::with(Codex, "[mcp_servers.a]\ncommand = 'a'\ntool_timeout_sec = 900\n[mcp_servers.b]\ncommand = 'b'\n");
+    desk.merge();
+    let entry = desk.value()["mcp_servers"]["patchbay"].take();
+    assert_eq!((&entry["startup_timeout_sec"], &entry["tool_timeout_sec"]), (&json!(30), &json!(900)));
+
+    let desk = Desk::with(Opencode, json!({"mcp": {"a": {"command": ["a"]}}}));
+    desk.merge();
+    assert_eq!(desk.value()["mcp"]["patchbay"]["timeout"], 60_000);
+}
