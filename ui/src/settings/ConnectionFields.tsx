@@ -69,6 +69,7 @@ export function ConnectionFields(props: EntryProps) {
 function LocalFields(props: EntryProps) {
   const { json, text } = binder(props);
   const home = useReply("hub_info", {}).data?.default_cwd;
+  const hasOwnCopies = ["project", "session"].includes(text("scope").value);
   return (
     <>
       <Setting label="Command" wide>
@@ -81,7 +82,7 @@ function LocalFields(props: EntryProps) {
         {() => <PairRows noun="variable" {...json("env")} />}
       </Setting>
       <Setting label="Folder" wide>
-        {(id) => <TextInput id={id} className="mono" placeholder={home} {...text("cwd")} />}
+        {(id) => <TextInput id={id} className="mono" placeholder={hasOwnCopies ? "its client's folder" : home} {...text("cwd")} />}
       </Setting>
     </>
   );
