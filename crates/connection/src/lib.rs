@@ -5,6 +5,7 @@
 
 mod backlog;
 mod call;
+pub mod compatibility;
 mod connection;
 mod handshake;
 mod link;

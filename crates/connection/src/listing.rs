@@ -6,6 +6,7 @@ use std::time::Duration;
 use patchbay_config::{Code, Diagnosis, MCPTransportType};
 
 use crate::call::Caller;
+use crate::compatibility::{Flaws, SchemaIds, mend_item, warning_about};
 use crate::connection::Connection;
 use crate::tool::MCPTool;
 use crate::wire::headers::MirroredArgument;
@@ -64,37 +65,81 @@ impl ListKind {
     }
 }
 
-/// The usable items of a list, and what was wrong with the rest.
+/// The usable items of a list, mended where need be, and what was wrong with it.
 #[derive(Clone, Debug)]
 pub struct Listed<T> {
     /// Each item once, in the server's order.
     pub items: Vec<T>,
-    /// A sentence for each thing left out.
+    /// A sentence for each thing left out, and after those one for each item that was mended.
     pub warnings: Vec<String>,
 }
 
 impl Connection {
-    /// Lists the tools. A malformed one hides only itself.
+    /// Lists the tools. A flawed one is mended, or else hides only itself.
     pub async fn list_tools(&self, patience: Duration) -> Result<Listed<MCPTool>, Diagnosis> {
-        let Listed { items, mut warnings } = self.list(ListKind::Tools, patience).await?;
-        let mirrors = self.greeting.revision.is_modern() && self.link.transport() == MCPTransportType::Http;
+        let Listed { items, mut warnings } = self.list_as_sent(ListKind::Tools, patience).await?;
+        let is_modern = self.greeting.revision.is_modern();
+        let mirrors = is_modern && self.link.transport() == MCPTransportType::Http;
         let mut mirrored = HashMap::new();
-        let mut check = |json: Raw| {
-            let tool = MCPTool::new(json)?;
+        let mut schema_ids = SchemaIds::default();
+        let mut tools = Vec::new();
+        let mut mended = Vec::new();
+        for json in items {
+            let mut flaws = Flaws::default();
+            let mut tool = match MCPTool::mended(&json, !is_modern, &mut flaws) {
+                Ok(tool) => tool,
+                Err(warning) => {
+                    warnings.push(warning);
+                    continue;
+                }
+            };
             if mirrors {
-                let arguments = MirroredArgument::all_in(&tool.input_schema());
-                let arguments = arguments.map_err(|flaw| format!("the tool `{}` is left out: {flaw}", tool.name()))?;
-                mirrored.extend((!arguments.is_empty()).then(|| (tool.name().to_owned(), arguments)));
+                match MirroredArgument::all_in(&tool.input_schema()) {
+                    Ok(arguments) if arguments.is_empty() => {}
+                    Ok(arguments) => drop(mirrored.insert(tool.name().to_owned(), arguments)),
+                    Err(flaw) => {
+                        warnings.push(format!("the tool `{}` is left out: {flaw}", tool.name()));
+                        continue;
+                    }
+                }
             }
-            Ok(tool)
-        };
-        let items = items.into_iter().filter_map(|json| check(json).map_err(|flaw| warnings.push(flaw)).ok()).collect();
+            if let Some(without_schema) = schema_ids.resolve_clash(&tool) {
+                flaws.add_at("outputSchema", "has the same `$id` as another tool's");
+                tool = without_schema;
+            }
+            if flaws.count() > 0 {
+                mended.push(warning_about(ListKind::Tools, tool.name(), true, &flaws));
+            }
+            tools.push(tool);
+        }
         *self.mirrored.write() = mirrored;
-        Ok(Listed { items, warnings })
+        warnings.extend(mended);
+        Ok(Listed { items: tools, warnings })
+    }
+
+    /// Lists the resources, the templates or the prompts. A flawed one is mended, or else hides only itself.
+    ///
+    /// Tools are given as the server sent them: [`Connection::list_tools`] mends those.
+    pub async fn list(&self, kind: ListKind, patience: Duration) -> Result<Listed<Raw>, Diagnosis> {
+        let Listed { items, mut warnings } = self.list_as_sent(kind, patience).await?;
+        let mut usable = Vec::new();
+        let mut mended = Vec::new();
+        for item in items {
+            let mut flaws = Flaws::default();
+            let listed = mend_item(kind, &item, &mut flaws);
+            if flaws.count() > 0 {
+                let name: String = item.object().and_then(|fields| fields.read(kind.identity())).unwrap_or_default();
+                let sentences = if listed.is_some() { &mut mended } else { &mut warnings };
+                sentences.push(warning_about(kind, &name, listed.is_some(), &flaws));
+            }
+            usable.extend(listed);
+        }
+        warnings.extend(mended);
+        Ok(Listed { items: usable, warnings })
     }
 
     /// Lists the items of one kind, unread. A server that does not offer that kind has none.
-    pub async fn list(&self, kind: ListKind, patience: Duration) -> Result<Listed<Raw>, Diagnosis> {
+    async fn list_as_sent(&self, kind: ListKind, patience: Duration) -> Result<Listed<Raw>, Diagnosis> {
         let (method, key, identity) = (kind.method(), kind.key(), kind.identity());
         let mut listed = Listed { items: Vec::new(), warnings: Vec::new() };
         // Hand-written servers often declare nothing at all, and have tools.

@@ -2,23 +2,31 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::compatibility::tools::{ToolForms, mend_tool};
+use crate::compatibility::{Flaws, OutputSchema, warning_about};
+use crate::listing::ListKind;
 use crate::wire::{Object, Raw};
 
-/// A tool's JSON, whole, known to have a name and a schema.
+/// A tool's JSON, whole, in a form that the official SDKs take: most clients refuse a list for one flawed tool.
 #[derive(Clone, Debug, PartialEq)]
 pub struct MCPTool {
     name: String,
-    json: Raw,
+    forms: ToolForms,
 }
 
 impl MCPTool {
-    /// Checks a definition as far as clients do: most of them refuse a whole list for one malformed tool.
+    /// Takes a definition, and mends the flaws whose meaning is clear. The error says why any other is of no use.
     pub fn new(json: Raw) -> Result<Self, String> {
+        Self::mended(&json, false, &mut Flaws::default())
+    }
+
+    /// [`MCPTool::new`], for a tool that a server has just listed.
+    pub(crate) fn mended(json: &Raw, is_from_legacy_server: bool, flaws: &mut Flaws) -> Result<Self, String> {
         let fields = json.object().ok_or("a tool is not an object")?;
         let name = fields.read::<String>("name").filter(|name| !name.is_empty()).ok_or("a tool has no name")?;
-        match flaw(&fields) {
-            Some(flaw) => Err(format!("the tool `{name}` is left out: {flaw}")),
-            None => Ok(Self { name, json }),
+        match mend_tool(json, fields, is_from_legacy_server, flaws) {
+            Some(forms) => Ok(Self { name, forms }),
+            None => Err(warning_about(ListKind::Tools, &name, false, flaws)),
         }
     }
 
@@ -27,14 +35,24 @@ impl MCPTool {
         &self.name
     }
 
-    /// Its definition.
+    /// Its definition. Unless that had a flaw, these are the server's own bytes.
     pub fn json(&self) -> &Raw {
-        &self.json
+        &self.forms.modern
+    }
+
+    /// Its definition for a client of that era.
+    pub fn json_for(&self, is_client_modern: bool) -> &Raw {
+        if is_client_modern { &self.forms.modern } else { &self.forms.legacy }
+    }
+
+    /// What a legacy client is told of its structured results.
+    pub fn legacy_output_schema(&self) -> OutputSchema {
+        self.forms.output_schema
     }
 
     /// The members of its definition.
     pub fn fields(&self) -> Object {
-        self.json.object().unwrap_or_default()
+        self.json().object().unwrap_or_default()
     }
 
     /// What it says it does.
@@ -46,26 +64,22 @@ impl MCPTool {
     pub fn input_schema(&self) -> Raw {
         self.fields().remove("inputSchema").unwrap_or(Raw::EMPTY_OBJECT)
     }
-}
 
-fn flaw(fields: &Object) -> Option<String> {
-    let is_amiss = |object: &Object, key: &str, starts: &[u8]| {
-        object.get(key).is_some_and(|value| *value != Raw::NULL && !starts.contains(&value.as_bytes()[0]))
-    };
-    if fields.object("inputSchema").is_none() {
-        return Some("its `inputSchema` is not an object".to_owned());
+    pub(crate) fn without_output_schema(&self) -> Self {
+        let strip = |json: &Raw| {
+            let mut fields = json.object().unwrap_or_default();
+            fields.remove("outputSchema");
+            fields.to_raw()
+        };
+        let modern = strip(&self.forms.modern);
+        let legacy = strip(&self.forms.legacy);
+        Self { name: self.name.clone(), forms: ToolForms { modern, legacy, output_schema: OutputSchema::None } }
     }
-    let annotations = fields.object("annotations").unwrap_or_default();
-    let hints = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
-    let amiss = (["title", "description"].into_iter().find(|key| is_amiss(fields, key, b"\"")))
-        .or(["outputSchema", "annotations"].into_iter().find(|key| is_amiss(fields, key, b"{")))
-        .or(hints.into_iter().find(|key| is_amiss(&annotations, key, b"tf")));
-    amiss.map(|key| format!("its `{key}` is of the wrong type"))
 }
 
 impl Serialize for MCPTool {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.json.serialize(serializer)
+        self.json().serialize(serializer)
     }
 }
 

@@ -113,7 +113,7 @@ impl Gateway {
                 let name = definition.object().and_then(|fields| fields.read::<String>("name")).unwrap_or_default();
                 (view.find(ListKind::Tools, &name).map(|target| target.server), definition)
             };
-            return view.list(ListKind::Tools).items().unwrap_or_default().into_iter().map(owned).collect();
+            return view.list(ListKind::Tools, true).items().unwrap_or_default().into_iter().map(owned).collect();
         };
         let server = self.manager.server(only).ok().filter(|server| server.is_public());
         let Some((catalog, server)) = server.and_then(|server| Some((server.catalog()?, server))) else {

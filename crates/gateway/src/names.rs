@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use patchbay_clients::Limits;
 use patchbay_config::Dialect;
+use patchbay_connection::compatibility::is_absolute_uri;
+use patchbay_connection::wire::Raw;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use sha2::{Digest, Sha256};
 
@@ -13,6 +15,8 @@ const MAX_SERVER_PART: usize = 12;
 pub(crate) const SEPARATOR: &str = "__";
 
 const ALIAS_SCHEME: &str = "patchbay://";
+/// In an alias, this comes before a URI that is percent-encoded as a whole.
+const ENCODED_URI: &str = "?uri=";
 /// What must be escaped for a server's name to stand as the host of a URI.
 pub(crate) const NOT_IN_A_HOST: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
@@ -67,15 +71,47 @@ fn words(text: &str, limit: usize) -> String {
     joined[..joined.len().min(limit)].trim_end_matches('_').to_owned()
 }
 
-/// A URI, or a template of one, that can only mean this server's.
+/// A template that can only mean this server's.
+pub(crate) fn alias_template(server: &str, template: &str) -> String {
+    format!("{ALIAS_SCHEME}{}/{template}", utf8_percent_encode(server, NOT_IN_A_HOST))
+}
+
+/// A URI that can only mean this server's. It is absolute, even if `uri` is not.
 pub(crate) fn alias(server: &str, uri: &str) -> String {
-    format!("{ALIAS_SCHEME}{}/{uri}", utf8_percent_encode(server, NOT_IN_A_HOST))
+    let plain = alias_template(server, uri);
+    // The Python SDK 1.x sends a URI back in its normal form, in which `my notes` has become `my%20notes`.
+    let is_normal = || url::Url::parse(&plain).is_ok_and(|normal| normal.as_str() == plain);
+    if is_absolute_uri(uri) || (is_normal() && !uri.starts_with(ENCODED_URI)) {
+        return plain;
+    }
+    alias_template(server, &format!("{ENCODED_URI}{}", utf8_percent_encode(uri, NON_ALPHANUMERIC)))
 }
 
 /// The server and its own URI, if `uri` is an [`alias`].
-pub(crate) fn unalias(uri: &str) -> Option<(String, &str)> {
+pub(crate) fn unalias(uri: &str) -> Option<(String, String)> {
+    let decode = |text: &str| Some(percent_decode_str(text).decode_utf8().ok()?.into_owned());
     let (server, own) = uri.strip_prefix(ALIAS_SCHEME)?.split_once('/')?;
-    Some((percent_decode_str(server).decode_utf8().ok()?.into_owned(), own))
+    let own = match own.strip_prefix(ENCODED_URI) {
+        Some(encoded) => decode(encoded)?,
+        None => own.to_owned(),
+    };
+    Some((decode(server)?, own))
+}
+
+/// A resource for a legacy client. The Python SDK 1.x refuses a list for one URI that is not absolute, so an alias
+/// stands in for such a URI.
+pub(crate) fn with_absolute_uri(server: &str, resource: &Raw) -> Raw {
+    let fields = resource.object().unwrap_or_default();
+    match fields.read::<String>("uri") {
+        Some(uri) if !is_absolute_uri(&uri) => fields.with("uri", Raw::of(&alias(server, &uri))).to_raw(),
+        _ => resource.clone(),
+    }
+}
+
+/// The server's own URI, if `uri` is a stand-in from [`with_absolute_uri`].
+pub(crate) fn behind_stand_in(server: &str, uri: &str) -> Option<String> {
+    let (owner, own) = unalias(uri)?;
+    (owner == server && !is_absolute_uri(&own)).then_some(own)
 }
 
 /// Whether `uri` could have come from `template`: it has the template's literal parts, in order.
@@ -132,7 +168,8 @@ mod tests {
         #[test]
         fn an_alias_gives_back_its_server_and_uri(server in ".{1,20}", uri in ".{0,40}") {
             let aliased = alias(&server, &uri);
-            prop_assert_eq!(unalias(&aliased), Some((server, uri.as_str())));
+            prop_assert_eq!(unalias(&aliased), Some((server, uri)));
+            prop_assert!(is_absolute_uri(&aliased));
         }
     }
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use parking_lot::Mutex;
+use patchbay_connection::compatibility::{convert_answer, question_for_legacy_client};
 use patchbay_connection::wire::{LogLevel, Message, Notification, Object, Outcome, Raw, Request, Revision, meta};
 use patchbay_connection::{Audience, ListKind, Question};
 use patchbay_manager::{Client, Origin, Subscription, now_ms};
@@ -257,17 +258,23 @@ impl Peer {
     /// Sends a question through `mailbox`, under an id of our own. It is withdrawn if `needed` is cancelled.
     pub(crate) fn ask(&self, question: Question, mailbox: &Arc<Mailbox>, needed: CancellationToken) {
         static NEXT: AtomicU64 = AtomicU64::new(1);
-        let Question { method, params, mut answer } = question;
+        let Question { method, mut params, mut answer } = question;
+        question_for_legacy_client(&method, &mut params);
         // A client that is moved to a new hub must not answer an old question into a new one's place.
         let id = Raw::of(&format!("patchbay-{}-{}", std::process::id(), NEXT.fetch_add(1, Ordering::Relaxed)));
         let (from_client, answered) = oneshot::channel();
         self.asked.lock().insert(id.clone(), from_client);
-        mailbox.put(&Message::Request(Request { id: id.clone(), method, params }));
+        mailbox.put(&Message::Request(Request { id: id.clone(), method: method.clone(), params }));
         let (asked, standing, ended) = (self.asked.clone(), self.mailbox.clone(), self.ended.clone());
         let mailbox = mailbox.clone();
         tokio::spawn(async move {
             tokio::select! {
-                Ok(outcome) = answered => return drop(answer.send(outcome)),
+                Ok(mut outcome) = answered => {
+                    if let Ok(result) = &mut outcome {
+                        convert_answer(&method, result);
+                    }
+                    return drop(answer.send(outcome));
+                }
                 () = answer.closed() => {}
                 () = needed.cancelled() => {}
                 () = mailbox.abandoned() => {}

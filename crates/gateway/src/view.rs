@@ -7,12 +7,13 @@ use arc_swap::ArcSwap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use patchbay_connection::ListKind;
+use patchbay_connection::compatibility::SchemaIds;
 use patchbay_connection::wire::Raw;
 use patchbay_manager::{MCPTool, Server, blocking};
 use tokio::sync::OnceCell;
 
 use crate::gateway::Gateway;
-use crate::names::{Naming, alias, fits_template, merged_name, unalias};
+use crate::names::{Naming, alias, alias_template, fits_template, merged_name, unalias, with_absolute_uri};
 use crate::ping;
 use crate::search::{self, Shelf};
 use crate::sight::{Reach, Sight};
@@ -48,8 +49,31 @@ pub(crate) struct View {
 }
 
 struct List {
-    json: Raw,
+    for_modern_clients: Raw,
+    for_legacy_clients: Raw,
     targets: Targets,
+}
+
+/// The items of a merged list, in the form for each era.
+#[derive(Default)]
+struct Items {
+    modern: Vec<Raw>,
+    legacy: Vec<Raw>,
+}
+
+impl Items {
+    fn push_for_both(&mut self, item: Raw) {
+        self.modern.push(item.clone());
+        self.legacy.push(item);
+    }
+
+    fn into_list(self, targets: Targets) -> List {
+        let for_modern_clients = Raw::array(&self.modern);
+        // The two forms are nearly always the same, and then they share their memory.
+        let for_legacy_clients =
+            if self.legacy == self.modern { for_modern_clients.clone() } else { Raw::array(&self.legacy) };
+        List { for_modern_clients, for_legacy_clients, targets }
+    }
 }
 
 /// By merged name.
@@ -90,10 +114,15 @@ impl Gateway {
             let (mut items, targets) = merge(kind, &servers, &known, sight);
             if kind == ListKind::Tools && sight.search {
                 let names: Vec<&str> = findable.chunk_by(|a, b| a.0 == b.0).map(|tools| &*tools[0].0).collect();
-                items = search::definitions(&names).into();
+                items = Items::default();
+                for definition in search::definitions(&names) {
+                    items.push_for_both(definition);
+                }
             }
-            items.extend((kind == ListKind::Tools && has_ping_tool).then(ping::definition));
-            List { json: Raw::array(&items), targets }
+            if kind == ListKind::Tools && has_ping_tool {
+                items.push_for_both(ping::definition());
+            }
+            items.into_list(targets)
         });
         View { generation, has_ping_tool, reach: sight.reach.clone(), lists, findable, shelf: OnceCell::new() }
     }
@@ -108,28 +137,53 @@ fn tools_of(servers: &[Arc<Server>], sight: &Sight) -> Vec<(Arc<str>, MCPTool)> 
     tools
 }
 
-fn merge(kind: ListKind, servers: &[Arc<Server>], known: &HashSet<&str>, sight: &Sight) -> (Vec<Raw>, Targets) {
-    let (mut items, mut targets) = (Vec::new(), Targets::default());
+fn merge(kind: ListKind, servers: &[Arc<Server>], known: &HashSet<&str>, sight: &Sight) -> (Items, Targets) {
+    let mut items = Items::default();
+    let mut targets = Targets::default();
+    let mut schema_ids = SchemaIds::default();
     for (server, catalog) in servers.iter().filter_map(|server| Some((server, server.catalog_among(&sight.own)?))) {
-        for mut item in catalog.items(kind).into_iter().filter_map(Raw::object) {
-            let name: String = item.read(kind.identity()).unwrap_or_default();
+        for (index, item) in catalog.items(kind).into_iter().enumerate() {
+            let Some(fields) = item.object() else { continue };
+            let name: String = fields.read(kind.identity()).unwrap_or_default();
+            // A URI means something to a model, so it is changed only where it has to be.
+            let is_taken = || targets.contains_key(&name) || unalias(&name).is_some();
             let merged = match kind {
                 ListKind::Tools if !sight.lists(server, &name) => continue,
                 ListKind::Tools | ListKind::Prompts => {
                     merged_name(server.name(), &name, sight.naming, |other| known.contains(other))
                 }
-                // A URI means something to a model, so it is changed only where it has to be.
-                _ if targets.contains_key(&name) || unalias(&name).is_some() => alias(server.name(), &name),
-                _ => name.clone(),
+                ListKind::Resources if is_taken() => alias(server.name(), &name),
+                ListKind::Templates if is_taken() => alias_template(server.name(), &name),
+                ListKind::Resources | ListKind::Templates => name.clone(),
             };
-            item.set(kind.identity(), Raw::of(&merged));
-            targets.entry(merged).or_insert_with(|| {
-                items.push(item.to_raw());
-                Target { server: server.name().clone(), name }
-            });
+            if targets.contains_key(&merged) {
+                continue;
+            }
+            let renamed = fields.with(kind.identity(), Raw::of(&merged)).to_raw();
+            match kind {
+                ListKind::Tools => push_tool(&mut items, &catalog.tools[index], renamed, &merged, &mut schema_ids),
+                ListKind::Resources => {
+                    items.legacy.push(with_absolute_uri(server.name(), &renamed));
+                    items.modern.push(renamed);
+                }
+                ListKind::Templates | ListKind::Prompts => items.push_for_both(renamed),
+            }
+            targets.insert(merged, Target { server: server.name().clone(), name });
         }
     }
     (items, targets)
+}
+
+/// `renamed` is the tool's definition under the name `merged`, which as a rule serves both eras.
+fn push_tool(items: &mut Items, tool: &MCPTool, renamed: Raw, merged: &str, schema_ids: &mut SchemaIds) {
+    let without_schema = schema_ids.resolve_clash(tool);
+    if without_schema.is_none() && tool.json_for(true) == tool.json_for(false) {
+        return items.push_for_both(renamed);
+    }
+    let tool = without_schema.as_ref().unwrap_or(tool);
+    let rename = |json: &Raw| json.object().unwrap_or_default().with("name", Raw::of(merged)).to_raw();
+    items.modern.push(rename(tool.json_for(true)));
+    items.legacy.push(rename(tool.json_for(false)));
 }
 
 impl View {
@@ -142,8 +196,9 @@ impl View {
         self.shelf.get_or_init(index).await
     }
 
-    pub(crate) fn list(&self, kind: ListKind) -> Raw {
-        self.lists[kind as usize].json.clone()
+    pub(crate) fn list(&self, kind: ListKind, is_client_modern: bool) -> Raw {
+        let list = &self.lists[kind as usize];
+        if is_client_modern { list.for_modern_clients.clone() } else { list.for_legacy_clients.clone() }
     }
 
     pub(crate) fn find(&self, kind: ListKind, merged: &str) -> Option<Target> {
@@ -153,7 +208,7 @@ impl View {
     /// Whose resource or template that is, as far as the lists tell.
     pub(crate) fn find_resource(&self, uri: &str) -> Option<Target> {
         if let Some((server, own)) = unalias(uri) {
-            return Some(Target { server: server.into(), name: own.to_owned() });
+            return Some(Target { server: server.into(), name: own });
         }
         self.find(ListKind::Resources, uri).or_else(|| self.find(ListKind::Templates, uri)).or_else(|| {
             let templates = self.lists[ListKind::Templates as usize].targets.iter().rev();

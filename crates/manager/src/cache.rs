@@ -43,7 +43,7 @@ impl Cache {
     pub(crate) fn load(&self, fingerprint: &str, context: Option<&str>) -> Option<Catalog> {
         let text = std::fs::read(self.path(fingerprint, context)).ok()?;
         let file: File<Catalog> = serde_json::from_slice(&text).ok()?;
-        (file.version == VERSION).then_some(file.catalog)
+        (file.version == VERSION).then(|| file.catalog.with_items_mended())
     }
 
     pub(crate) fn store(&self, fingerprint: &str, context: Option<&str>, catalog: &Catalog, masker: &Masker) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use patchbay_config::Diagnosis;
+use patchbay_connection::compatibility::mend_stored_items;
 use patchbay_connection::wire::Raw;
 use patchbay_connection::{Connection, Greeting, ListKind, Listed, MCPTool};
 use serde::{Deserialize, Serialize};
@@ -96,6 +97,14 @@ impl Catalog {
     /// The tool of that name.
     pub fn tool(&self, name: &str) -> Option<&MCPTool> {
         self.tools.iter().find(|tool| tool.name() == name)
+    }
+
+    /// For a catalog from a file. Its tools were mended as they were read.
+    pub(crate) fn with_items_mended(mut self) -> Self {
+        mend_stored_items(ListKind::Resources, &mut self.resources);
+        mend_stored_items(ListKind::Templates, &mut self.templates);
+        mend_stored_items(ListKind::Prompts, &mut self.prompts);
+        self
     }
 
     pub(crate) fn put(&mut self, fresh: Fresh) {

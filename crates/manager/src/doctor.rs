@@ -8,7 +8,8 @@ use std::time::Duration;
 use patchbay_config::{Code, Diagnosis, Endpoint, Launch};
 use patchbay_connection::wire::Raw;
 use patchbay_connection::{
-    Audience, Connection, Environment, Observer, Offer, Options, Output, find_program, program_outside_login_path,
+    Audience, Connection, Environment, ListKind, Observer, Offer, Options, Output, find_program,
+    program_outside_login_path,
 };
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -262,7 +263,7 @@ impl Exam {
         );
 
         let name = &self.checkup.server;
-        let flaws = listed.warnings.iter().map(|flaw| {
+        let flaws = listed.warnings.into_iter().chain(flaws_of_other_lists(connection).await).map(|flaw| {
             Diagnosis::new(Code::BadReply, format!("`{name}`: {flaw}")).hint("tell whoever makes the server")
         });
         let noise =
@@ -276,6 +277,14 @@ impl Exam {
         self.checkup.warnings.extend(flaws.chain(logs).map(|warning| self.server.shared.mask_diagnosis(warning)));
         Ok(())
     }
+}
+
+/// What is wrong with the resources, templates and prompts. A server works without these, so none fails the checkup.
+async fn flaws_of_other_lists(connection: &Connection) -> Vec<String> {
+    const TIMEOUT: Duration = Duration::from_secs(3);
+    let kinds = [ListKind::Resources, ListKind::Templates, ListKind::Prompts];
+    let lists = futures_util::future::join_all(kinds.map(|kind| connection.list(kind, TIMEOUT)));
+    lists.await.into_iter().flatten().flat_map(|listed| listed.warnings).collect()
 }
 
 /// The stage at which opening a connection failed, unless it is that of launching or connecting.

@@ -253,6 +253,12 @@ impl Object {
     }
 }
 
+impl<'a> FromIterator<(&'a str, Raw)> for Object {
+    fn from_iter<I: IntoIterator<Item = (&'a str, Raw)>>(members: I) -> Self {
+        Self(members.into_iter().map(|(key, value)| (key.to_owned().into(), value)).collect())
+    }
+}
+
 impl fmt::Debug for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.to_raw().fmt(f)

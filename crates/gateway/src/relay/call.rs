@@ -9,6 +9,7 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use patchbay_config::Code;
+use patchbay_connection::compatibility::{convert_answer, question_for_modern_client};
 use patchbay_connection::wire::{LogLevel, Notification, Object, Outcome, Raw, code, error, headers, meta, random_hex};
 use patchbay_connection::{Audience, Question};
 use patchbay_manager::Call;
@@ -69,13 +70,16 @@ impl Relay {
         let in_project =
             if self.needs_project(server) { Some(Box::pin(self.client_in_project(call)).await) } else { None };
         let call = Call { client: in_project.as_ref().unwrap_or(call.client), ..call };
-        let outcome = manager.request(server, method, params, call).await.unwrap_or_else(|cause| match cause.code {
-            // To a client, what is switched off does not exist.
-            Code::Disabled => Err(invalid_params(cause.message)),
-            Code::NotFound | Code::Usage => Err(as_error(&cause)),
-            _ if method == "tools/call" => Ok(as_tool_error(&cause)),
-            _ => Err(as_error(&cause)),
-        });
+        let tool = params.get("name").cloned();
+        let mut outcome =
+            manager.request(server, method, params, call).await.unwrap_or_else(|cause| match cause.code {
+                // To a client, what is switched off does not exist.
+                Code::Disabled => Err(invalid_params(cause.message)),
+                Code::NotFound | Code::Usage => Err(as_error(&cause)),
+                _ if method == "tools/call" => Ok(as_tool_error(&cause)),
+                _ => Err(as_error(&cause)),
+            });
+        self.convert_for_client(server, method, tool.as_ref(), &mut outcome);
         outcome.map_err(|error| if method == "resources/read" { self.in_clients_era(server, error) } else { error })
     }
 
@@ -158,7 +162,10 @@ impl Relay {
         let answers = params.object("inputResponses").unwrap_or_default();
         for (index, question) in questions.into_iter().enumerate() {
             match answers.object(&key_of(index)) {
-                Some(answer) => drop(question.answer.send(Ok(answer))),
+                Some(mut answer) => {
+                    convert_answer(&question.method, &mut answer);
+                    let _ = question.answer.send(Ok(answer));
+                }
                 None => call.audience.question(question),
             }
         }
@@ -224,8 +231,9 @@ impl Audience for ModernAudience {
         }
     }
 
-    fn question(&self, question: Question) {
+    fn question(&self, mut question: Question) {
         if self.may_ask && !question.method.starts_with(OWN_METHODS) {
+            question_for_modern_client(&question.method, &mut question.params);
             self.questions.lock().push(question);
             self.asked.notify_one();
         }

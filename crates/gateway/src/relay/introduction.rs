@@ -2,6 +2,7 @@
 
 use futures_util::future::join_all;
 use patchbay_config::{Code, Diagnosis};
+use patchbay_connection::compatibility::{mend_capabilities, mend_server_info};
 use patchbay_connection::wire::{Object, Outcome, Raw, Revision, meta};
 use patchbay_connection::{Greeting, ListKind, Nobody};
 use patchbay_manager::{Call, Server};
@@ -90,13 +91,9 @@ fn introduce_one(server: &Server, greeting: Greeting) -> Introduction {
             }
         }
     }
-    // Clients refuse a handshake without these two, though Patchbay does not.
-    let mut server_info = greeting.server_info;
-    server_info.set_default("name", || Raw::of(server.name()));
-    server_info.set_default("version", || Raw::of(""));
     Introduction {
-        capabilities: capabilities.to_raw(),
-        server_info: server_info.to_raw(),
+        capabilities: mend_capabilities(&capabilities),
+        server_info: mend_server_info(&greeting.server_info, server.name()),
         instructions: greeting.instructions,
     }
 }

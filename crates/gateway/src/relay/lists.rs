@@ -9,6 +9,7 @@ use patchbay_connection::ListKind;
 use patchbay_connection::wire::{Object, Outcome, Raw};
 use patchbay_manager::Server;
 
+use super::compatibility::list_for_client;
 use super::{Relay, as_error, invalid_params, no_such_method};
 use crate::session::Route;
 use crate::sight::Sight;
@@ -58,15 +59,17 @@ impl Relay {
         join_all(servers.iter().map(|server| server.freshen(kind))).await;
         let sight = self.sight();
         let items = match (&self.session.route, servers.first()) {
-            (Route::Merged, _) => self.gateway.view(&sight).list(kind),
-            (Route::One(_), Some(server)) if sight.has_server(server.name()) => list_of_one(server, kind, &sight)?,
+            (Route::Merged, _) => self.gateway.view(&sight).list(kind, self.terms.is_modern),
+            (Route::One(_), Some(server)) if sight.has_server(server.name()) => {
+                list_of_one(server, kind, &sight, self.terms.is_modern)?
+            }
             (Route::One(_), _) => sight.problem().map_or(Ok(Raw::array([])), |cause| Err(as_error(cause)))?,
         };
         Ok(Object::new().with(kind.key(), items))
     }
 }
 
-fn list_of_one(server: &Server, kind: ListKind, sight: &Sight) -> Result<Raw, Object> {
+fn list_of_one(server: &Server, kind: ListKind, sight: &Sight, is_modern: bool) -> Result<Raw, Object> {
     let Some(catalog) = server.catalog_among(&sight.own) else {
         let cause = Diagnosis::new(Code::ChangedMeanwhile, format!("`{}` was just edited", server.name()));
         return Err(as_error(&cause.hint("list it again")));
@@ -76,7 +79,8 @@ fn list_of_one(server: &Server, kind: ListKind, sight: &Sight) -> Result<Raw, Ob
         return Err(no_such_method(kind.method()));
     }
     if kind == ListKind::Tools {
-        items = catalog.tools.iter().filter(|tool| sight.lists(server, tool.name())).map(|tool| tool.json()).collect();
+        let listed = catalog.tools.iter().filter(|tool| sight.lists(server, tool.name()));
+        items = listed.map(|tool| tool.json_for(is_modern)).collect();
     }
-    Ok(Raw::array(items))
+    Ok(list_for_client(server.name(), kind, items, is_modern))
 }

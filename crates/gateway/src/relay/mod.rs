@@ -1,6 +1,7 @@
 //! Answers a client's messages, whichever way they came.
 
 mod call;
+mod compatibility;
 mod era;
 mod introduction;
 mod lists;

@@ -9,7 +9,7 @@ use patchbay_manager::{Call, MCPTool, Server};
 
 use super::{Relay, as_error, as_tool_error, invalid_params, no_such_method};
 use crate::gateway::Gateway;
-use crate::names::{SEPARATOR, alias, unalias};
+use crate::names::{SEPARATOR, alias, behind_stand_in, unalias};
 use crate::ping;
 use crate::search::{CALL_TOOL, SEARCH_TOOLS};
 use crate::session::Route;
@@ -31,6 +31,12 @@ impl Relay {
     /// Finds a request's server, puts that server's own names into the request, and sends it there.
     pub(super) async fn route(&self, method: &str, mut params: Object, call: Call<'_>) -> Outcome {
         let server = match (&self.session.route, method) {
+            (Route::One(server), "resources/read") => match params.read::<String>("uri") {
+                Some(uri) if behind_stand_in(server, &uri).is_some() => {
+                    return Box::pin(self.read(&uri, params, call)).await;
+                }
+                _ => server.clone(),
+            },
             (Route::One(server), _) => server.clone(),
             (Route::Merged, "tools/call" | "prompts/get") => {
                 let kind = if method == "tools/call" { ListKind::Tools } else { ListKind::Prompts };
@@ -119,7 +125,8 @@ impl Relay {
     pub(super) async fn owners_of(&self, uri: &str) -> Result<Vec<Target>, Object> {
         let own = |server: &Arc<str>| Target { server: server.clone(), name: uri.to_owned() };
         if let Route::One(server) = &self.session.route {
-            return Ok(vec![own(server)]);
+            let name = behind_stand_in(server, uri).unwrap_or_else(|| uri.to_owned());
+            return Ok(vec![Target { server: server.clone(), name }]);
         }
         let servers = self.listed_servers().await;
         let not_found = || {

@@ -181,12 +181,17 @@ fn compare(mut accepted: Definitions, current: &Definitions) -> Reviewed {
     for (tool, now) in current {
         match accepted.get_mut(tool) {
             // Sharing the catalog's bytes keeps one copy in memory.
-            Some(before) if is_same_json(before, now) => *before = now.clone(),
+            Some(before) if is_same_json(before, now) || is_same_once_mended(before, now) => *before = now.clone(),
             _ => drop(changed.insert(tool.clone(), Some(now.clone()))),
         }
     }
     changed.extend(accepted.keys().filter(|tool| !current.contains_key(*tool)).map(|tool| (tool.clone(), None)));
     Reviewed { accepted, changed }
+}
+
+/// Earlier versions remembered a flawed definition as the server sent it. Mending it is no change of the server's.
+fn is_same_once_mended(accepted: &Raw, now: &Raw) -> bool {
+    MCPTool::new(accepted.clone()).is_ok_and(|mended| is_same_json(mended.json(), now))
 }
 
 impl crate::MCPServerManager {

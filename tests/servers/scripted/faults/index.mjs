@@ -11,5 +11,6 @@ import { handshake } from "./handshake.mjs";
 import { http } from "./http.mjs";
 import { lists } from "./lists.mjs";
 import { processes } from "./processes.mjs";
+import { replies } from "./replies.mjs";
 
-export const faults = { ...processes, ...handshake, ...lists, ...http };
+export const faults = { ...processes, ...handshake, ...lists, ...replies, ...http };

@@ -1,5 +1,6 @@
 // Lists that are long, odd or broken.
 
+import { readFileSync } from "node:fs";
 import { plainTool } from "../tools.mjs";
 
 export const lists = {
@@ -7,6 +8,15 @@ export const lists = {
   "extra-tools": {
     start({ server, value }) {
       server.lists.tools.push(...value.split(",").map(plainTool));
+    },
+  },
+
+  /** Has the items in that JSON file too, which holds any of `tools`, `resources`, `resourceTemplates` and `prompts`. */
+  "extra-items": {
+    start({ server, value }) {
+      for (const [list, items] of Object.entries(JSON.parse(readFileSync(value, "utf8")))) {
+        server.lists[list].push(...items);
+      }
     },
   },
 

@@ -1,0 +1,75 @@
+//! JSON that is valid, but for which the parsers of the Python and Rust SDKs refuse a whole message.
+
+use memchr::{memchr, memchr2_iter, memmem};
+
+use super::shape::Flaws;
+use crate::wire::Raw;
+
+/// serde_json stops at 128 levels and pydantic at 200, and a message has a few levels of its own around an item.
+const MAX_DEPTH: usize = 120;
+/// The length of `\uXXXX`.
+const ESCAPE_LENGTH: usize = 6;
+
+/// Gives an item that every parser reads, unless it is nested too deeply.
+pub(super) fn mend_json_text(item: &Raw, flaws: &mut Flaws) -> Option<Raw> {
+    if is_too_deep(item.as_bytes()) {
+        flaws.add(format!("is nested over {MAX_DEPTH} levels deep"));
+        return None;
+    }
+    let halves = lone_surrogates(item.as_bytes());
+    if halves.is_empty() {
+        return Some(item.clone());
+    }
+    flaws.add("holds half of a Unicode surrogate pair");
+    let mut text = item.as_bytes().to_vec();
+    for start in halves {
+        text[start..start + ESCAPE_LENGTH].copy_from_slice(br"\ufffd");
+    }
+    Raw::parse(text).ok()
+}
+
+pub(super) fn is_too_deep(json: &[u8]) -> bool {
+    if memchr2_iter(b'{', b'[', json).nth(MAX_DEPTH).is_none() {
+        return false;
+    }
+    let mut depth = 0;
+    let mut is_in_string = false;
+    let mut bytes = json.iter();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => drop(bytes.next()),
+            b'"' => is_in_string = !is_in_string,
+            b'{' | b'[' if !is_in_string => depth += 1,
+            b'}' | b']' if !is_in_string => depth -= 1,
+            _ => {}
+        }
+        if depth > MAX_DEPTH {
+            return true;
+        }
+    }
+    false
+}
+
+/// Where the escapes start that lack their other half. Cutting a text through an emoji leaves one.
+fn lone_surrogates(json: &[u8]) -> Vec<usize> {
+    let mut starts = Vec::new();
+    if memmem::find(json, br"\u").is_none() {
+        return starts;
+    }
+    let mut position = 0;
+    while let Some(distance) = memchr(b'\\', &json[position..]) {
+        let start = position + distance;
+        position = start + 2;
+        match (code_unit_at(json, start), code_unit_at(json, start + ESCAPE_LENGTH)) {
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => position = start + 2 * ESCAPE_LENGTH,
+            (Some(0xD800..=0xDFFF), _) => starts.push(start),
+            _ => {}
+        }
+    }
+    starts
+}
+
+fn code_unit_at(json: &[u8], start: usize) -> Option<u16> {
+    let digits = json.get(start..start + ESCAPE_LENGTH)?.strip_prefix(br"\u")?;
+    u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+}
