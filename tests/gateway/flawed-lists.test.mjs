@@ -11,6 +11,10 @@ const OBJECT = { type: "object" };
 const LEFT_OUT = Symbol("left out");
 const having = (properties, more) => ({ ...OBJECT, properties, ...more });
 const nested = (depth) => (depth ? { inner: nested(depth - 1) } : {});
+const chainOfDefinitions = (length) =>
+  Object.fromEntries(
+    Array.from({ length }, (_, index) => [index, having({ next: { $ref: `#/$defs/${(index + 1) % length}` } })]),
+  );
 const NO_OUTPUT_SCHEMA = {};
 const uncompilable = (property, more) => [{ outputSchema: having({ a: property }, more) }, NO_OUTPUT_SCHEMA];
 
@@ -48,6 +52,8 @@ const CASES = {
     python_pattern: uncompilable({ type: "string", pattern: "^(?P<word>\\w+)\\Z" }),
     needless_escape: uncompilable({ type: "string", pattern: "^[a-z]\\_$" }),
     endless_pattern: uncompilable({ type: "string", pattern: "(".repeat(8000) }),
+    huge_schema: uncompilable({ description: "x".repeat(2 << 20) }),
+    endless_references: uncompilable({ $ref: "#/$defs/0" }, { $defs: chainOfDefinitions(1000) }),
     short_urn: uncompilable({ $id: "urn:a" }),
     unknown_type: uncompilable({ type: "int" }),
     openapi_nullable: uncompilable({ nullable: true }),

@@ -30,13 +30,15 @@ pub(super) fn check_compiles(schema: &Raw) -> Result<(), String> {
     }
     let mut named = named_subschemas(&root)?;
     named.insert(root.base.clone(), root.clone());
-    Checker { named, checked: HashSet::new() }.check(&root, 0)
+    Checker { named, checked: HashSet::new(), followed: HashSet::new() }.check(&root, 0)
 }
 
 struct Checker<'a> {
     named: HashMap<Url, Located<'a>>,
     /// By their place in memory, so that a recursive schema is walked once.
     checked: HashSet<*const Value>,
+    /// The targets of references from which further references have been followed to their end.
+    followed: HashSet<*const Value>,
 }
 
 impl<'a> Checker<'a> {
@@ -65,7 +67,9 @@ impl<'a> Checker<'a> {
             }
         }
         if let Some(target) = self.target_of(located)? {
-            self.check_references_end(&target)?;
+            if self.followed.insert(target.schema) {
+                self.check_references_end(&target)?;
+            }
             self.check(&target, depth + 1)?;
         }
         Ok(())

@@ -28,7 +28,7 @@ pub(super) fn mend_json_text(item: &Raw, flaws: &mut Flaws) -> Option<Raw> {
     Raw::parse(text).ok()
 }
 
-pub(super) fn is_too_deep(json: &[u8]) -> bool {
+fn is_too_deep(json: &[u8]) -> bool {
     if memchr2_iter(b'{', b'[', json).nth(MAX_DEPTH).is_none() {
         return false;
     }

@@ -6,11 +6,15 @@
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+/// Each part of a schema carries a copy of its address.
+const MAX_URI_BYTES: usize = 2000;
+
 /// The address that a `$ref` stands for.
 pub(super) fn resolve(base: &Url, reference: &str) -> Result<Url, String> {
     let (document, fragment) = reference.split_once('#').unwrap_or((reference, ""));
     let is_plain = is_plain_document(document) && is_plain_fragment(fragment);
-    let mut address = base.join(reference).ok().filter(|_| is_plain).ok_or_else(|| refusal(reference))?;
+    let address = base.join(reference).ok().filter(|address| is_plain && address.as_str().len() <= MAX_URI_BYTES);
+    let mut address = address.ok_or_else(|| refusal(reference))?;
     // Ajv has a meta-schema under such an id already, and each SDK has another.
     if address.host_str() == Some("json-schema.org") && address.path().ends_with("/schema") {
         return Err(format!("it names the meta-schema `{reference}`"));

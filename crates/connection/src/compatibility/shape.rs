@@ -62,7 +62,11 @@ pub(super) const fn required(key: &'static str, shape: Shape) -> Field {
 
 /// What was wrong with a value. Every change adds one, so a count that has not grown means that nothing has changed.
 #[derive(Debug, Default)]
-pub(crate) struct Flaws(Vec<Flaw>);
+pub(crate) struct Flaws {
+    count: usize,
+    /// Only those that are shown, since one item may have millions.
+    first: Vec<Flaw>,
+}
 
 #[derive(Debug)]
 struct Flaw {
@@ -72,7 +76,7 @@ struct Flaw {
 
 impl Flaws {
     pub(crate) fn count(&self) -> usize {
-        self.0.len()
+        self.count
     }
 
     /// Notes a problem of the value at hand, in words that follow its name: "is not text".
@@ -82,14 +86,17 @@ impl Flaws {
 
     /// Notes a problem of one of its members.
     pub(crate) fn add_at(&mut self, key: &str, problem: impl Into<String>) {
-        self.0.push(Flaw { path: key.to_owned(), problem: problem.into() });
+        self.count += 1;
+        if self.first.len() < MAX_FLAWS_SHOWN {
+            self.first.push(Flaw { path: key.to_owned(), problem: problem.into() });
+        }
     }
 
     /// Runs `mend` on a member or an item, and puts `key` before the paths of what it finds.
     pub(super) fn inside<T>(&mut self, key: impl fmt::Display, mend: impl FnOnce(&mut Self) -> T) -> T {
-        let before = self.count();
+        let before = self.first.len();
         let mended = mend(self);
-        for flaw in &mut self.0[before..] {
+        for flaw in &mut self.first[before..] {
             flaw.path = if flaw.path.is_empty() { key.to_string() } else { format!("{key}.{}", flaw.path) };
         }
         mended
@@ -99,7 +106,7 @@ impl Flaws {
 impl fmt::Display for Flaws {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut parts = Vec::new();
-        for Flaw { path, problem } in self.0.iter().take(MAX_FLAWS_SHOWN) {
+        for Flaw { path, problem } in &self.first {
             parts.push(if path.is_empty() { format!("it {problem}") } else { format!("its `{path}` {problem}") });
         }
         if self.count() > MAX_FLAWS_SHOWN {

@@ -13,6 +13,8 @@ use crate::wire::{Object, Raw};
 /// Where the APIs of models have the schema of a tool's arguments. Servers written by hand borrow these names.
 const OTHER_INPUT_KEYS: [&str; 2] = ["input_schema", "parameters"];
 const HEADER_MARK: &str = "x-mcp-header";
+/// Checking a schema decodes it, which takes many times the memory of its text.
+const MAX_OUTPUT_SCHEMA_BYTES: usize = 2 << 20;
 /// How many references and alternatives are followed to learn whether a schema describes objects.
 const MAX_STEPS: usize = 1000;
 
@@ -64,6 +66,10 @@ pub(super) fn mend_output_schema(tool: &mut Object, flaws: &mut Flaws) {
             flaws.add("is not an object");
             return None;
         }
+        if given.as_bytes().len() > MAX_OUTPUT_SCHEMA_BYTES {
+            flaws.add(format!("is over {} MiB", MAX_OUTPUT_SCHEMA_BYTES >> 20));
+            return None;
+        }
         let mut schema = open_object(given, flaws)?;
         mend_root(&mut schema, flaws)?;
         let mended = schema.to_raw();
@@ -87,7 +93,7 @@ pub(super) fn mend_output_schema(tool: &mut Object, flaws: &mut Flaws) {
 /// A legacy server's results are objects, so a schema that only fails to say so is mended, and not wrapped.
 pub(super) fn declare_object_output(tool: &mut Object, flaws: &mut Flaws) {
     let Some(mut schema) = tool.object("outputSchema") else { return };
-    if is_object_schema(&schema) {
+    if is_object_schema(&schema) || schema.size() > MAX_OUTPUT_SCHEMA_BYTES {
         return;
     }
     flaws.add_at("outputSchema.type", "is not `object`");
