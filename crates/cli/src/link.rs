@@ -2,36 +2,53 @@
 
 use std::path::PathBuf;
 
-use patchbay_config::{Dialect, Home};
-use patchbay_hub::{LinkChange, LinkPreview, requests};
+use patchbay_config::{Code, Diagnosis, Dialect, Home};
+use patchbay_hub::{Api, LinkChange, LinkPreview, Terminal, requests};
+use serde_json::json;
 
 use crate::entries::edit;
-use crate::failure::Outcome;
-use crate::output::{self, BAD, DIM, GOOD, PLAIN, quoted};
+use crate::failure::{Failure, Outcome};
+use crate::output::{self, BAD, DIM, GOOD, PLAIN, count, quoted};
+use crate::source::with_saved;
 
 #[derive(clap::Args)]
 pub struct Link {
-    #[command(flatten)]
-    target: Target,
+    /// The client, as `patchbay clients` names it
+    client: Dialect,
     /// Write one entry for the client's whole profile, in place of one for each server
     #[arg(long)]
     merged: bool,
+    /// Link this entry even though something is lost by it. May be repeated
+    #[arg(long, value_name = "ENTRY")]
+    include: Vec<String>,
+    /// Only give this saved server to the client. May be repeated
+    #[arg(long, value_name = "SERVER", conflicts_with_all = ["merged", "include"])]
+    add: Vec<String>,
+    /// Only take this server away from the client. May be repeated
+    #[arg(long, value_name = "SERVER", conflicts_with_all = ["merged", "include"])]
+    remove: Vec<String>,
+    #[command(flatten)]
+    options: Options,
 }
 
 #[derive(clap::Args)]
 pub struct Unlink {
-    #[command(flatten)]
-    target: Target,
+    /// The client, as `patchbay clients` names it
+    #[arg(required_unless_present = "all")]
+    client: Option<Dialect>,
+    /// Put back every file of every client
+    #[arg(long, conflicts_with_all = ["client", "file"])]
+    all: bool,
     /// Makes no difference: either kind of link is undone
     #[arg(long, hide = true)]
     merged: bool,
+    #[command(flatten)]
+    options: Options,
 }
 
 #[derive(clap::Args)]
-struct Target {
-    /// The client, as `patchbay clients` names it
-    client: Dialect,
-    /// Its config file, if that is not the usual one
+struct Options {
+    /// The client's config file, if that is not the usual one
     #[arg(long)]
     file: Option<PathBuf>,
     /// Show the difference, and change nothing
@@ -41,32 +58,105 @@ struct Target {
 
 impl Link {
     pub async fn run(self, home: Home, json: bool) -> Outcome {
-        self.target.change(home, LinkChange::Link { merged: self.merged }, json).await
+        let mut changes: Vec<LinkChange> = self.remove.into_iter().map(|server| LinkChange::Take { server }).collect();
+        changes.extend(self.add.into_iter().map(|server| LinkChange::Give { server }));
+        if changes.is_empty() {
+            changes.push(LinkChange::Link { merged: self.merged, include: self.include });
+        }
+        self.options.change(home, self.client, changes, json).await
     }
 }
 
 impl Unlink {
     pub async fn run(self, home: Home, json: bool) -> Outcome {
-        self.target.change(home, LinkChange::Unlink, json).await
+        match self.client {
+            Some(client) => self.options.change(home, client, vec![LinkChange::Unlink], json).await,
+            None => with_saved(home, async |api| self.options.unlink_all(api, json).await).await,
+        }
     }
 }
 
-impl Target {
-    async fn change(self, home: Home, change: LinkChange, json: bool) -> Outcome {
-        let Self { client, file, dry_run } = self;
-        let file = file.map(|file| std::path::absolute(&file).unwrap_or(file));
-        let undo = file.as_ref().map(|file| format!(" --file {}", quoted(&file.to_string_lossy()))).unwrap_or_default();
-        let is_link = matches!(change, LinkChange::Link { .. });
-        let preview = edit(home, requests::ChangeLink { client, file, change, dry_run, basis: None }).await?;
-        if json { output::print_json(&preview) } else { print(&preview) }?;
-        remark_on(&preview);
-        let (title, file) = (client.title(), preview.file.display());
-        output::note(match (&preview.paste, preview.difference.is_empty()) {
-            (Some(_), _) => format!("Patchbay does not edit YAML: put these lines into {file}."),
-            (None, true) => format!("There is nothing to change in {file}."),
-            (None, false) if dry_run => "Nothing was changed.".to_owned(),
-            (None, false) if is_link => format!("Linked. Restart {title}. `patchbay unlink {client}{undo}` undoes it."),
-            (None, false) => format!("Unlinked. Restart {title}. Its servers are still saved in Patchbay."),
+impl Options {
+    fn request(&self, client: Dialect, change: LinkChange) -> requests::ChangeLink {
+        let file = self.file.as_ref().map(|file| std::path::absolute(file).unwrap_or_else(|_| file.clone()));
+        let terminal = Terminal::current();
+        requests::ChangeLink { client, file, change, dry_run: self.dry_run, basis: None, terminal }
+    }
+
+    async fn change(&self, home: Home, client: Dialect, changes: Vec<LinkChange>, json: bool) -> Outcome {
+        // A slip in the last name must not leave the first changes made.
+        if changes.len() > 1 && !self.dry_run {
+            for change in &changes {
+                edit(home.clone(), requests::ChangeLink { dry_run: true, ..self.request(client, change.clone()) })
+                    .await?;
+            }
+        }
+        let mut previews = Vec::new();
+        for change in changes {
+            let preview = edit(home.clone(), self.request(client, change.clone())).await?;
+            self.report(&preview, &change, json)?;
+            previews.push(preview);
+        }
+        match previews.as_slice() {
+            _ if !json => Ok(()),
+            [preview] => output::print_json(preview),
+            _ => output::print_json(&json!({"changes": previews})),
+        }
+    }
+
+    /// A file that cannot be put back does not keep the others from it.
+    async fn unlink_all(&self, api: &Api, json: bool) -> Outcome {
+        let (mut unlinked, mut failed) = (Vec::new(), Vec::new());
+        let mut files = api.send(requests::FindClients {}).await?;
+        files.retain(|found| found.can_unlink && found.file.exists());
+        for found in files {
+            let file = Some(found.file.clone());
+            match api.send(requests::ChangeLink { file, ..self.request(found.client, LinkChange::Unlink) }).await {
+                Ok(preview) => {
+                    self.report(&preview, &LinkChange::Unlink, json)?;
+                    unlinked.push(preview);
+                }
+                Err(problem) => {
+                    output::warning(&problem);
+                    failed.push(json!({"client": found.client, "file": found.file, "error": problem}));
+                }
+            }
+        }
+        if json {
+            output::print_json(&json!({"unlinked": unlinked, "failed": failed}))?;
+        }
+        if !failed.is_empty() {
+            let message = format!("{} could not be put back", count(failed.len(), "file"));
+            return Err(Failure::Failed(Diagnosis::new(Code::Io, message)));
+        }
+        if unlinked.is_empty() {
+            output::note("No client is linked.");
+        }
+        Ok(())
+    }
+
+    fn report(&self, preview: &LinkPreview, change: &LinkChange, json: bool) -> Outcome {
+        if !json {
+            print(preview)?;
+        }
+        let (client, title, file) = (preview.client, preview.client.title(), preview.file.display());
+        let target = match self.file {
+            Some(_) => format!("{client} --file {}", quoted(&preview.file.to_string_lossy())),
+            None => client.to_string(),
+        };
+        remark_on(preview, &target);
+        let changes_file = !preview.difference.is_empty();
+        let restart = if changes_file { format!(" Restart {title}.") } else { String::new() };
+        output::note(match change {
+            _ if preview.paste.is_some() => format!("Patchbay does not edit YAML: put these lines into {file}."),
+            LinkChange::Link { .. } | LinkChange::Unlink if !changes_file => {
+                format!("There is nothing to change in {file}.")
+            }
+            _ if self.dry_run => "Nothing was changed.".to_owned(),
+            LinkChange::Link { .. } => format!("Linked.{restart} `patchbay unlink {target}` undoes it."),
+            LinkChange::Unlink => format!("Unlinked.{restart} Its servers are still saved in Patchbay."),
+            LinkChange::Give { server } => format!("{title} has `{server}`.{restart}"),
+            LinkChange::Take { server } => format!("{title} does not get `{server}` from Patchbay.{restart}"),
         });
         Ok(())
     }
@@ -85,7 +175,8 @@ fn print(preview: &LinkPreview) -> Outcome {
     preview.paste.as_deref().map_or(Ok(()), output::print_content)
 }
 
-fn remark_on(preview: &LinkPreview) {
+/// `target` is how the client and its file are named on a command line.
+fn remark_on(preview: &LinkPreview, target: &str) {
     for adoption in &preview.adopted {
         let entry = &adoption.entry;
         if !adoption.is_new && adoption.server != *entry {
@@ -96,9 +187,19 @@ fn remark_on(preview: &LinkPreview) {
         }
         adoption.warnings.iter().for_each(|warning| output::warning(format_args!("`{entry}`: {warning}")));
     }
-    preview
-        .kept
-        .iter()
-        .for_each(|kept| output::warning(format_args!("`{}` stays as it is: {}", kept.name, kept.reason)));
-    preview.notes.iter().for_each(|note| output::note(format_args!("note: {note}")));
+    for kept in &preview.kept {
+        output::warning(format_args!("`{}` stays as it is: {}", kept.name, kept.reason));
+    }
+    for note in &preview.notes {
+        output::note(format_args!("note: {note}"));
+    }
+    if let Some(kept) = preview.kept.iter().find(|kept| kept.can_include) {
+        let name = quoted(&kept.name);
+        output::note(format_args!("hint: `patchbay link {target} --include {name}` links an entry all the same"));
+    }
+    if let Some(first) = preview.not_given.first() {
+        let (title, servers) = (preview.client.title(), preview.not_given.join("`, `"));
+        let command = format!("patchbay link {target} --add {}", quoted(first));
+        output::note(format_args!("hint: {title} does not have `{servers}`; `{command}` gives it one"));
+    }
 }

@@ -8,8 +8,11 @@ mod file;
 mod limits;
 mod link;
 mod machine;
+mod surroundings;
 
 pub use discover::{Installed, Offer, discover, offers};
 pub use limits::Limits;
-pub use link::{Adoption, Linker, Plan, Preview};
+pub use link::{
+    Adoption, Kept, LinkOptions, Linker, Plan, Preview, RemoteEntry, SignInNeed, WithdrawnTools, needs_migration,
+};
 pub use machine::{Machine, System};

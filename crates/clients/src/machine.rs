@@ -25,6 +25,8 @@ pub struct Machine {
     pub home: PathBuf,
     /// The user's environment.
     pub env: HashMap<String, String>,
+    /// The folder in which the user typed the command, which may be a project that has config files of its own.
+    pub folder: Option<PathBuf>,
 }
 
 impl Machine {
@@ -38,14 +40,16 @@ impl Machine {
         let home = dirs::home_dir().ok_or_else(|| Diagnosis::new(Code::Usage, "this user has no home folder"))?;
         let env =
             std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-        Ok(Self { system, home, env: env.collect() })
+        Ok(Self { system, home, env: env.collect(), folder: None })
     }
 
     /// The file to link for `client`: the first of its files that exists, or else where it would look for one.
     pub fn file(&self, client: Dialect) -> PathBuf {
         let files = self.files(client);
         let present = files.iter().find(|file| file.exists() || is_packaged(file));
-        present.or(files.first()).cloned().unwrap_or_default()
+        // OpenCode reads all of its files, and often has one with nothing but a `$schema`.
+        let with_servers = files.iter().find(|file| client == Dialect::Opencode && mentions_mcp(file));
+        with_servers.or(present).or(files.first()).cloned().unwrap_or_default()
     }
 
     /// Every place where `client` may keep a user's config, the one that it prefers first.
@@ -75,7 +79,7 @@ impl Machine {
                 let is_claude = |package: &PathBuf| {
                     package.file_name().is_some_and(|name| name.to_string_lossy().starts_with("Claude_"))
                 };
-                let packages = if is_windows { subfolders(&packages) } else { Vec::new() };
+                let packages = if is_windows { contents_of(&packages) } else { Vec::new() };
                 let roots = packages.into_iter().filter(is_claude).map(|package| below(&package, "LocalCache/Roaming"));
                 roots.chain([app]).map(|root| below(&root, "Claude/claude_desktop_config.json")).collect()
             }
@@ -83,7 +87,7 @@ impl Machine {
             Dialect::Cursor => vec![home(".cursor/mcp.json")],
             Dialect::Vscode => {
                 let others = [home(".vscode-server/data/User"), below(&app, "Code - Insiders/User")];
-                let users = [code.clone()].into_iter().chain(subfolders(&code.join("profiles"))).chain(others);
+                let users = [code.clone()].into_iter().chain(contents_of(&code.join("profiles"))).chain(others);
                 let settings = Some(code.join("settings.json")).filter(|file| mentions_mcp(file));
                 users.map(|user| user.join("mcp.json")).chain(settings).collect()
             }
@@ -93,7 +97,8 @@ impl Machine {
                 newer.into_iter().chain([home(".codeium/windsurf/mcp_config.json")]).collect()
             }
             Dialect::Cline => {
-                let usual = moved("CLINE_DIR", ".cline", "data/settings/cline_mcp_settings.json");
+                let data = self.variable("CLINE_DATA_DIR").unwrap_or_else(|| moved("CLINE_DIR", ".cline", "data"));
+                let usual = below(&data, "settings/cline_mcp_settings.json");
                 let older = in_editors("globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json");
                 [vec![self.variable("CLINE_MCP_SETTINGS_PATH").unwrap_or(usual)], older].concat()
             }
@@ -101,16 +106,17 @@ impl Machine {
             Dialect::Zed if is_windows => vec![below(&app, "Zed/settings.json")],
             Dialect::Zed if self.system == System::Macos => vec![home(".config/zed/settings.json")],
             Dialect::Zed => vec![below(&xdg, "zed/settings.json")],
-            Dialect::Gemini => vec![home(".gemini/settings.json")],
+            Dialect::Gemini => vec![moved("GEMINI_CLI_HOME", "", ".gemini/settings.json")],
             Dialect::Codex => vec![moved("CODEX_HOME", ".codex", "config.toml")],
-            Dialect::Opencode => [
-                "opencode/opencode.json",
-                "opencode/opencode.jsonc",
-                "opencode2/opencode.json",
-                "opencode2/opencode.jsonc",
-            ]
-            .map(|path| below(&xdg, path))
-            .into(),
+            Dialect::Opencode => {
+                let in_folder = |folder: PathBuf| [folder.join("opencode.json"), folder.join("opencode.jsonc")];
+                let mut files = Vec::from_iter(self.variable("OPENCODE_CONFIG"));
+                files.extend(self.variable("OPENCODE_CONFIG_DIR").into_iter().flat_map(in_folder));
+                files.extend(in_folder(xdg.join("opencode")));
+                files.push(below(&xdg, "opencode/config.json"));
+                files.extend(in_folder(xdg.join("opencode2")));
+                files
+            }
             Dialect::Goose if is_windows => vec![below(&app, "Block/goose/config/config.yaml")],
             Dialect::Goose => vec![below(&xdg, "goose/config.yaml")],
             Dialect::Continue => vec![home(".continue/config.yaml")],
@@ -120,7 +126,12 @@ impl Machine {
         }
     }
 
-    fn variable(&self, name: &str) -> Option<PathBuf> {
+    /// The folder that `variable` names, or else the `usual` one in the home folder.
+    pub(crate) fn folder_named_by(&self, variable: &str, usual: &str) -> PathBuf {
+        self.variable(variable).unwrap_or_else(|| below(&self.home, usual))
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Option<PathBuf> {
         self.env.get(name).filter(|value| !value.is_empty()).map(PathBuf::from)
     }
 }
@@ -136,12 +147,17 @@ fn mentions_mcp(file: &Path) -> bool {
 }
 
 /// Joins with the system's own separator, since these paths are shown.
-fn below(folder: &Path, path: &str) -> PathBuf {
+pub(crate) fn below(folder: &Path, path: &str) -> PathBuf {
     path.split('/').filter(|part| !part.is_empty()).fold(folder.to_owned(), |path, part| path.join(part))
 }
 
-fn subfolders(folder: &Path) -> Vec<PathBuf> {
+/// All that is in `folder`, in order. There is nothing in one that cannot be read.
+pub(crate) fn contents_of(folder: &Path) -> Vec<PathBuf> {
     let mut found: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     found.sort();
     found
+}
+
+pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
+    one == other || one.canonicalize().is_ok_and(|real| other.canonicalize().is_ok_and(|other| other == real))
 }

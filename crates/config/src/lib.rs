@@ -27,7 +27,9 @@ pub use entry::{
     TransportConfig, split_command_line,
 };
 pub use files::{FileLock, Home, Stored, TextFile, Watch, decode_text, read_text, watch, write_atomically};
-pub use import::{ClientConfig, Connect, DEFAULT_PORT, Dialect, Entry, InheritedVariable, Syntax, import};
+pub use import::{
+    ClientConfig, Connect, DEFAULT_PORT, Dialect, Entry, InheritedVariable, Syntax, WriteBack, WrittenBack, import,
+};
 pub use json::{JsonText, parse_json};
 pub use launch::{Context, Endpoint, Input, Launch, NETWORK_VARIABLES, Network, Process, Remote, Route};
 pub use profile::{Profile, Profiles, ToolChoice};

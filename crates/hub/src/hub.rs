@@ -140,6 +140,7 @@ impl Hub {
             options,
         });
         hub.gateway.set_lacks_config(true);
+        hub.migrate_links().await;
         match hub.reload().await {
             Err(problem) if !is_unattended => Err(problem),
             _ => Ok(hub),

@@ -16,6 +16,7 @@ mod hub;
 mod hub_environment;
 mod lock;
 mod logging;
+mod migration;
 mod settings;
 
 pub use api::{Request, replies::*, requests};

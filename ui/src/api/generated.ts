@@ -410,8 +410,17 @@ problem: Diagnosis | null, };
 /** A payload's exact JSON text, carried as a string so that no reader on the way rounds its numbers. */
 export type JsonText = string;
 
+/** An entry that is left as it is. */
+export type KeptEntry = {
+/** Its name in the client. */
+name: string,
+/** Why it is left. */
+reason: string,
+/** Whether it is linked all the same if the user asks for it by name. */
+can_include: boolean, };
+
 /** What to do to a client's file. */
-export type LinkChange = { "action": "link", merged: boolean, } | { "action": "unlink" } | { "action": "give", server: string, } | { "action": "take", server: string, };
+export type LinkChange = { "action": "link", merged: boolean, include?: Array<string>, } | { "action": "unlink" } | { "action": "give", server: string, } | { "action": "take", server: string, };
 
 /** What a [`Plan`] would do, fit to show: secrets are masked. */
 export type LinkPreview = {
@@ -428,9 +437,11 @@ paste: string | null,
 /** The entries that Patchbay takes over. */
 adopted: Array<Adoption>,
 /** The entries that stay as they are, and why. */
-kept: Array<Rejected>,
-/** The saved servers that the client has entries for afterwards. For a merged link, those whose entries the merged one replaces: the client's profile must have them. */
+kept: Array<KeptEntry>,
+/** The saved servers that the client has entries for afterwards, and those that go into its merged entry. */
 servers: Array<string>,
+/** The saved servers that it still lacks, and could be given. */
+not_given: Array<string>,
 /** What else the user should know. */
 notes: Array<string>, };
 
@@ -849,6 +860,18 @@ answer_question: { params: {
 id: number,
 /** The result of `elicitation/create`. */
 result: JsonText, }, reply: null },
+/** Changes a client's file, and its profile as far as that is needed for the client to have what the file says. */
+change_link: { params: {
+/** The client. */
+client: Dialect,
+/** The absolute path of its file, if that is not the usual one. */
+file: string | null,
+/** What to do. */
+change: LinkChange,
+/** Whether only to say what would happen. */
+dry_run: boolean,
+/** The `basis` of the preview that the user agreed to. Nothing is done if the file has changed since. */
+basis: string | null, }, reply: LinkPreview },
 /** The gateway's sessions and tokens. */
 list_clients: { params: Record<string, never>, reply: Clients },
 /** Makes a client's token, which is given only this once. Any that it had stops working, but its profile and its search mode stay unless others are given. */
@@ -937,18 +960,6 @@ choices: { [key in string]: Choice },
 native: boolean, }, reply: ImportReport },
 /** The clients on this computer. A client's first file is the one to link. */
 find_clients: { params: Record<string, never>, reply: Array<FoundClient> },
-/** Changes a client's file, and its profile as far as that is needed for the client to have what the file says. */
-change_link: { params: {
-/** The client. */
-client: Dialect,
-/** The absolute path of its file, if that is not the usual one. */
-file: string | null,
-/** What to do. */
-change: LinkChange,
-/** Whether only to say what would happen. */
-dry_run: boolean,
-/** The `basis` of the preview that the user agreed to. Nothing is done if the file has changed since. */
-basis: string | null, }, reply: LinkPreview },
 /** A client's exact tool list: through the entries in its files, or if it has none, through `/mcp`. */
 get_client_tools: { params: {
 /** The client's name. */

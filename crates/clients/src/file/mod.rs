@@ -57,7 +57,20 @@ impl ClientFile {
     }
 
     pub fn config(&self) -> Result<ClientConfig, Diagnosis> {
-        ClientConfig::parse(&self.text, self.client, self.syntax).map_err(|error| self.named(error))
+        self.config_in(&self.text)
+    }
+
+    /// Reads `text` as if this file held it.
+    pub fn config_in(&self, text: &str) -> Result<ClientConfig, Diagnosis> {
+        let mut config = ClientConfig::parse(text, self.client, self.syntax).map_err(|error| self.named(error))?;
+        if self.client == Dialect::Opencode
+            && let Some(folder) = self.path.parent()
+        {
+            for server in config.entries.iter_mut().flat_map(|entry| &mut entry.server) {
+                server.anchor_file_references(folder);
+            }
+        }
+        Ok(config)
     }
 
     pub fn is_editable(&self) -> bool {

@@ -1,141 +1,124 @@
 //! Making a saved server of a client's entry.
 
-use patchbay_config::{Diagnosis, Document, Entry, MCPServerConfigV2, Scope};
-use patchbay_secrets::SecretStore;
-use serde_json::Value;
+use patchbay_config::{Diagnosis, Entry, MCPServerConfigV2, Scope};
 
+use super::Adoption;
+use super::editor::Editor;
 use super::settings::follow_client;
-use super::shape::own_keys;
 use super::timeouts::Timeouts;
-use super::{Adoption, Plan};
 
-/// Why `entry` stays in the client, or else its definition.
-pub(super) fn adoptable(entry: &Entry, gateway_port: u16) -> Result<&MCPServerConfigV2, String> {
-    let server = entry.server.as_ref().map_err(String::clone)?;
-    let reason = if entry.name.is_empty() {
-        "it has no name"
-    } else if server.points_at_patchbay(gateway_port) {
-        "it already points at Patchbay"
-    } else if server.settings.disabled {
-        "it is switched off in the client"
-    } else if entry.shadows {
-        "it is defined more than once"
-    } else if entry.path.first().is_some_and(|container| container == "powers") {
-        "it belongs to a power, which Kiro manages"
-    } else {
-        return entry.obstacle.clone().map_or(Ok(server), Err);
-    };
-    Err(reason.into())
+/// The saved server that an entry is to lead to.
+pub(super) struct Match {
+    pub name: String,
+    /// The entry's own definition, if no saved server launches the same.
+    new: Option<MCPServerConfigV2>,
 }
 
-/// The saved servers, with those that a plan adds.
-pub(super) struct Adopter<'a> {
-    document: Document,
-    servers: Vec<MCPServerConfigV2>,
-    secrets: &'a SecretStore,
+impl Match {
+    pub fn is_saved(&self) -> bool {
+        self.new.is_none()
+    }
 }
 
-impl<'a> Adopter<'a> {
-    pub fn new(document: Document, secrets: &'a SecretStore) -> Self {
-        Self { servers: document.parsed().servers, document, secrets }
-    }
-
-    pub fn has(&self, name: &str) -> bool {
-        self.document.entry(name).is_some() || self.servers.iter().any(|server| server.name == name)
-    }
-
-    pub fn named(&self, names: &[String]) -> Vec<&MCPServerConfigV2> {
-        self.servers.iter().filter(|server| names.contains(&server.name)).collect()
-    }
-
-    /// Finds or adds the saved server for an entry, and gives its name.
-    ///
-    /// An entry that stays in the client keeps its tool lists there, so they do not bind other clients.
-    pub fn adopt(
-        &mut self,
-        plan: &mut Plan,
-        entry: &Entry,
-        server: &MCPServerConfigV2,
-        stays: bool,
-    ) -> Result<String, Diagnosis> {
-        let mut server = server.clone();
-        let mut warnings = entry.warnings.clone();
-        if stays {
-            (server.settings.disabled_tools, server.settings.enabled_tools) = (Vec::new(), None);
-            warnings.retain(|warning| !warning.contains("client's own prompts") && !warning.contains("is kept, but"));
-            let unknown = Value::Object(std::mem::take(&mut server.extra));
-            let (all, staying) = (unknown.as_object().into_iter().flatten(), own_keys(&unknown));
-            let lost = all.filter(|(key, _)| !staying.contains_key(*key));
-            warnings.extend(lost.map(|(key, _)| format!("`{key}` was left out: it means nothing to Patchbay")));
-        }
-        let client = plan.file.client;
-        let timeouts = Timeouts::stated_in(&entry.written, client).or(Timeouts::by_default(client));
-        let mut secrets = Vec::new();
-        let known = self.find(&server, stays)?;
-        let saved = match known {
-            Some(index) => &mut self.servers[index],
-            None => {
-                let others = (1..).map(|n| {
-                    if n == 1 { format!("{}-{client}", entry.name) } else { format!("{}-{client}-{n}", entry.name) }
-                });
-                server.name =
-                    std::iter::once(entry.name.clone()).chain(others).find(|name| !self.has(name)).unwrap_or_default();
-                if server.name != entry.name {
-                    warnings.push(format!(
-                        "another server is saved as `{}`, so this one is saved as `{}`",
-                        entry.name, server.name
-                    ));
-                }
-                follow_client(&mut server, None, timeouts);
-                let (safe, moved) = self.secrets.separate(&server)?;
-                secrets = moved.iter().map(|secret| secret.name.clone()).collect();
-                plan.new_servers.push(safe);
-                plan.new_secrets.extend(moved);
-                self.servers.push_mut(server)
+impl Editor<'_> {
+    /// Finds the saved server that would serve the client as `entry` does, or else a name for a new one.
+    pub fn match_server(&self, entry: &Entry, definition: &MCPServerConfigV2) -> Result<Match, Diagnosis> {
+        let mut server = definition.as_run_by(self.client);
+        let mut candidates: Vec<_> = self.saved.servers.iter().filter(|saved| !saved.settings.disabled).collect();
+        candidates.sort_by_key(|saved| saved.name != entry.name);
+        for saved in candidates {
+            if self.serves_as(saved, entry, &server)? {
+                return Ok(Match { name: saved.name.clone(), new: None });
             }
-        };
-        let settings_before = saved.settings.clone();
-        follow_client(saved, self.document.entry(&saved.name), timeouts);
-        if saved.settings != settings_before {
-            plan.changed_servers.push(saved.clone());
         }
-        if stays && (!saved.settings.disabled_tools.is_empty() || saved.settings.enabled_tools.is_some()) {
+        let with_client = format!("{}-{}", entry.name, self.client);
+        let numbered = (2..).map(|number| format!("{with_client}-{number}"));
+        let mut names = [entry.name.clone(), with_client.clone()].into_iter().chain(numbered);
+        server.name = names.find(|name| !self.saved.has(name)).unwrap_or_default();
+        // The tool lists stay with the client, in its entry or its profile, so that they bind no other.
+        server.settings.disabled_tools.clear();
+        server.settings.enabled_tools = None;
+        server.extra.clear();
+        Ok(Match { name: server.name.clone(), new: Some(server) })
+    }
+
+    fn serves_as(&self, saved: &MCPServerConfigV2, entry: &Entry, own: &MCPServerConfigV2) -> Result<bool, Diagnosis> {
+        // Two entries that both ask for a value may be given different ones.
+        if saved.name != entry.name && own.asks_for_input() {
+            return Ok(false);
+        }
+        if self.linker.secrets.launch_same(saved, own)? {
+            return Ok(true);
+        }
+        let is_namesake =
+            saved.name == entry.name || saved.name.starts_with(&format!("{}-{}", entry.name, self.client));
+        if !is_namesake && own.without_bridge().is_none() || saved.input_vars != own.input_vars {
+            return Ok(false);
+        }
+        // An entry that `unlink` wrote says the same as its server, but in the client's words.
+        let (written_back, _) = self.linker.write_back(self.client, entry, saved)?;
+        let oauth = |server: &MCPServerConfigV2| server.transport.remote().and_then(|remote| remote.oauth.clone());
+        let keeps_sign_in_settings = oauth(own).is_none() || oauth(own) == oauth(saved);
+        Ok(written_back.entry == entry.written && written_back.left_out.is_empty() && keeps_sign_in_settings)
+    }
+
+    /// Saves the server of `entry`, or fits the saved one to this client too. `losses` are those the user accepted.
+    pub fn adopt(&mut self, entry: &Entry, found: Match, losses: Vec<String>) -> Result<(), Diagnosis> {
+        let timeouts = Timeouts::for_entry(entry, self.client, &self.surroundings);
+        let mut warnings = losses;
+        warnings.extend(entry.warnings.iter().filter(|warning| self.matters_when_linked(entry, warning)).cloned());
+        let is_new = !found.is_saved();
+        let mut secrets = Vec::new();
+        if let Some(mut server) = found.new {
+            if server.name != entry.name {
+                let (taken, free) = (&entry.name, &server.name);
+                warnings.push(format!("another server is saved as `{taken}`, so this one is saved as `{free}`"));
+            }
+            follow_client(&mut server, None, timeouts);
+            let (without_secrets, moved) = self.linker.secrets.separate(&server)?;
+            secrets = moved.iter().map(|secret| secret.name.clone()).collect();
+            self.plan.new_servers.push(without_secrets);
+            self.plan.new_secrets.extend(moved);
+            self.saved.servers.push(server);
+        }
+        let Some(saved) = self.saved.servers.iter_mut().find(|saved| saved.name == found.name) else { return Ok(()) };
+        let settings_before = saved.settings.clone();
+        follow_client(saved, self.saved.document.entry(&saved.name), timeouts);
+        if saved.settings != settings_before {
+            self.plan.changed_servers.push(saved.clone());
+        }
+        let name = &saved.name;
+        if Timeouts::of_saved(&saved.settings) != Timeouts::of_saved(&settings_before) {
+            warnings.push(format!("the saved `{name}` gets longer time limits, to match this client's"));
+        }
+        if !saved.settings.disabled_tools.is_empty() || saved.settings.enabled_tools.is_some() {
             warnings.push(format!(
-                "the tools that are switched off for the saved `{}` are hidden from this client too",
-                saved.name
+                "the tools that are switched off for the saved `{name}` are hidden from this client too"
             ));
         }
-        plan.preview.adopted.push(Adoption {
+        if saved.transport.stdio().is_some() && saved.settings.scope == Scope::Shared {
+            warnings
+                .push(format!("the saved `{name}` has `scope: \"shared\"`, so it does not run in the client's folder"));
+        }
+        self.plan.preview.adopted.push(Adoption {
             entry: entry.name.clone(),
-            server: saved.name.clone(),
+            server: found.name,
             target: saved.masked().target(),
-            is_new: known.is_none(),
+            is_new,
             per_project: saved.settings.scope == Scope::Project,
             secrets,
             warnings,
         });
-        Ok(saved.name.clone())
+        Ok(())
     }
 
-    /// The saved server that would serve the client as its entry does, by preference the one of the same name.
-    fn find(&self, server: &MCPServerConfigV2, stays: bool) -> Result<Option<usize>, Diagnosis> {
-        let mut candidates: Vec<_> =
-            self.servers.iter().enumerate().filter(|(_, saved)| !saved.settings.disabled).collect();
-        candidates.sort_by_key(|(_, saved)| saved.name != server.name);
-        let native = server.without_bridge();
-        for (index, saved) in candidates {
-            let (ours, theirs) = (&saved.settings, &server.settings);
-            let offers_the_same =
-                ours.disabled_tools == theirs.disabled_tools && ours.enabled_tools == theirs.enabled_tools;
-            // Two entries that both ask for a value may be given different ones.
-            let may_be_shared = saved.name == server.name || !server.asks_for_input();
-            // An `mcp-remote` bridge may have been imported as the server behind it.
-            for form in std::iter::once(server).chain(&native) {
-                if (stays || offers_the_same) && may_be_shared && self.secrets.launch_same(saved, form)? {
-                    return Ok(Some(index));
-                }
-            }
-        }
-        Ok(None)
+    /// Importing warns of the keys that it leaves out or cannot use. Linking keeps those in the client's entry, or
+    /// has counted them among the losses.
+    fn matters_when_linked(&self, entry: &Entry, warning: &str) -> bool {
+        let is_escaped = entry.server.as_ref().is_ok_and(|server| server.as_run_by(self.client) != *server);
+        let is_settled = warning.contains("client's own prompts")
+            || warning.contains("is kept, but")
+            || is_escaped && warning.starts_with("Patchbay expands");
+        !is_settled && entry.obstacle.as_deref() != Some(warning)
     }
 }

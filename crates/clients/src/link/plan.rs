@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use patchbay_config::{Diagnosis, Dialect, Difference, MASK, MCPServerConfigV2, Rejected, Secret, ToolChoice};
+use patchbay_config::{Diagnosis, Dialect, Difference, MASK, MCPServerConfigV2, Secret, ToolChoice};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::backup::{self, conceal, digest};
 use super::record::Step;
+use super::{RemoteEntry, is_merged_entry, server_of};
 use crate::file::ClientFile;
 
 const MAX_LINE_CHARS: usize = 2000;
@@ -29,12 +30,25 @@ pub struct Preview {
     /// The entries that Patchbay takes over.
     pub adopted: Vec<Adoption>,
     /// The entries that stay as they are, and why.
-    pub kept: Vec<Rejected>,
-    /// The saved servers that the client has entries for afterwards. For a merged link, those whose entries the merged
-    /// one replaces: the client's profile must have them.
+    pub kept: Vec<Kept>,
+    /// The saved servers that the client has entries for afterwards, and those that go into its merged entry.
     pub servers: Vec<String>,
+    /// The saved servers that it still lacks, and could be given.
+    pub not_given: Vec<String>,
     /// What else the user should know.
     pub notes: Vec<String>,
+}
+
+/// An entry that is left as it is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[ts(rename = "KeptEntry")]
+pub struct Kept {
+    /// Its name in the client.
+    pub name: String,
+    /// Why it is left.
+    pub reason: String,
+    /// Whether it is linked all the same if the user asks for it by name.
+    pub can_include: bool,
 }
 
 /// One entry of a client that becomes a saved server.
@@ -60,8 +74,17 @@ pub struct Adoption {
 pub struct Plan {
     /// What it would do.
     pub preview: Preview,
-    /// The tool lists of the linked entries that a merged one replaces, by server. The client's profile must take them on.
-    pub tool_choices: Vec<(String, ToolChoice)>,
+    /// The servers that go into the merged entry, or on unlinking come out of it, each with the tools that its own
+    /// entry has. The client's profile must follow.
+    pub merged_servers: Vec<(String, ToolChoice)>,
+    /// The saved servers that have entries of their own afterwards.
+    pub separate_servers: Vec<String>,
+    /// Whether the file has a merged entry afterwards.
+    pub has_merged_entry: bool,
+    /// The remote entries of which it matters whether they need a sign-in.
+    pub remote_entries: Vec<RemoteEntry>,
+    /// The values that came out of the secret store. They are masked whether or not they look secret.
+    pub(super) revealed_secrets: Vec<String>,
     pub(super) file: ClientFile,
     pub(super) deletes_file: bool,
     pub(super) new_servers: Vec<MCPServerConfigV2>,
@@ -85,11 +108,16 @@ impl Plan {
             adopted: Vec::new(),
             kept: Vec::new(),
             servers: Vec::new(),
+            not_given: Vec::new(),
             notes: Vec::new(),
         };
         Self {
             preview,
-            tool_choices: Vec::new(),
+            merged_servers: Vec::new(),
+            separate_servers: Vec::new(),
+            has_merged_entry: false,
+            remote_entries: Vec::new(),
+            revealed_secrets: Vec::new(),
             file,
             deletes_file: false,
             new_servers: Vec::new(),
@@ -125,6 +153,7 @@ impl Plan {
                 after: basis,
                 replaced: Vec::new(),
                 added: Vec::new(),
+                taken: Vec::new(),
             });
         }
         let last = self.steps.len() - 1;
@@ -148,16 +177,37 @@ impl Plan {
         if let Some(step) = self.steps.last_mut().filter(|step| step.after == self.preview.basis) {
             step.after = digest(&self.file.text);
         }
-        let linked = self.file.config()?.entries.into_iter().filter_map(|entry| entry.connect()?.server);
-        for server in linked.chain(self.preview.adopted.iter().map(|adoption| adoption.server.clone())) {
-            if !self.preview.servers.contains(&server) {
-                self.preview.servers.push(server);
+        let entries = self.file.config()?.entries;
+        self.has_merged_entry = entries.iter().any(is_merged_entry);
+        let merged: Vec<String> = self.merged_servers.iter().map(|(server, _)| server.clone()).collect();
+        // The entries of a YAML file are not there until the user has pasted them.
+        let adopted = self.preview.adopted.iter().map(|adoption| adoption.server.clone());
+        for server in entries.iter().filter_map(server_of).chain(adopted.filter(|server| !merged.contains(server))) {
+            if !self.separate_servers.contains(&server) {
+                self.separate_servers.push(server);
             }
+        }
+        self.preview.servers.clone_from(&self.separate_servers);
+        if self.has_merged_entry || self.preview.paste.is_some() {
+            self.preview.servers.extend(merged.into_iter().filter(|server| !self.separate_servers.contains(server)));
         }
         if self.changes_file() {
             self.preview.difference = self.difference()?;
+            self.advise();
         }
         Ok(self)
+    }
+
+    /// Warns of what the client may do to the change.
+    fn advise(&mut self) {
+        if self.file.client != Dialect::ClaudeDesktop {
+            return;
+        }
+        let notes = &mut self.preview.notes;
+        notes.push("quit Claude Desktop and open it again: while it runs, it may overwrite this change".into());
+        if self.file.text.starts_with('\u{feff}') {
+            notes.push("the file starts with a byte order mark, which can make Claude Desktop drop all servers".into());
+        }
     }
 
     fn difference(&self) -> Result<String, Diagnosis> {
@@ -165,7 +215,11 @@ impl Plan {
             text.map_or(Ok(String::new()), |text| conceal(text, self.file.syntax, |_| MASK.into()))
         };
         let before = masked(self.file.on_disk.text())?;
-        let after = masked((!self.deletes_file).then_some(&self.file.text))?;
+        let mut after = masked((!self.deletes_file).then_some(&self.file.text))?;
+        for secret in self.revealed_secrets.iter().filter(|secret| !secret.is_empty()) {
+            let quoted = serde_json::Value::from(secret.as_str()).to_string();
+            after = after.replace(&quoted[1..quoted.len() - 1], MASK).replace(secret, MASK);
+        }
         let name = self.file.path.to_string_lossy();
         let diff = format!("--- {name}\n+++ {name}\n{}", Difference::between(&before, &after).unified());
         let shortened = |line: &str| match line.char_indices().nth(MAX_LINE_CHARS) {

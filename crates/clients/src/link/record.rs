@@ -2,21 +2,39 @@
 
 use std::path::{Path, PathBuf};
 
-use patchbay_config::{Dialect, Home, Stored};
+use patchbay_config::{Diagnosis, Dialect, Home, Stored, ToolChoice};
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::machine::is_same_file;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Links {
     pub links: Vec<Link>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    withdrawn: Vec<Withdrawn>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Link {
     pub file: PathBuf,
     /// Whose file it is. Without this, its path must say.
-    pub client: Option<Dialect>,
+    client: Option<Dialect>,
+    #[serde(default)]
+    pub migration: Migration,
     /// Oldest first. Each adoption adds one; giving and taking amend the last.
     pub steps: Vec<Step>,
+}
+
+/// How far a link has come from version 1, which did not have this key.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Migration {
+    #[default]
+    NotBegun,
+    /// Its saved servers have their settings, and its client's file is still to be brought up to date.
+    ServersDone,
+    Done,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -30,6 +48,8 @@ pub(super) struct Step {
     pub replaced: Vec<Replaced>,
     /// The paths of the entries that Patchbay added.
     pub added: Vec<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub taken: Vec<Taken>,
 }
 
 /// An entry of the backup that is no longer in the file as it was.
@@ -38,13 +58,31 @@ pub(super) struct Replaced {
     pub path: Vec<String>,
     /// The saved server that took its place.
     pub server: String,
-    /// Whether Patchbay took the entry out. One that the user took out is not put back.
+    /// Whether Patchbay has ever taken the entry out. One that only the user took out is not put back. The record is
+    /// written before the file, so clearing this for an entry that returns could lose that entry in a crash.
     pub removed: bool,
+}
+
+/// A linked entry that was taken away, and that comes back as it was if its server is given again.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Taken {
+    pub path: Vec<String>,
+    pub server: String,
+    /// Its approvals, tool lists and timeouts.
+    pub own_keys: Map<String, Value>,
+}
+
+/// The tools that a client's profile had of a server that was then taken out of it.
+#[derive(Serialize, Deserialize)]
+struct Withdrawn {
+    client: String,
+    server: String,
+    tools: ToolChoice,
 }
 
 impl Links {
     pub fn of(home: &Home) -> Stored<Self> {
-        Stored::new(home.join("links.json"), 1)
+        Stored::new(home.join("links.json"), 2)
     }
 
     pub fn steps(&self, file: &Path) -> Vec<Step> {
@@ -52,11 +90,55 @@ impl Links {
     }
 
     pub fn set(&mut self, client: Dialect, file: &Path, steps: Vec<Step>) {
+        let earlier = self.links.iter().find(|link| is_same_file(&link.file, file));
+        let migration = earlier.map_or(Migration::Done, |link| link.migration);
         self.links.retain(|link| !is_same_file(&link.file, file));
-        self.links.extend((!steps.is_empty()).then(|| Link { file: file.to_owned(), client: Some(client), steps }));
+        if !steps.is_empty() {
+            self.links.push(Link { file: file.to_owned(), client: Some(client), migration, steps });
+        }
     }
 }
 
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    one == other || one.canonicalize().is_ok_and(|real| other.canonicalize().is_ok_and(|other| other == real))
+impl Link {
+    pub fn client(&self) -> Option<Dialect> {
+        self.client.or_else(|| Dialect::of_path(&self.file))
+    }
+}
+
+/// Remembers which tools a client had of a server that is taken out of its profile, so that giving the server back
+/// does not switch on the others.
+pub struct WithdrawnTools(Stored<Links>);
+
+impl WithdrawnTools {
+    /// Those of a home.
+    pub fn of(home: &Home) -> Self {
+        Self(Links::of(home))
+    }
+
+    /// The tools that `client` last had of `server`. They are all of them if nothing else is remembered.
+    pub fn recall(&self, client: &str, server: &str) -> Result<ToolChoice, Diagnosis> {
+        let found = self.0.read()?.withdrawn.into_iter().find(|item| item.client == client && item.server == server);
+        Ok(found.map(|item| item.tools).unwrap_or_default())
+    }
+
+    /// Notes the tools that `client` has of `server`, in place of any earlier note.
+    pub fn remember(&self, client: &str, server: &str, tools: ToolChoice) -> Result<(), Diagnosis> {
+        self.0.update(|links| {
+            links.withdrawn.retain(|item| item.client != client || item.server != server);
+            if tools != ToolChoice::default() {
+                links.withdrawn.push(Withdrawn { client: client.to_owned(), server: server.to_owned(), tools });
+            }
+            Ok(())
+        })
+    }
+
+    /// Has the notes follow a server to its new name.
+    pub fn rename(&self, from: &str, to: &str) -> Result<(), Diagnosis> {
+        self.0.update(|links| {
+            for item in links.withdrawn.iter_mut().filter(|item| item.server == from) {
+                to.clone_into(&mut item.server);
+            }
+            Ok(())
+        })
+    }
 }

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use patchbay_config::{Diagnosis, Dialect, Entry, Home};
+use patchbay_config::{Diagnosis, Dialect};
 use serde_json::{Value, json};
 
-use super::{Linker, Plan, advise, leads_to};
+use super::{Linker, Plan, leads_to};
 
 impl Linker {
     /// Points the entries for the server `from` at `to`. They keep their own names, and so their tools do.
@@ -26,17 +26,9 @@ impl Linker {
         }
         let replaced = plan.steps.iter_mut().flat_map(|step| &mut step.replaced);
         replaced.filter(|replaced| replaced.server == from).for_each(|replaced| replaced.server = to.to_owned());
-        advise(&mut plan);
+        let taken = plan.steps.iter_mut().flat_map(|step| &mut step.taken);
+        taken.filter(|taken| taken.server == from).for_each(|taken| taken.server = to.to_owned());
         plan.finish()
-    }
-
-    /// Another home may have a server of the same name.
-    fn is_for_this_home(&self, entry: &Entry) -> bool {
-        let stdio = entry.server.as_ref().ok().and_then(|server| server.transport.stdio());
-        match stdio.and_then(|stdio| stdio.env.get("PATCHBAY_HOME")) {
-            Some(home) => Home::at(home) == self.home,
-            None => self.home.is_default(),
-        }
     }
 }
 

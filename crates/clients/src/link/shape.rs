@@ -1,49 +1,10 @@
 //! The entry that has a client run `patchbay connect`, in that client's words.
 
 use patchbay_config::{Dialect, Home};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
+use super::keys::own_keys;
 use super::variables::env_key;
-
-/// The keys that say how a server is reached. All others, such as approvals and tool lists, are the client's own
-/// business and stay in the entry.
-const CONNECTION_KEYS: &[&str] = &[
-    "type",
-    "transport",
-    "transportType",
-    "command",
-    "cmd",
-    "args",
-    "cwd",
-    "env",
-    "envs",
-    "environment",
-    "envFile",
-    "env_file",
-    "env_vars",
-    "env_keys",
-    "url",
-    "serverUrl",
-    "httpUrl",
-    "uri",
-    "port",
-    "headers",
-    "http_headers",
-    "env_http_headers",
-    "bearer_token",
-    "bearer_token_env_var",
-    "auth",
-    "oauth",
-    "oauth_resource",
-    "scopes",
-    "apiKey",
-    "auth_token",
-    "authToken",
-    "custom_env",
-    "customEnv",
-    "requestOptions",
-    "dev",
-];
 
 /// How a client is to start `connect`.
 pub(super) struct Connector<'a> {
@@ -53,14 +14,21 @@ pub(super) struct Connector<'a> {
 }
 
 impl Connector<'_> {
-    /// The entry for one server, or with none for the whole profile, in place of `old`.
+    /// The program and its arguments for one server, or with none for the whole profile.
+    pub fn command(&self, server: Option<&str>) -> Vec<String> {
+        let mut words = vec![self.program.to_owned(), "connect".into(), "--client".into(), self.client.to_string()];
+        words.extend(server.into_iter().flat_map(server_option));
+        words
+    }
+
+    /// The entry that runs that command, with the client's own keys of the `old` one.
     pub fn entry(&self, server: Option<&str>, old: Option<&Value>) -> Value {
-        let mut args = vec!["connect".to_owned(), "--client".to_owned(), self.client.to_string()];
-        args.extend(server.into_iter().flat_map(server_option));
+        let command = self.command(server);
+        let args = &command[1..];
         let program = self.program;
         let was_typed = old.is_some_and(|old| old["type"].is_string());
         let mut entry = match self.client {
-            Dialect::Opencode => json!({ "type": "local", "command": ([vec![program.to_owned()], args].concat()) }),
+            Dialect::Opencode => json!({ "type": "local", "command": command }),
             Dialect::Goose => json!({ "type": "stdio", "enabled": true, "cmd": program, "args": args }),
             Dialect::CopilotCli => json!({ "type": "local", "command": program, "args": args, "tools": ["*"] }),
             Dialect::Zed | Dialect::Codex | Dialect::Gemini => json!({ "command": program, "args": args }),
@@ -82,13 +50,6 @@ impl Connector<'_> {
 /// A name that begins with a dash would be taken for an option if it stood alone.
 pub(super) fn server_option(server: &str) -> Vec<String> {
     if server.starts_with('-') { vec![format!("--server={server}")] } else { vec!["--server".into(), server.into()] }
-}
-
-/// The part of an entry that is the client's own business.
-pub(super) fn own_keys(entry: &Value) -> Map<String, Value> {
-    let mut keys = entry.as_object().cloned().unwrap_or_default();
-    keys.retain(|key, _| !CONNECTION_KEYS.contains(&key.as_str()));
-    keys
 }
 
 /// The lines for one entry of a YAML client. JSON is YAML too, so its quoting serves.

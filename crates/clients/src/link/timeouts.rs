@@ -1,7 +1,9 @@
 //! How long each client waits for a server, so that linking never makes a limit shorter.
 
-use patchbay_config::{Dialect, Settings};
+use patchbay_config::{Dialect, Entry, Settings};
 use serde_json::{Value, json};
+
+use crate::surroundings::Surroundings;
 
 /// The merged route may wait 25 seconds for a server that has never been listed.
 const MERGED_START_SECONDS: f64 = 30.0;
@@ -11,12 +13,33 @@ const USUAL_CALL_SECONDS: f64 = 60.0;
 
 /// Limits in seconds. `None` is one that is not stated, and infinity is no limit.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Timeouts {
+pub(super) struct Timeouts {
     pub start: Option<f64>,
     pub call: Option<f64>,
 }
 
 impl Timeouts {
+    /// The limits that `client` has for `entry`, in whichever project they are longest.
+    pub fn for_entry(entry: &Entry, client: Dialect, surroundings: &Surroundings) -> Self {
+        let general = surroundings.general_timeout();
+        let mut timeouts = Self::stated_in(&entry.written, client).or(Self { start: general, call: general });
+        for overlay in surroundings.overlays(entry) {
+            let theirs = Self::stated_in(overlay.written, client);
+            // Elsewhere the entry may go by the default, which a project's shorter limit must not replace.
+            let usual = Settings::default();
+            timeouts = timeouts.longest(Self {
+                start: theirs.start.map(|start| start.max(usual.start_timeout().as_secs_f64())),
+                call: theirs.call.map(|call| call.max(usual.call_timeout().as_secs_f64())),
+            });
+        }
+        timeouts.or(Self::by_default(client))
+    }
+
+    /// What a saved server states.
+    pub fn of_saved(settings: &Settings) -> Self {
+        Self { start: settings.start_timeout_s, call: settings.call_timeout_s }
+    }
+
     /// What an entry in a file of `client` states.
     pub fn stated_in(entry: &Value, client: Dialect) -> Self {
         let seconds = |key: &str| entry[key].as_f64().filter(|amount| *amount > 0.0);
@@ -27,6 +50,11 @@ impl Timeouts {
                 start: seconds("startup_timeout_sec").or(milliseconds("startup_timeout_ms")),
                 call: seconds("tool_timeout_sec"),
             },
+            // Its second format has a limit for each stage.
+            Dialect::Opencode if entry["timeout"].is_object() => {
+                let limits = entry["timeout"].as_object().into_iter().flatten().filter_map(|(_, limit)| limit.as_f64());
+                for_both(limits.reduce(f64::max).map(|amount| amount / 1000.0))
+            }
             Dialect::Gemini | Dialect::Opencode | Dialect::CopilotCli => for_both(milliseconds("timeout")),
             Dialect::Cline | Dialect::Goose => for_both(seconds("timeout")),
             Dialect::Roo | Dialect::Zed => Self { start: None, call: seconds("timeout") },
@@ -51,7 +79,7 @@ impl Timeouts {
     }
 
     /// These, and `fallback` for any that is not stated.
-    pub fn or(self, fallback: Self) -> Self {
+    fn or(self, fallback: Self) -> Self {
         Self { start: self.start.or(fallback.start), call: self.call.or(fallback.call) }
     }
 

@@ -107,3 +107,54 @@ fn a_merged_entry_waits_as_long_as_the_slowest_of_its_servers() {
     desk.merge();
     assert_eq!(desk.value()["mcp"]["patchbay"]["timeout"], 60_000);
 }
+
+#[test]
+fn opencodes_general_limit_and_a_codex_projects_longer_one_count_too() {
+    let desk =
+        Desk::with(Opencode, json!({"experimental": {"mcp_timeout": 700_000}, "mcp": {"a": {"command": ["a"]}}}));
+    desk.link();
+    assert_eq!(desk.saved()["a"]["call_timeout_s"], 700);
+
+    let desk = Desk::empty(Codex);
+    let project = desk.put("work/.codex/config.toml", "[mcp_servers.a]\ntool_timeout_sec = 1200\n");
+    let folder = json!(project.ancestors().nth(2).unwrap());
+    desk.put(".codex/config.toml", format!("[projects.{folder}]\n[mcp_servers.a]\ncommand = 'a'\n"));
+    desk.link();
+    assert_eq!(desk.saved()["a"]["call_timeout_s"], 1200);
+}
+
+#[test]
+fn opencodes_relative_file_is_the_one_beside_its_config() {
+    let entry = json!({"command": ["a", "{file:~/k}"], "environment": {"KEY": "{file:./secrets/k}"}});
+    let desk = Desk::with(Opencode, json!({"mcp": {"a": entry}}));
+    desk.link();
+    let beside = desk.file.with_file_name("secrets").join("k");
+    assert_eq!(desk.saved()["a"]["env"]["KEY"], format!("{{file:{}}}", beside.display()));
+    assert_eq!(desk.saved()["a"]["args"][0], "{file:~/k}");
+    desk.unlink();
+    assert_eq!(desk.value()["mcp"]["a"], entry);
+}
+
+#[test]
+fn what_codex_passes_on_as_it_stands_is_not_expanded() {
+    let text = "[mcp_servers.a]\ncommand = 'sh'\nargs = ['-c', 'dir=/srv; exec ${dir}/run']\n";
+    let desk = Desk::with(Codex, text);
+    assert!(desk.link().adopted[0].warnings.is_empty());
+    assert_eq!(desk.saved()["a"]["args"][1], "dir=/srv; exec $${dir}/run");
+    desk.unlink();
+    assert_eq!(desk.text(), text);
+}
+
+#[test]
+fn a_shell_script_depends_on_its_folder_only_by_its_own_relative_paths() {
+    for (script, depends) in
+        [("exec node /srv/a.js", false), ("cd /srv && node a.js", false), ("node a.js", true), ("'./run' -v", true)]
+    {
+        let text = json!({"mcpServers": {"a": {"command": "sh", "args": ["-c", script]}}}).to_string();
+        assert_eq!(
+            patchbay_config::import(&text, None, None).unwrap().servers[0].depends_on_project(),
+            depends,
+            "{script}"
+        );
+    }
+}

@@ -67,3 +67,20 @@ fn a_tool_name_is_checked_with_the_clients_prefix() {
     assert_eq!(Limits::of(Roo).name_problem("files", &"a".repeat(52)), None);
     assert!(Limits::of(Roo).name_problem("files", &"a".repeat(53)).unwrap().contains("64"));
 }
+
+#[test]
+fn gemini_and_opencode_are_found_where_their_variables_put_them() {
+    let home = tempfile::tempdir().unwrap();
+    let mut machine = machine(System::Linux, home.path());
+    let at = |path: &str| home.path().join(path);
+    put(&at(".config/opencode/opencode.json"), r#"{"$schema": "https://opencode.ai/config.json"}"#);
+    put(&at(".config/opencode/config.json"), r#"{"mcp": {}}"#);
+    assert_eq!(machine.file(Opencode), at(".config/opencode/config.json"));
+
+    put(&at("other/opencode.jsonc"), r#"{"mcp": {}}"#);
+    for name in ["OPENCODE_CONFIG_DIR", "GEMINI_CLI_HOME"] {
+        machine.env.insert(name.into(), at("other").display().to_string());
+    }
+    assert_eq!(machine.file(Opencode), at("other/opencode.jsonc"));
+    assert_eq!(machine.file(Gemini), at("other/.gemini/settings.json"));
+}

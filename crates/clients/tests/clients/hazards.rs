@@ -4,7 +4,7 @@ use patchbay_config::Code;
 use patchbay_config::Dialect::*;
 use serde_json::json;
 
-use crate::{Desk, PROGRAM, put};
+use crate::{Desk, PROGRAM, merged, put};
 
 const ONE: &str = r#"{"mcpServers": {"a": {"command": "a"}}}"#;
 
@@ -99,7 +99,7 @@ fn a_torn_or_empty_file_is_never_taken_for_one_with_no_servers() {
         [(ClaudeCode, ""), (ClaudeCode, r#"{"numStartups":1,"mcpServ"#), (Codex, ""), (Codex, "[mcp_ser")]
     {
         let desk = Desk::with(client, text);
-        assert_eq!(desk.linker.link(client, &desk.file, true).err().unwrap().code, Code::Unreadable);
+        assert_eq!(desk.linker.link(client, &desk.file, &merged()).err().unwrap().code, Code::Unreadable);
     }
 }
 
@@ -112,7 +112,7 @@ fn a_dotfiles_link_stays_a_link_and_a_dangling_one_is_refused() {
     symlink(&target, &desk.file).unwrap();
     assert!(
         desk.linker
-            .apply(&desk.linker.link(ClaudeCode, &desk.file, true).unwrap())
+            .apply(&desk.linker.link(ClaudeCode, &desk.file, &merged()).unwrap())
             .unwrap_err()
             .message
             .contains("link")
@@ -170,6 +170,9 @@ fn a_codex_entry_keeps_its_scopes_and_says_what_it_loses() {
         Codex,
         "[mcp_servers.a]\nurl = 'https://h'\nscopes = ['read']\noauth_resource = 'x'\nrequired = true",
     );
-    assert_eq!(desk.link().adopted[0].warnings, ["`oauth_resource` was left out: it means nothing to Patchbay"]);
+    assert_eq!(
+        desk.include("a").adopted[0].warnings[0],
+        "`oauth_resource` cannot be carried over: Patchbay has nothing like it"
+    );
     assert_eq!(desk.saved()["a"], json!({"url": "https://h", "oauth": {"scopes": ["read"]}, "environment": "client"}));
 }

@@ -62,6 +62,9 @@ fn client_file() -> impl Strategy<Value = (Dialect, String)> {
 fn link_and_tick(desk: &Desk, actions: &[u8]) {
     desk.save("extra", json!({"command": "extra"}));
     for action in actions {
+        if *action >= 3 && desk.saved().get("a").is_none() {
+            continue;
+        }
         match action {
             0 => assert!(
                 desk.link()
@@ -71,7 +74,8 @@ fn link_and_tick(desk: &Desk, actions: &[u8]) {
             ),
             1 => assert!(desk.merge().paste.is_none() && Installed::read(desk.client, &desk.file).merged),
             2 => assert!(desk.give("extra").servers.contains(&"extra".into())),
-            _ => assert!(!desk.take("a").servers.contains(&"a".into())),
+            3 => assert!(!desk.take("a").servers.contains(&"a".into())),
+            _ => assert!(desk.give("a").servers.contains(&"a".into())),
         }
     }
 }
@@ -80,7 +84,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), cases: 96, failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn link_then_unlink_gives_the_same_bytes((client, text) in client_file(), actions in prop::collection::vec(0..4_u8, 1..5)) {
+    fn link_then_unlink_gives_the_same_bytes((client, text) in client_file(), actions in prop::collection::vec(0..5_u8, 1..7)) {
         let desk = Desk::with(client, &text);
         link_and_tick(&desk, &actions);
         prop_assert!(desk.holders_of("m4rker").iter().all(|file| file == "secrets.json"));
@@ -89,7 +93,7 @@ proptest! {
     }
 
     #[test]
-    fn link_then_an_edit_then_unlink_gives_the_same_entries((client, text) in client_file(), actions in prop::collection::vec(0..4_u8, 1..5)) {
+    fn link_then_an_edit_then_unlink_gives_the_same_entries((client, text) in client_file(), actions in prop::collection::vec(0..5_u8, 1..7)) {
         let edit = |text: &str| text.replacen("other", "edited", 1);
         let desk = Desk::with(client, &text);
         link_and_tick(&desk, &actions);

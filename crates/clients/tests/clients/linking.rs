@@ -1,9 +1,9 @@
 use patchbay_clients::{Linker, System};
 use patchbay_config::Dialect::*;
 use patchbay_secrets::{SecretStore, StoreKind};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::{Desk, PROGRAM, machine, put};
+use crate::{Desk, PROGRAM, machine, names, put};
 
 const CODEX: &str = r#"# mine
 model = "o"
@@ -24,10 +24,6 @@ trust_level = "trusted"
 [mcp_servers.notes.tools.read]
 approval_mode = "approve"
 "#;
-
-fn names(container: &Value) -> Vec<&str> {
-    container.as_object().unwrap().keys().map(String::as_str).collect()
-}
 
 #[test]
 fn an_entry_keeps_its_name_and_the_clients_own_keys() {
@@ -125,15 +121,17 @@ fn a_saved_server_is_reused_and_a_differing_one_is_never_overwritten() {
 }
 
 #[test]
-fn a_merged_link_writes_one_entry_and_keeps_tool_lists_in_patchbay() {
-    let desk = Desk::with(Codex, CODEX);
+fn a_merged_link_writes_one_entry_and_hands_the_tool_lists_to_the_profile() {
+    let desk = Desk::with(Codex, CODEX.split("[mcp_servers.notes.tools").next().unwrap());
+    let plan = desk.linker.link(Codex, &desk.file, &crate::merged()).unwrap();
+    assert_eq!(json!(plan.merged_servers), json!([["notes", {"enabled_tools": ["read"]}]]));
     assert_eq!(desk.merge().servers, ["notes"]);
     assert_eq!(
         desk.value()["mcp_servers"],
         json!({"patchbay": {
         "command": PROGRAM, "args": ["connect", "--client", "codex"], "env": {"PATCHBAY_HOME": "HOME"}, "startup_timeout_sec": 30}})
     );
-    assert_eq!(desk.saved()["notes"]["enabled_tools"], json!(["read"]));
+    assert_eq!(desk.saved()["notes"]["enabled_tools"], json!(null));
 }
 
 #[test]

@@ -2,15 +2,19 @@
 
 mod context;
 mod finding;
+mod giving;
 mod hazards;
 mod identity;
 mod linking;
+mod losses;
+mod merging;
+mod unlinking;
 
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use patchbay_clients::{Linker, Machine, Plan, Preview, System};
+use patchbay_clients::{LinkOptions, Linker, Machine, Plan, Preview, System};
 use patchbay_config::{Diagnosis, Dialect, Home, ServersFile};
 use patchbay_secrets::{SecretStore, StoreKind};
 use serde_json::Value;
@@ -28,7 +32,16 @@ struct Desk {
 }
 
 fn machine(system: System, home: &Path) -> Machine {
-    Machine { system, home: home.to_owned(), env: HashMap::new() }
+    Machine { system, home: home.to_owned(), env: HashMap::new(), folder: None }
+}
+
+fn merged() -> LinkOptions {
+    LinkOptions { merged: true, ..LinkOptions::default() }
+}
+
+/// The names of the entries in a container.
+fn names(container: &Value) -> Vec<&str> {
+    container.as_object().unwrap().keys().map(String::as_str).collect()
 }
 
 fn put(path: &Path, text: impl AsRef<[u8]>) {
@@ -58,7 +71,7 @@ impl Desk {
     }
 
     fn plan(&self) -> Result<Plan, Diagnosis> {
-        self.linker.link(self.client, &self.file, false)
+        self.linker.link(self.client, &self.file, &LinkOptions::default())
     }
 
     fn link(&self) -> Preview {
@@ -66,7 +79,28 @@ impl Desk {
     }
 
     fn merge(&self) -> Preview {
-        self.apply(self.linker.link(self.client, &self.file, true))
+        self.apply(self.linker.link(self.client, &self.file, &merged()))
+    }
+
+    fn include(&self, entry: &str) -> Preview {
+        let options = LinkOptions { include: vec![entry.to_owned()], ..LinkOptions::default() };
+        self.apply(self.linker.link(self.client, &self.file, &options))
+    }
+
+    /// Writes another file of the user's, and gives its path.
+    fn put(&self, path: &str, text: impl ToString) -> PathBuf {
+        let path = self.folder.path().join(path);
+        put(&path, text.to_string());
+        path
+    }
+
+    /// Sets one key of a saved server, as the user would.
+    fn change(&self, name: &str, key: &str, value: Value) {
+        ServersFile::of(&self.home).edit(|document| document.set_field(name, key, Some(&value))).unwrap();
+    }
+
+    fn set_secret(&self, name: &str, value: &str) {
+        SecretStore::new(&self.home).preferring(StoreKind::File).set(name, value).unwrap();
     }
 
     fn unlink(&self) -> Preview {

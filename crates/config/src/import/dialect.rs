@@ -144,7 +144,7 @@ impl Dialect {
                 containers: &[&["mcp_servers"]], ..USUAL
             },
             Self::Opencode => Description {
-                title: "OpenCode", path_marks: &["/opencode.json"], timeout: Some(StartMillis),
+                title: "OpenCode", path_marks: &["/opencode.json", "/opencode/config.json"], timeout: Some(StartMillis),
                 containers: &[&["mcp"], &["mcp", "servers"]], ..USUAL
             },
             Self::Goose => Description {

@@ -149,10 +149,16 @@ fn read(name: &str, path: Vec<String>, written: &Value, config: &Value, dialect:
 }
 
 fn apply_switches(translation: &mut Translation, entry: &Entry, config: &Value) {
-    let names = |list: &Value| list.as_array().map(|names| names.contains(&json!(entry.name)));
-    let in_project =
-        entry.project.as_ref().and_then(|project| names(&config["projects"][project]["disabledMcpServers"]));
-    if in_project == Some(true) || names(&config["mcp"]["excluded"]) == Some(true) {
+    let disabled_in_project = entry.project.as_ref().map(|project| &config["projects"][project]["disabledMcpServers"]);
+    let is_off_in_project =
+        disabled_in_project.and_then(Value::as_array).is_some_and(|names| names.contains(&json!(entry.name)));
+    // Gemini CLI pays no heed to letter case, or to spaces around a name.
+    let folded = |name: &str| name.trim().to_lowercase();
+    let names = |list: &Value| {
+        let listed = list.as_array()?;
+        Some(listed.iter().filter_map(Value::as_str).any(|name| folded(name) == folded(&entry.name)))
+    };
+    if is_off_in_project || names(&config["mcp"]["excluded"]) == Some(true) {
         translation.fields.insert("disabled".into(), json!(true));
     } else if names(&config["mcp"]["allowed"]) == Some(false) {
         let reason = "`mcp.allowed` does not list it, so the client does not use it".to_owned();

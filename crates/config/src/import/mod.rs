@@ -8,6 +8,7 @@ mod syntax;
 mod traits;
 mod translate;
 mod variables;
+mod write_back;
 
 use std::path::Path;
 
@@ -19,6 +20,7 @@ pub use syntax::Syntax;
 use syntax::Tree;
 pub use traits::{Connect, DEFAULT_PORT};
 pub use variables::InheritedVariable;
+pub use write_back::{WriteBack, WrittenBack};
 
 use crate::files::{MAX_BYTES, too_large};
 use crate::json::BOM;
@@ -85,6 +87,13 @@ pub fn import(text: &str, hint: Option<Dialect>, path: Option<&Path>) -> Result<
         return Err(Diagnosis::new(Code::Unreadable, "there is nothing to import: the text is empty"));
     }
     let mut parsed = source.read(body).or_else(|error| source.read_blocks(body).unwrap_or(Err(error)))?;
+    if source.dialect == Some(Dialect::Opencode)
+        && let Some(folder) = path.and_then(Path::parent).filter(|folder| folder.is_absolute())
+    {
+        for server in &mut parsed.servers {
+            server.anchor_file_references(folder);
+        }
+    }
     if body.len() < text.len() {
         parsed.warnings.push(general("the text starts with a byte order mark, which some clients cannot read"));
     }

@@ -8,6 +8,9 @@ use crate::{Addressing, MCPServerConfigV2, MCPTransportType, RemoteTransportConf
 /// The hub's port unless another is asked for.
 pub const DEFAULT_PORT: u16 = 34011;
 
+/// The options after which a shell takes a whole command line as one argument.
+const SCRIPT_OPTIONS: &[&str] = &["-c", "-lc", "-ic", "-lic", "-ec", "/c", "-command"];
+
 /// What an entry that runs `patchbay connect` asks for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Connect {
@@ -76,7 +79,19 @@ impl MCPServerConfigV2 {
         };
         let command = Some(&stdio.command).filter(|command| command.contains(['/', '\\']));
         let always_paths = command.into_iter().chain(&stdio.cwd).chain(&self.env_file).map(String::as_str);
-        let values = stdio.args.iter().map(|arg| arg.split_once('=').map_or(arg.as_str(), |(_, value)| value));
+        let mut words = Vec::new();
+        let mut is_script = false;
+        for arg in &stdio.args {
+            let script: Vec<&str> = arg.split_whitespace().map(|word| word.trim_matches(['"', '\'', ';'])).collect();
+            match script.as_slice() {
+                _ if !is_script => words.push(arg.as_str()),
+                // The script moves to a fixed folder, from which its other paths start.
+                ["cd", folder, ..] if is_rooted(folder) => {}
+                _ => words.extend(script),
+            }
+            is_script = SCRIPT_OPTIONS.contains(&arg.to_lowercase().as_str());
+        }
+        let values = words.into_iter().map(|word| word.split_once('=').map_or(word, |(_, value)| value));
         let values =
             values.chain(stdio.env.values().map(String::as_str)).filter(|word| is_dotted(word) || is_file(word));
         always_paths.chain(values).filter(|word| !is_rooted(word)).map(str::to_owned).collect()

@@ -31,6 +31,7 @@ const APPROVALS: &[&str] = &["autoApprove", "alwaysAllow", "trust", "approval_mo
 /// What only the client can do for a server.
 const CLIENT_ONLY: &[(&str, &str)] = &[
     ("headersHelper", "Patchbay does not run a command to make headers"),
+    ("http_headers_helper", "Patchbay does not run a command to make headers"),
     ("authProviderType", "Patchbay does not sign in with Google credentials"),
     ("sandboxEnabled", "Patchbay does not run servers in a sandbox"),
 ];
@@ -233,6 +234,10 @@ impl Translation {
             let description = "Goose keeps this in its own keyring, so it could not be imported.";
             self.push("input_vars", json!({ "name": name, "description": description, "password": true }));
         }
+        let env_vars = self.fields.get("env_vars").and_then(Value::as_array);
+        if env_vars.is_some_and(|variables| variables.iter().any(|variable| variable["source"] == "remote")) {
+            self.obstruct("`env_vars` names a variable of Codex's remote executor, which Patchbay cannot read".into());
+        }
         if let Some(Value::Array(variables)) = self.fields.get_mut("env_vars") {
             variables.iter_mut().filter(|item| item.is_object()).for_each(|item| *item = item["name"].take());
         }
@@ -246,6 +251,13 @@ impl Translation {
             && let Value::Object(oauth) = self.fields.entry("oauth").or_insert(json!({}))
         {
             oauth.entry("scopes").or_insert(scopes);
+        }
+        // Cline keeps its tokens under `oauth`, and the client that was registered beforehand beside them.
+        if self.dialect == Some(Dialect::Cline)
+            && let Some(Value::Object(registered)) = self.take("oauthClient")
+            && let Value::Object(oauth) = self.fields.entry("oauth").or_insert(json!({}))
+        {
+            oauth.extend(registered);
         }
         if let Some(Value::Object(oauth)) = self.take("oauth") {
             let is_setting = |key: &str| OAUTH_KEYS.contains(&key.to_lowercase().replace('_', "").as_str());

@@ -1,5 +1,7 @@
 //! The variables in a definition, and how each client writes them.
 
+use std::path::{Component, Path};
+
 use indexmap::IndexMap;
 
 use super::Dialect;
@@ -7,7 +9,7 @@ use crate::launch::{Source, references};
 use crate::{MCPServerConfigV2, TransportConfig};
 
 /// Names that stand for a folder or a separator, and are in no environment.
-const BUILT_IN: &[&str] = &[
+pub(super) const BUILT_IN: &[&str] = &[
     "userHome",
     "workspaceFolder",
     "workspaceRoot",
@@ -39,6 +41,39 @@ impl Dialect {
 }
 
 impl MCPServerConfigV2 {
+    /// Has each relative `{file:…}` start from `folder`. OpenCode reads one from beside its config file.
+    pub fn anchor_file_references(&mut self, folder: &Path) {
+        self.each_launch_value(&mut |_, text| {
+            let mut anchored = text.clone();
+            for reference in references(text, false).into_iter().rev() {
+                if let Source::File(written) = reference.source
+                    && !written.starts_with(['~', '/', '{', '$'])
+                    && Path::new(written).is_relative()
+                {
+                    let mut path = folder.to_owned();
+                    path.extend(Path::new(written).components().filter(|part| *part != Component::CurDir));
+                    anchored.replace_range(reference.span, &format!("{{file:{}}}", path.display()));
+                }
+            }
+            *text = anchored;
+        });
+    }
+
+    /// A copy that gives the server what `client` gave it. Codex and Claude Desktop pass `${NAME}` on as it stands.
+    pub fn as_run_by(&self, client: Dialect) -> Self {
+        let mut server = self.clone();
+        // An `mcp-remote` bridge fills in the variables of its headers itself, and Patchbay leaves those to it.
+        if matches!(client, Dialect::Codex | Dialect::ClaudeDesktop) && !self.target().contains("mcp-remote") {
+            server.each_launch_value(&mut |key, text| {
+                // The reference in a token is Patchbay's own, for Codex's `bearer_token_env_var`.
+                if key != "auth_token" {
+                    *text = text.replace("${", "$${");
+                }
+            });
+        }
+        server
+    }
+
     /// The variables that it names and does not set itself, in the order of their first use.
     pub fn inherited_variables(&self) -> Vec<InheritedVariable> {
         let (own, passed_on): (_, Vec<&String>) = match &self.transport {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use patchbay_config::{Diagnosis, Profile, Profiles};
+use patchbay_clients::WithdrawnTools;
+use patchbay_config::{Diagnosis, Profile, Profiles, ToolChoice};
 use patchbay_gateway::Rights;
 use patchbay_manager::blocking;
 use serde::{Deserialize, Serialize};
@@ -14,13 +15,15 @@ use super::entries::entry_of;
 use crate::hub::Hub;
 
 /// The profiles and the clients' rights, as their files have them now.
-pub(super) struct Access {
+pub(crate) struct Access {
+    /// The names of the saved servers.
+    pub saved: Vec<String>,
     pub profiles: Profiles,
     pub rights: IndexMap<String, Rights>,
 }
 
 /// What one client's profile is to become.
-pub(super) struct Reprofiling {
+pub(crate) struct Reprofiling {
     client: String,
     name: String,
     profile: Profile,
@@ -32,7 +35,9 @@ impl Access {
         let (file, tokens) = (hub.file.clone(), hub.gateway.tokens().clone());
         blocking(move || {
             tokens.reload()?;
-            Ok(Self { profiles: file.document()?.profiles(), rights: tokens.all_rights() })
+            let document = file.document()?;
+            let saved = document.parsed().servers.into_iter().map(|server| server.name).collect();
+            Ok(Self { saved, profiles: document.profiles(), rights: tokens.all_rights() })
         })
         .await
     }
@@ -60,6 +65,27 @@ impl Access {
         })
     }
 
+    /// Like [`Self::change`], but a client with no profile, which sees every server, gets one if it is to see less.
+    pub fn change_or_create(
+        &self,
+        client: &str,
+        change: impl FnOnce(&mut Profile),
+    ) -> Result<Option<Reprofiling>, Diagnosis> {
+        if self.profile_of(client).is_some() {
+            return self.change(client, change);
+        }
+        let mut profile = Profile::of(self.saved.clone());
+        change(&mut profile);
+        let sees_everything = self.saved.iter().all(|server| profile.servers.contains_key(server))
+            && profile.servers.values().all(|tools| *tools == ToolChoice::default());
+        Ok((!sees_everything).then(|| self.create(client, profile)))
+    }
+
+    /// The tools that a client's profile has of `server`, if it has that.
+    pub fn tools_of(&self, client: &str, server: &str) -> Option<ToolChoice> {
+        self.profiles.get(self.profile_of(client)?).ok()?.servers.get(server).cloned()
+    }
+
     /// Works out a new profile, named after its client.
     pub fn create(&self, client: &str, profile: Profile) -> Reprofiling {
         let stem: String = client.trim().chars().take(58).collect();
@@ -73,6 +99,7 @@ impl Access {
 impl Reprofiling {
     pub fn describe(&self) -> String {
         let servers = self.profile.servers.keys().map(|server| format!("`{server}`")).collect::<Vec<_>>().join(", ");
+        let servers = if servers.is_empty() { "no servers".to_owned() } else { servers };
         match self.is_new {
             true => format!("the client gets a new profile, `{}`, with {servers}", self.name),
             false => format!("the client's profile `{}` then has {servers}", self.name),
@@ -112,14 +139,19 @@ impl Request for ShareServer {
         let (access, file) = (Access::read(hub).await?, hub.file.clone());
         let document = blocking(move || file.document()).await?;
         entry_of(&document, &server)?;
-        let change = if access.profile_of(&client).is_none() && !shared {
-            let all = document.parsed().servers.into_iter().map(|saved| saved.name);
-            Some(access.create(&client, Profile::of(all.filter(|name| *name != server))))
-        } else {
-            access.change(&client, |profile| match shared {
-                true => drop(profile.servers.entry(server).or_default()),
-                false => drop(profile.servers.shift_remove(&server)),
+        let withdrawn = WithdrawnTools::of(&hub.options.home);
+        let change = if shared {
+            let (owner, name) = (client.clone(), server.clone());
+            let tools = blocking(move || withdrawn.recall(&owner, &name)).await?;
+            access.change(&client, |profile| {
+                profile.servers.entry(server).or_insert(tools);
             })?
+        } else {
+            if let Some(tools) = access.tools_of(&client, &server) {
+                let (owner, name) = (client.clone(), server.clone());
+                blocking(move || withdrawn.remember(&owner, &name, tools)).await?;
+            }
+            access.change_or_create(&client, |profile| drop(profile.servers.shift_remove(&server)))?
         };
         match change {
             Some(change) => change.apply(hub).await,

@@ -1,19 +1,17 @@
 //! The AI clients on this computer, and their links to Patchbay.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use patchbay_clients::{Installed, Linker, Machine, Plan, Preview, discover};
-use patchbay_config::{Code, Connect, DEFAULT_PORT, Diagnosis, Dialect, Profile, Settings};
+use patchbay_clients::{Installed, Linker, Machine, discover};
+use patchbay_config::{Connect, DEFAULT_PORT, Diagnosis, Dialect, Settings};
 use patchbay_gateway::{Entrance, Inventory};
 use patchbay_manager::blocking;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::Request;
-use super::access::{Access, Reprofiling};
 use crate::background;
-use crate::events::HubEvent;
 use crate::hub::Hub;
 
 /// One config file of a client on this computer.
@@ -52,7 +50,7 @@ impl Hub {
         self.port.get().copied().unwrap_or(DEFAULT_PORT)
     }
 
-    fn linker(&self, machine: &Machine) -> Linker {
+    pub(super) fn linker(&self, machine: &Machine) -> Linker {
         Linker::new(&self.options.home, &self.secrets, &background::program(), machine)
             .gateway_port(self.gateway_port())
     }
@@ -100,132 +98,6 @@ impl Request for FindClients {
         })
         .await
     }
-}
-
-/// What to do to a client's file.
-#[derive(Clone, Serialize, Deserialize, TS)]
-#[serde(tag = "action", rename_all = "lowercase")]
-#[expect(missing_docs, reason = "the fields are described with their variants")]
-pub enum LinkChange {
-    /// Adopt its servers, and have each entry run `connect`; or with `merged`, one entry for them all.
-    Link { merged: bool },
-    /// Put the entries back.
-    Unlink,
-    /// Add an entry for a saved server.
-    Give { server: String },
-    /// Remove the entries for a saved server.
-    Take { server: String },
-}
-
-/// Changes a client's file, and its profile as far as that is needed for the client to have what the file says.
-#[derive(Serialize, Deserialize, TS)]
-pub struct ChangeLink {
-    /// The client.
-    pub client: Dialect,
-    /// The absolute path of its file, if that is not the usual one.
-    pub file: Option<PathBuf>,
-    /// What to do.
-    pub change: LinkChange,
-    /// Whether only to say what would happen.
-    pub dry_run: bool,
-    /// The `basis` of the preview that the user agreed to. Nothing is done if the file has changed since.
-    pub basis: Option<String>,
-}
-
-impl Request for ChangeLink {
-    const METHOD: &str = "change_link";
-    type Reply = Preview;
-
-    async fn run(self, hub: &Arc<Hub>) -> Result<Preview, Diagnosis> {
-        let Self { client, file, change, dry_run, basis } = self;
-        hub.check_saves()?;
-        let _one_at_a_time = hub.changing_clients.lock().await;
-        let (machine, own, wanted) = (hub.machine().await?, hub.clone(), change.clone());
-        let (linker, mut plan, files) = blocking(move || {
-            let linker = own.linker(&machine);
-            let plan = plan(&linker, client, &file.unwrap_or_else(|| machine.file(client)), &wanted)?;
-            let mut files = machine.files(client);
-            files.extend(Some(plan.preview.file.clone()).filter(|file| !files.contains(file)));
-            let is_merging = matches!(wanted, LinkChange::Link { merged: true });
-            let files = files.iter().filter(|_| is_merging).map(|file| Installed::read(client, file));
-            Ok::<_, Diagnosis>((linker, plan, files.collect::<Vec<_>>()))
-        })
-        .await?;
-        if basis.is_some_and(|basis| basis != plan.preview.basis) {
-            let message = format!("{} has changed since its difference was shown", plan.preview.file.display());
-            return Err(
-                Diagnosis::new(Code::ChangedMeanwhile, message).hint("look at the new difference, and try again")
-            );
-        }
-        let reprofiling = match change {
-            LinkChange::Unlink | LinkChange::Take { .. } => None,
-            _ => reprofile(&Access::read(hub).await?, &change, &plan, &files)?,
-        };
-        plan.preview.notes.extend(reprofiling.iter().map(Reprofiling::describe));
-        if dry_run {
-            return Ok(plan.preview);
-        }
-        // The profile comes first: a client may start its new entry the moment that the file is written.
-        if let Some(reprofiling) = reprofiling {
-            reprofiling.apply(hub).await?;
-        }
-        let home = hub.options.home.clone();
-        let applied = blocking(move || home.create().and_then(|()| linker.apply(&plan)).map(|()| plan.preview)).await;
-        let _shown_as_the_config_problem = hub.reload().await;
-        hub.publish(HubEvent::ClientsChanged);
-        applied
-    }
-}
-
-fn plan(linker: &Linker, client: Dialect, file: &Path, change: &LinkChange) -> Result<Plan, Diagnosis> {
-    match change {
-        LinkChange::Link { merged: false } if !file.exists() => {
-            let message = format!("{} does not exist, so {} has no servers to link", file.display(), client.title());
-            Err(Diagnosis::new(Code::NotFound, message)
-                .hint("name its file with `--file`, or give it all your servers with `--merged`"))
-        }
-        LinkChange::Link { merged } => linker.link(client, file, *merged),
-        LinkChange::Unlink => linker.unlink(client, file),
-        LinkChange::Give { server } => linker.give(client, file, server),
-        LinkChange::Take { server } => linker.take(client, file, server),
-    }
-}
-
-/// What the client's profile must become for it to have the servers that it had, or is given, and no others.
-fn reprofile(
-    access: &Access,
-    change: &LinkChange,
-    Plan { preview, tool_choices, .. }: &Plan,
-    files: &[Installed],
-) -> Result<Option<Reprofiling>, Diagnosis> {
-    let client = preview.client.to_string();
-    let adopted = preview.adopted.iter().map(|adoption| adoption.server.clone());
-    let needed: Vec<String> = match change {
-        LinkChange::Link { merged: true } => preview.servers.iter().cloned().chain(adopted).collect(),
-        LinkChange::Give { server } => vec![server.clone()],
-        _ => adopted.collect(),
-    };
-    if needed.is_empty() {
-        return Ok(None);
-    }
-    let starts_merging = matches!(change, LinkChange::Link { merged: true }) && files.iter().all(|file| !file.merged);
-    let fill = |profile: &mut Profile| {
-        for server in needed {
-            profile.servers.entry(server).or_default();
-        }
-        for (server, tools) in tool_choices {
-            profile.servers.entry(server.clone()).or_default().narrow(tools);
-        }
-    };
-    if !starts_merging || access.profile_of(&client).is_some() {
-        return access.change(&client, fill);
-    }
-    let mut profile = Profile::default();
-    fill(&mut profile);
-    for server in files.iter().flat_map(|file| &file.given) {
-        profile.servers.entry(server.clone()).or_default();
-    }
-    Ok(Some(access.create(&client, profile)))
 }
 
 /// A client's exact tool list: through the entries in its files, or if it has none, through `/mcp`.

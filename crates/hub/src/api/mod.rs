@@ -1,13 +1,15 @@
 //! The one definition of what a shell can ask of a hub. The UI's TypeScript types are generated from it.
 
-mod access;
+pub(crate) mod access;
 mod activity;
 mod calls;
+mod change_link;
 mod clients;
 mod doctor;
 mod entries;
 mod hub;
 mod import;
+mod link_profiles;
 mod links;
 mod oversight;
 mod profiles;
@@ -15,6 +17,7 @@ mod renaming;
 mod secrets;
 mod servers;
 mod sign_in;
+mod sign_in_needs;
 mod suites;
 mod terminal;
 #[cfg(test)]
@@ -71,12 +74,13 @@ requests! {
     access::{ShareServer},
     activity::{ListActivity, GetFacets, GetStatistics, GetRetention, ClearActivity, GetCall, CompareResults, SaveAsTest},
     calls::{Call, CancelCall, ListSubscriptions, HoldSubscription, ListQuestions, AnswerQuestion},
+    change_link::{ChangeLink},
     clients::{ListClients, CreateToken, RevokeToken, Ping},
     doctor::{Examine, MakeReport},
     entries::{GetEntry, SaveServer, ChangeServer, RemoveServer, AddDemoServer},
     hub::{HubInfo, ChangeSetting, Invite, Quit},
     import::{Import, ImportFound},
-    links::{FindClients, ChangeLink, GetClientTools},
+    links::{FindClients, GetClientTools},
     oversight::{ListApprovals, Decide, GetToolChanges, ApproveTools, GetFrames},
     profiles::{ListProfiles, CreateProfile, ChangeProfile, RemoveProfile, AssignProfile, SetSearch},
     renaming::{RenameServer},
@@ -93,10 +97,11 @@ requests! {
 pub(crate) mod replies {
     pub use super::activity::{CallDetail, SavedTest};
     pub use super::calls::Answer;
+    pub use super::change_link::LinkChange;
     pub use super::clients::Clients;
     pub use super::hub::About;
     pub use super::import::{Choice, ImportReport, ImportedServer, Reach, Standing};
-    pub use super::links::{FoundClient, LinkChange};
+    pub use super::links::FoundClient;
     pub use super::oversight::Decision;
     pub use super::profiles::ProfileInfo;
     pub use super::secrets::Secrets;

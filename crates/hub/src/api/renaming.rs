@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use patchbay_clients::WithdrawnTools;
 use patchbay_config::{Diagnosis, Document, secret_name};
 use patchbay_harness::Shelf;
 use patchbay_manager::blocking;
@@ -91,14 +92,16 @@ impl Hub {
         let _one_at_a_time = self.changing_clients.lock().await;
         let (linker, files) = self.clients_files().await?;
         let (from, to) = (from.to_owned(), to.to_owned());
+        let withdrawn = WithdrawnTools::of(&self.options.home);
         let notes = blocking(move || {
-            let mut notes = Vec::new();
+            let mut notes = Vec::from_iter(withdrawn.rename(&from, &to).err().map(|cause| cause.message));
             for found in files {
                 let (title, file, is_linked) = (found.client.title(), &found.file, linker.has_changed(&found.file));
                 let by_hand = format!("change `--server {from}` to `--server {to}` in {}", file.display());
                 let outcome = match found.problem {
                     Some(problem) if is_linked => Err(problem),
-                    _ if !found.given.contains(&from) => continue,
+                    // The record of a merged or removed entry names the server too.
+                    _ if !is_linked && !found.given.contains(&from) => continue,
                     _ => linker.rename(found.client, file, &from, &to),
                 };
                 let outcome = outcome.and_then(|plan| match plan.preview.difference.is_empty() {
@@ -106,7 +109,7 @@ impl Hub {
                     false => linker.apply(&plan).map(|()| {
                         [vec![format!("{title} now asks for `{to}`: restart it")], plan.preview.notes].concat()
                     }),
-                    true => Ok(plan.preview.notes),
+                    true => linker.apply(&plan).map(|()| plan.preview.notes),
                 });
                 notes.extend(outcome.unwrap_or_else(|cause| vec![format!("{}; {by_hand}", cause.message)]));
             }

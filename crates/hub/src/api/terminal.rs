@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use patchbay_clients::Machine;
 use patchbay_connection::{Variables, own_variables};
 use patchbay_manager::{Client, Origin};
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,13 @@ impl Terminal {
     pub fn current() -> Self {
         let folder = std::env::current_dir().ok().filter(|folder| folder.to_str().is_some());
         Self { folder: Some(folder.unwrap_or_default()), variables: Some(Variables::clone(&own_variables())) }
+    }
+
+    /// `machine` as it is seen from there.
+    pub(super) fn lay_over(self, mut machine: Machine) -> Machine {
+        machine.env.extend(self.variables.unwrap_or_default());
+        machine.folder = self.folder.filter(|folder| folder.is_absolute());
+        machine
     }
 
     /// The user, as one who calls from there.

@@ -1,0 +1,59 @@
+//! The saved servers, as a plan sees them.
+
+use std::cell::RefCell;
+
+use patchbay_config::{Diagnosis, Dialect, Document, Entry, MCPServerConfigV2, ServersFile, WriteBack, WrittenBack};
+
+use super::Linker;
+
+/// What `servers.json` has, and what a plan adds to that.
+pub(super) struct SavedServers {
+    pub document: Document,
+    pub servers: Vec<MCPServerConfigV2>,
+}
+
+impl SavedServers {
+    pub fn read(linker: &Linker) -> Result<Self, Diagnosis> {
+        let document = ServersFile::of(&linker.home).document()?;
+        Ok(Self { servers: document.parsed().servers, document })
+    }
+
+    /// Whether the name is in use, be it by an entry that cannot be read.
+    pub fn has(&self, name: &str) -> bool {
+        self.document.entry(name).is_some() || self.get(name).is_some()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&MCPServerConfigV2> {
+        self.servers.iter().find(|server| server.name == name)
+    }
+}
+
+impl Linker {
+    /// What the client's own `entry` must say to launch `saved`, and the secrets that were read to work that out.
+    pub(super) fn write_back(
+        &self,
+        client: Dialect,
+        entry: &Entry,
+        saved: &MCPServerConfigV2,
+    ) -> Result<(WrittenBack, Vec<String>), Diagnosis> {
+        let unchanged = (WrittenBack { entry: entry.written.clone(), left_out: Vec::new() }, Vec::new());
+        let Ok(before) = entry.server.as_ref().map(|server| server.as_run_by(client)) else { return Ok(unchanged) };
+        // An `mcp-remote` bridge may have been imported as the server behind it.
+        if let Some(behind) = before.without_bridge()
+            && self.secrets.launch_same(saved, &behind)?
+        {
+            return Ok(unchanged);
+        }
+        let read = RefCell::new(Vec::new());
+        let secret = |name: &str| {
+            let outcome = self.secrets.get(name);
+            read.borrow_mut().push(outcome.clone());
+            outcome.ok().flatten()
+        };
+        let home = &self.machine.home;
+        let written_back =
+            WriteBack { client, written: &entry.written, before: &before, saved, home, secret: &secret }.run();
+        let secrets: Result<Vec<_>, _> = read.into_inner().into_iter().collect();
+        Ok((written_back, secrets?.into_iter().flatten().collect()))
+    }
+}

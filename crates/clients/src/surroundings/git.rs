@@ -1,0 +1,23 @@
+//! Whether git tracks a file. A linked entry has this computer's paths, which would fail for whoever clones it.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+/// Goes by the file that is written, which for a symbolic link is the one behind it.
+pub(crate) fn is_tracked_by_git(file: &Path) -> bool {
+    let Ok(file) = file.canonicalize() else { return false };
+    let (Some(folder), Some(name)) = (file.parent(), file.file_name()) else { return false };
+    // On macOS, merely running `git` may open a dialog that offers to install it.
+    if !folder.ancestors().any(|folder| folder.join(".git").exists()) {
+        return false;
+    }
+    let mut git = Command::new("git");
+    // A repository can name a program as its file system monitor, which `ls-files` would run.
+    git.args(["-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "--error-unmatch", "--"]).arg(name);
+    for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+        git.env_remove(variable);
+    }
+    git.current_dir(folder).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    // Status 1 is git's word that it does not know the file. If git cannot tell, leaving the file alone is safer.
+    !git.status().is_ok_and(|status| status.code() == Some(1))
+}

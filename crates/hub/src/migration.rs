@@ -1,0 +1,70 @@
+//! Brings the links of an earlier release up to date, before a hub runs any server.
+
+use std::path::PathBuf;
+
+use patchbay_clients::{Installed, Linker, Machine, needs_migration};
+use patchbay_config::{Diagnosis, Dialect, FileLock};
+use patchbay_manager::blocking;
+
+use crate::api::access::Access;
+use crate::background;
+use crate::hub::Hub;
+
+impl Hub {
+    /// What fails is logged and tried again at the next start: no link is worse off for waiting.
+    pub(crate) async fn migrate_links(&self) {
+        if self.options.config.is_some() || !needs_migration(&self.options.home) {
+            return;
+        }
+        if let Err(problem) = self.migrate_all_links().await {
+            tracing::warn!(code = %problem.code, "the links were not migrated: {}", problem.message);
+        }
+    }
+
+    async fn migrate_all_links(&self) -> Result<(), Diagnosis> {
+        // A command and a background hub may start at the same moment.
+        let lock_path = self.options.home.join("migration");
+        let _one_at_a_time = blocking(move || FileLock::acquire(&lock_path)).await?;
+        // The record has the files' paths, so there is no need to wait for a login shell's variables.
+        let linker = Linker::new(&self.options.home, &self.secrets, &background::program(), &Machine::current()?);
+        let for_servers = linker.clone();
+        for (client, file) in blocking(move || for_servers.migrate_servers()).await? {
+            if let Err(problem) = self.migrate_file(linker.clone(), client, file.clone()).await {
+                tracing::warn!(code = %problem.code, "{} was not migrated: {}", file.display(), problem.message);
+            }
+        }
+        Ok(())
+    }
+
+    async fn migrate_file(&self, linker: Linker, client: Dialect, file: PathBuf) -> Result<(), Diagnosis> {
+        let access = Access::read(self).await?;
+        let name = client.to_string();
+        let profile = access.profile_of(&name).map(|profile| access.profiles.get(profile).cloned()).transpose()?;
+        let (planner, path) = (linker.clone(), file.clone());
+        let (plan, given_elsewhere) = blocking(move || {
+            let mut given_elsewhere = Vec::new();
+            for (owner, other) in planner.changed_files() {
+                if owner == client && other != path {
+                    given_elsewhere.extend(Installed::read(client, &other).given);
+                }
+            }
+            planner.migrate_file(client, &path, profile.as_ref()).map(|plan| (plan, given_elsewhere))
+        })
+        .await?;
+        if plan.has_merged_entry {
+            // The merged entry used to list the servers of single projects too, in every project.
+            let reprofiling = access.change_or_create(&name, |profile| {
+                for server in plan.separate_servers.iter().chain(&given_elsewhere) {
+                    let is_merged = plan.merged_servers.iter().any(|(merged, _)| merged == server);
+                    if !is_merged && let Some(choice) = profile.servers.get_mut(server) {
+                        choice.own_entry = true;
+                    }
+                }
+            })?;
+            if let Some(reprofiling) = reprofiling {
+                reprofiling.apply(self).await?;
+            }
+        }
+        blocking(move || linker.apply(&plan).and_then(|()| linker.finish_migration(&file))).await
+    }
+}
