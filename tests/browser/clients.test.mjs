@@ -1,7 +1,7 @@
 // Clients in the page: the first screen's offer, links, the grid, profiles and a client's tool list.
 
 import assert from "node:assert/strict";
-import { appendFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { entriesIn, KEY, threeClients } from "../clients/desk.mjs";
 import { until } from "../rig/index.mjs";
@@ -113,4 +113,29 @@ test("renaming or removing a server says what that means for a linked client", a
   await ui.press("Remove");
   await ui.press("Remove", ui.dialog);
   await ui.sees("Cursor still has an entry", page.locator(".toast"));
+});
+
+test("an entry that would lose something is linked only by a tick, and all clients are unlinked at once", async (t) => {
+  let file;
+  const helped = { type: "http", url: "http://127.0.0.1:1/mcp", headersHelper: "headers.sh" };
+  const { home, page, ui, texts, before } = await openWithClients(t, (home) => {
+    file = home.write(".claude.json", { mcpServers: { helped, own: { command: "own" } } });
+    return {};
+  });
+  await ui.go("clients");
+  await ui.press("Link Claude Code");
+  await ui.sees("Patchbay does not run a command to make headers", ui.dialog);
+  await audit(page, "an entry that stays");
+  await ui.dialog.getByLabel("Link helped anyway").check();
+  await ui.sees("http://127.0.0.1:1/mcp", ui.dialog.locator(".import-server").first());
+  await ui.press("Link Claude Code", ui.dialog);
+  await ui.sees("Claude Code is linked");
+  assert.equal(entriesIn(readFileSync(file, "utf8")).helped.args.at(-1), "helped");
+
+  await home.ok("link", "cursor");
+  await ui.press("Unlink all");
+  await ui.press("Unlink Claude Code", ui.dialog);
+  await ui.press("Unlink Cursor", ui.dialog);
+  await ui.sees("Cursor is unlinked");
+  assert.deepEqual([texts(), entriesIn(readFileSync(file, "utf8")).helped], [before, helped]);
 });

@@ -1,4 +1,4 @@
-import { Import, Link2 } from "lucide-react";
+import { Import, Link2, Unlink2 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Action } from "../actions/action";
 import { ActionButton } from "../actions/ActionButton";
@@ -26,10 +26,18 @@ export function foundActions(files: FoundClient[]) {
 export function ClientList({ clients }: { clients: Client[] }) {
   const files = clients.flatMap((client) => client.files);
   const actions = foundActions(files);
-  const aside = actions.link.applies && (
+  const linked = files.filter(({ can_unlink }) => can_unlink);
+  const unlinkAll: Action = {
+    label: "Unlink all",
+    icon: Unlink2,
+    applies: linked.length > 1,
+    run: () => openLink(linked, { action: "unlink" }),
+  };
+  const aside = (
     <>
-      <ActionButton action={actions.import} tone="quiet" />
-      <ActionButton action={actions.link} />
+      {unlinkAll.applies && <ActionButton action={unlinkAll} tone="quiet" />}
+      {actions.link.applies && <ActionButton action={actions.import} tone="quiet" />}
+      {actions.link.applies && <ActionButton action={actions.link} />}
     </>
   );
   return (
@@ -61,7 +69,7 @@ export function FileRow({ found, children }: { found: FoundClient; children?: Re
         <span className="mono faint clip grow" title={file}>
           {file}
         </span>
-        {own.length > 0 && <Badge>{own.length} of its own</Badge>}
+        {own.length > 0 && <Badge>{counted(own.length, "server")} not linked</Badge>}
         {isLinked && <Badge tone="good">{merged ? "linked, merged" : "linked"}</Badge>}
         {can_unlink && (
           <Button aria-label={`Unlink ${title}`} onClick={() => openLink([found], { action: "unlink" })}>

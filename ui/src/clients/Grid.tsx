@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import type { LinkChange, ProfileInfo } from "../api/generated";
+import type { FoundClient, LinkChange, ProfileInfo } from "../api/generated";
 import { useHub, useServers } from "../api/hooks";
 import type { Hub } from "../api/hub";
 import { href } from "../app/route";
@@ -9,21 +9,31 @@ import { visible } from "../text/untrusted";
 import { openLink } from "./LinkDialog";
 import { type Client, isInProfile } from "./roster";
 
+type Sharing = Extract<LinkChange, { server: string }>;
 type Tick = { client: Client; server: string; on: boolean };
 
-/** A merged client is changed through its profile, and any other through its file. */
+/** Only the profile changes for a client that has a token, or whose entry for the server is there already. */
 async function tick(hub: Hub, { client, server, on }: Tick): Promise<void> {
-  if (client.merged || (on && client.given.includes(server))) {
+  const merged = client.files.filter((found) => found.merged);
+  const withEntry = client.files.filter(({ given }) => given.includes(server));
+  if ((client.merged && merged.length === 0) || (on && withEntry.length > 0)) {
     await hub.send("share_server", { client: client.name, server, shared: on });
   } else {
-    const change: LinkChange = { action: on ? "give" : "take", server };
-    for (const found of on ? client.files.slice(0, 1) : client.files.filter(({ given }) => given.includes(server))) {
-      const request = { client: found.client, file: found.file, change, dry_run: false, basis: null };
-      if (found.editable) await hub.send("change_link", request);
-      else openLink([found], change);
+    const change: Sharing = { action: on ? "give" : "take", server };
+    const usual = merged.length > 0 ? merged : client.files.slice(0, 1);
+    for (const found of withEntry.length > 0 ? withEntry : usual) {
+      await changeFile(hub, found, change);
     }
   }
   await hub.refresh({ predicate: ({ queryKey }) => /clients|profiles/.test(String(queryKey[0])) });
+}
+
+/** A file that Patchbay does not edit needs the user's hand, unless only the client's profile changes. */
+async function changeFile(hub: Hub, found: FoundClient, change: Sharing): Promise<void> {
+  const hasEntry = found.given.includes(change.server);
+  const changesFile = change.action === "take" ? hasEntry : !hasEntry && !found.merged;
+  if (!found.editable && changesFile) return openLink([found], change);
+  await hub.send("change_link", { client: found.client, file: found.file, change, dry_run: false, basis: null });
 }
 
 /** Every server against every client. One tick gives or takes. */

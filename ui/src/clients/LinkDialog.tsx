@@ -1,4 +1,4 @@
-import { useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import type { FoundClient, LinkChange, LinkPreview } from "../api/generated";
 import { replyQuery, useHub, useSend } from "../api/hooks";
@@ -37,14 +37,22 @@ function Step({ found: { client, title, file, editable }, initial, place, onNext
   const planned = useQuery({
     ...replyQuery(useHub(), "change_link", { ...request, dry_run: true, basis: null }),
     gcTime: 0,
+    // A tick asks for a new preview. The old one stays meanwhile, so that the tick keeps its place and its focus.
+    placeholderData: keepPreviousData,
   });
   const applying = useSend("change_link");
   const preview = planned.isFetching || planned.error ? undefined : planned.data;
+  const included = change.action === "link" ? (change.include ?? []) : [];
+  const include = (entry: string, on: boolean) => {
+    const others = included.filter((name) => name !== entry);
+    if (change.action === "link") setChange({ ...change, include: on ? [...others, entry] : others });
+  };
   const problem = applying.error ?? planned.error;
   const verb = VERBS[change.action];
 
   const onSuccess = () => {
-    if (editable) reportDone(`${title} is ${verb.toLowerCase().replace(/e?$/, "ed")}. Restart it to see the change.`);
+    if (editable && preview?.difference)
+      reportDone(`${title} is ${verb.toLowerCase().replace(/e?$/, "ed")}. Restart it to see the change.`);
     onNext();
   };
   const onError = () => planned.refetch();
@@ -53,7 +61,7 @@ function Step({ found: { client, title, file, editable }, initial, place, onNext
   const footer = (
     <>
       {change.action === "link" && (
-        <Checkbox value={change.merged} onChange={(merged) => setChange({ action: "link", merged })}>
+        <Checkbox value={change.merged} onChange={(merged) => setChange({ ...change, merged })}>
           One entry for all its servers
         </Checkbox>
       )}
@@ -69,14 +77,26 @@ function Step({ found: { client, title, file, editable }, initial, place, onNext
     <Dialog title={`${verb} ${title}${place}`} size="large" onClose={onClose} onSubmit={submit} footer={footer}>
       <p className="mono faint wrap">{file}</p>
       {problem && <Problem problem={problem} />}
-      {planned.isFetching && <p className="faint">Reading the file…</p>}
-      {preview && <Plan preview={preview} action={change.action} />}
+      {planned.isFetching && !planned.data && <p className="faint">Reading the file…</p>}
+      {planned.data && !planned.error && (
+        <Plan preview={planned.data} action={change.action} included={included} onInclude={include} />
+      )}
     </Dialog>
   );
 }
 
-function Plan({ preview, action }: { preview: LinkPreview; action: LinkChange["action"] }) {
+type PlanProps = {
+  preview: LinkPreview;
+  action: LinkChange["action"];
+  /** The entries that the user wants linked although something is lost. */
+  included: string[];
+  onInclude: (entry: string, on: boolean) => void;
+};
+
+function Plan({ preview, action, included, onInclude }: PlanProps) {
   const { adopted, kept, notes, paste, difference } = preview;
+  const includable = kept.filter(({ can_include }) => can_include).map(({ name }) => name);
+  const offered = [...new Set([...includable, ...included])].sort();
   return (
     <div className="link-plan">
       <div className="stack tight">
@@ -104,6 +124,11 @@ function Plan({ preview, action }: { preview: LinkPreview; action: LinkChange["a
           <Warning key={index}>
             <Sentence text={`\`${name}\` stays as it is: ${reason}`} />
           </Warning>
+        ))}
+        {offered.map((name) => (
+          <Checkbox key={name} value={included.includes(name)} onChange={(on) => onInclude(name, on)}>
+            <span className="clip">Link {visible(name)} anyway</span>
+          </Checkbox>
         ))}
         {notes.map((note, index) => (
           <p key={index} className="soft">
