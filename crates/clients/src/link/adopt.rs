@@ -118,6 +118,7 @@ impl Editor<'_> {
         let is_escaped = entry.server.as_ref().is_ok_and(|server| server.as_run_by(self.client) != *server);
         let is_settled = warning.contains("client's own prompts")
             || warning.contains("is kept, but")
+            || warning.starts_with("the client has it only in the project")
             || is_escaped && warning.starts_with("Patchbay expands");
         !is_settled && entry.obstacle.as_deref() != Some(warning)
     }

@@ -89,7 +89,8 @@ impl Editor<'_> {
 
     /// Says where the client relies on an entry called `name`.
     pub fn named_elsewhere(&self, name: &str) -> Option<String> {
-        if let Some(file) = self.surroundings.rule_naming(name) {
+        let merged_name = self.merged_entry().map_or_else(|| self.free_name(None), |merged| merged.name.clone());
+        if let Some(file) = self.surroundings.rule_naming(name, Some(&merged_name)) {
             return Some(format!("a rule in {} names it or its tools", file.display()));
         }
         let namesakes = self.surroundings.namesakes(name);

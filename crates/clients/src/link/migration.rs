@@ -161,7 +161,7 @@ impl Editor<'_> {
     fn migrate_merged_entry(&mut self, merged: &Entry, profile: Option<&Profile>) -> Result<(), Diagnosis> {
         let is_in_profile = |server: &str| profile.is_none_or(|profile| profile.servers.contains_key(server));
         // Rules that were written for the merged names would miss a server that leaves the merge.
-        let may_separate = self.surroundings.rule_naming(&merged.name).is_none()
+        let may_separate = self.surroundings.rule_naming(&merged.name, None).is_none()
             && unmergeable_key(&merged.written, self.client).is_none()
             && self.merged_approval().is_none()
             && super::merging::tools_listed_in(merged) == ToolChoice::default();

@@ -122,15 +122,17 @@ fn matches_url(pattern: &str, url: &str) -> bool {
     expression.is_match(subject) || expression.is_match(&format!("{subject}/"))
 }
 
-/// Gemini CLI goes by names, and pays no heed to letter case or to spaces around one.
+/// Gemini CLI goes by names. Some parts of it heed letter case and others do not, so an entry counts as blocked if it
+/// is by either reading. It is then left as it is.
 fn gemini_blocks(file: &SettingsFile, name: &str) -> bool {
     let is_it = |listed: &str| listed.trim().to_lowercase() == name.trim().to_lowercase();
-    let names = |list: &Value| items(list).filter_map(Value::as_str).any(is_it);
     if file.path.ends_with("mcp-server-enablement.json") {
         return members(&file.value).any(|(listed, state)| is_it(listed) && state["enabled"] == false);
     }
     let options = &file.value["mcp"];
-    names(&options["excluded"]) || options["allowed"].is_array() && !names(&options["allowed"])
+    let is_excluded = items(&options["excluded"]).filter_map(Value::as_str).any(is_it);
+    let is_unlisted = options["allowed"].is_array() && items(&options["allowed"]).all(|listed| listed != name);
+    is_excluded || is_unlisted
 }
 
 /// An administrator can require that each of Codex's entries has a given name, and a given command or URL.

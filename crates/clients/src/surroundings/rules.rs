@@ -26,8 +26,14 @@ const CONTAINERS: &[&str] = &["mcpServers", "mcp_servers", "servers", "context_s
 
 impl Surroundings {
     /// A file with a rule that names the entry `name`, or tools by way of it.
-    pub fn rule_naming(&self, name: &str) -> Option<&Path> {
-        let search = Search { client: self.client, name, folded_name: folded(name) };
+    ///
+    /// An approval does not count if the same list approves all of the entry `merged`, which would take its place.
+    pub fn rule_naming(&self, name: &str, merged: Option<&str>) -> Option<&Path> {
+        let merged_approvals = match merged {
+            Some(merged) => vec![format!("mcp__{merged}"), format!("mcp__{merged}__*")],
+            None => Vec::new(),
+        };
+        let search = Search { client: self.client, name, merged_approvals, folded_name: folded(name) };
         let has_rule = |value: &Value| match value.as_object() {
             Some(fields) => {
                 fields.iter().any(|(key, value)| !CONTAINERS.contains(&key.as_str()) && search.finds(key, value))
@@ -53,6 +59,8 @@ struct Search<'a> {
     client: Dialect,
     name: &'a str,
     folded_name: String,
+    /// The rules by which Claude Code approves every tool of the merged entry.
+    merged_approvals: Vec<String>,
 }
 
 impl Search<'_> {
@@ -60,6 +68,11 @@ impl Search<'_> {
     fn finds(&self, key: &str, value: &Value) -> bool {
         match value {
             Value::String(text) => self.is_rule(key, text),
+            Value::Array(items)
+                if key == "allow" && self.merged_approvals.iter().any(|rule| items.iter().any(|item| item == rule)) =>
+            {
+                false
+            }
             Value::Array(items) => items.iter().any(|item| self.finds(key, item)),
             // Gemini CLI's way to name a tool of any server.
             _ if value["mcpName"] == "*" && !value["toolName"].is_null() && value["toolName"] != "*" => true,

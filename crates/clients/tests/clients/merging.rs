@@ -104,6 +104,14 @@ fn an_approval_that_every_entry_has_goes_to_the_merged_one_and_to_no_other_serve
 }
 
 #[test]
+fn an_approval_is_no_obstacle_where_the_merged_entry_is_approved_too() {
+    let desk = Desk::with(ClaudeCode, json!({"mcpServers": two_servers()}));
+    let permissions = json!({"allow": ["mcp__git", "mcp__github", "mcp__patchbay"], "deny": ["mcp__git__push"]});
+    desk.put(".claude/settings.json", json!({"permissions": permissions}));
+    assert_eq!(merged_servers(&desk), ["github"]);
+}
+
+#[test]
 fn an_entrys_own_approvals_keep_it_separate() {
     let entries = json!({"a": {"command": "a", "autoApprove": ["read"]}, "b": {"command": "b", "autoApprove": []}});
     let desk = Desk::with(Cline, json!({"mcpServers": entries}));
@@ -132,14 +140,15 @@ fn a_codex_entry_that_a_project_switches_off_keeps_its_name() {
 
 #[test]
 fn an_allow_list_that_lacks_the_merged_entry_gets_single_entries() {
-    let desk = Desk::with(Gemini, json!({"mcpServers": two_servers(), "mcp": {"allowed": ["GIT"]}}));
+    let desk = Desk::with(Gemini, json!({"mcpServers": two_servers(), "mcp": {"allowed": ["git"]}}));
     let preview = desk.merge();
     assert_eq!((preview.servers, preview.kept[0].name.as_str()), (vec!["git".to_owned()], "github"));
     assert_eq!(names(&desk.value()["mcpServers"]), ["git", "github"]);
     desk.save("other", json!({"command": "other"}));
     assert_eq!(desk.linker.give(Gemini, &desk.file, "other").err().unwrap().code, Code::Disabled);
 
-    let desk = Desk::with(Gemini, json!({"mcpServers": two_servers(), "mcp": {"allowed": ["git", "patchbay"]}}));
+    let desk =
+        Desk::with(Gemini, json!({"mcpServers": two_servers(), "mcp": {"allowed": ["git", "GitHub", "patchbay"]}}));
     assert_eq!(merged_servers(&desk), ["git"]);
 }
 

@@ -152,7 +152,7 @@ fn apply_switches(translation: &mut Translation, entry: &Entry, config: &Value) 
     let disabled_in_project = entry.project.as_ref().map(|project| &config["projects"][project]["disabledMcpServers"]);
     let is_off_in_project =
         disabled_in_project.and_then(Value::as_array).is_some_and(|names| names.contains(&json!(entry.name)));
-    // Gemini CLI pays no heed to letter case, or to spaces around a name.
+    // Parts of Gemini CLI pay no heed to letter case, or to spaces around a name.
     let folded = |name: &str| name.trim().to_lowercase();
     let names = |list: &Value| {
         let listed = list.as_array()?;
