@@ -85,8 +85,9 @@ fn not_executable(server: &str, file: &Path) -> Diagnosis {
         .hint("allow it with `chmod +x`, or make its interpreter the `command` and the file an argument")
 }
 
-pub(super) fn explain_spawn(server: &str, program: &Path, error: &io::Error) -> Diagnosis {
+pub(super) fn explain_spawn(server: &str, found: &Found, args: &[String], error: &io::Error) -> Diagnosis {
     const EXEC_FORMAT_ERROR: i32 = 8;
+    let program = &found.program;
     match error.kind() {
         // The program was just found, so what is missing is what it needs to run.
         io::ErrorKind::NotFound => {
@@ -98,8 +99,26 @@ pub(super) fn explain_spawn(server: &str, program: &Path, error: &io::Error) -> 
                 .evidence(first_line.starts_with("#!").then(|| first_line.trim_end()))
                 .hint("install it, or mend the script's first line")
         }
+        io::ErrorKind::ArgumentListTooLong => too_large_to_start(server, &found.variables, args),
         io::ErrorKind::PermissionDenied => not_executable(server, program),
         _ if cfg!(unix) && error.raw_os_error() == Some(EXEC_FORMAT_ERROR) => not_executable(server, program),
         _ => Diagnosis::io(format_args!("start `{server}`"), error),
     }
+}
+
+/// The system does not say which value it refused, or whether it was their sum, so the largest are named.
+fn too_large_to_start(server: &str, variables: &Variables, args: &[String]) -> Diagnosis {
+    const NAMED: usize = 3;
+    let mut sizes = Vec::new();
+    for (name, value) in variables {
+        sizes.push((value.len(), format!("the variable `{name}`")));
+    }
+    for (index, argument) in args.iter().enumerate() {
+        sizes.push((argument.len(), format!("argument {}", index + 1)));
+    }
+    sizes.sort_by_key(|(size, _)| std::cmp::Reverse(*size));
+    let largest = sizes.iter().take(NAMED).map(|(size, what)| format!("{what} has {size} bytes"));
+    Diagnosis::new(Code::TooLarge, format!("`{server}`: its variables and arguments are too large for the system"))
+        .evidence(largest)
+        .hint("put a large value in a file and give the server its path; Linux takes 128 KiB for one value")
 }

@@ -57,7 +57,7 @@ impl Child {
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         });
         let (mut child, tree) =
-            Tree::spawn(&mut command).map_err(|error| command::explain_spawn(server, &found.program, &error))?;
+            Tree::spawn(&mut command).map_err(|error| command::explain_spawn(server, &found, &process.args, &error))?;
         let pid = child.id().expect("nothing has waited for it yet");
         let (Some(stdin), Some(stdout), Some(stderr)) =
             (child.stdin().take(), child.stdout().take(), child.stderr().take())

@@ -11,7 +11,9 @@ use reqwest::Response;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
 
+use super::deliveries::{Deliveries, Undelivered};
 use super::remote::{Origin, fixed, has_type, read_body};
+use super::turn::Turn;
 use super::{Outbox, Transport, failure};
 use crate::link::Unanswered;
 use crate::observer::Observer;
@@ -19,7 +21,6 @@ use crate::router::Router;
 use crate::wire::{Events, MAX_MESSAGE, Message, Raw, Revision, headers, meta};
 
 const EVENT_STREAM: &str = "text/event-stream";
-const DELIVERY_TIMEOUT: Duration = Duration::from_secs(30);
 const GOODBYE_TIMEOUT: Duration = Duration::from_secs(2);
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
@@ -31,11 +32,18 @@ pub(crate) struct Session {
     id: OnceLock<HeaderValue>,
     revision: OnceLock<Revision>,
     initialized: Notify,
+    deliveries: Deliveries,
 }
 
 pub(super) fn connect(origin: Origin, observer: Arc<dyn Observer>) -> (Arc<Router>, Transport) {
     let server = origin.server.clone();
-    let session = Session { origin, id: OnceLock::new(), revision: OnceLock::new(), initialized: Notify::new() };
+    let session = Session {
+        origin,
+        id: OnceLock::new(),
+        revision: OnceLock::new(),
+        initialized: Notify::new(),
+        deliveries: Deliveries::new(),
+    };
     let router = Router::new(&server, observer, Outbox::Http(Box::new(session)));
     let owned = router.clone();
     let transport = Transport::spawn(MCPTransportType::Http, |closing| async move {
@@ -63,7 +71,7 @@ pub(super) async fn exchange(router: Arc<Router>, id: u64, headers: HeaderMap, b
 }
 
 impl Session {
-    fn of(router: &Router) -> &Self {
+    pub(super) fn of(router: &Router) -> &Self {
         match &router.outbox {
             Outbox::Http(session) => session,
             Outbox::Queue(_) => unreachable!("only `connect` makes the routers that get here"),
@@ -105,9 +113,13 @@ impl Session {
     }
 
     /// Posts a notification or a response. The first one of a session is `notifications/initialized`.
-    pub(super) async fn deliver(&self, headers: HeaderMap, body: Vec<u8>) -> Result<(), Diagnosis> {
-        let post = self.origin.send(Method::POST, &self.origin.url, headers, Some(body.into()));
-        let response = timeout(DELIVERY_TIMEOUT, post).await.map_err(|_| failure::broken(&self.origin))??;
+    pub(super) async fn deliver(&self, router: &Router, headers: HeaderMap, body: Vec<u8>) -> Result<(), Diagnosis> {
+        let post = || self.origin.send(Method::POST, &self.origin.url, headers, Some(body.into()));
+        let response = match self.deliveries.run(post).await {
+            Ok(response) => response?,
+            Err(Undelivered::QueueIsFull) => return Err(router.busy()),
+            Err(Undelivered::TimedOut) => return Err(failure::broken(&self.origin)),
+        };
         self.initialized.notify_one();
         if response.status().is_success() {
             return Ok(());
@@ -247,10 +259,12 @@ impl Session {
 /// Reads a stream into the router until it ends, or the request that it belongs to has had its reply.
 async fn read_events(router: &Arc<Router>, mut response: Response, events: &mut Events, related: Option<u64>) {
     events.restart();
+    let mut turn = Turn::default();
     while let Ok(Some(chunk)) = response.chunk().await {
         events.push(&chunk);
         while let Some(event) = events.pop() {
             super::sse::receive(router, &event, related);
+            turn.count(event.data.len()).await;
         }
         if related.is_some_and(|id| !router.is_waiting(id)) {
             // Reading to the end lets the connection go back to the pool.

@@ -1,12 +1,14 @@
 //! The four ways to reach a server. Each reads frames into a [`Router`] and writes what its [`Outbox`] is given.
 
 mod client;
+mod deliveries;
 mod failure;
 mod http;
 mod remote;
 mod sse;
 mod stdin;
 pub(crate) mod stdio;
+mod turn;
 mod websocket;
 
 use std::sync::{Arc, OnceLock};
@@ -177,18 +179,25 @@ impl Router {
                 .offer(Frame { bytes, request: None, _share }, false)
                 .then_some(())
                 .ok_or_else(|| self.cause_of_loss().unwrap_or_else(|| self.busy())),
-            Outbox::Http(session) => session.deliver(session.headers_for(message), bytes).await,
+            Outbox::Http(session) => session.deliver(self, session.headers_for(message), bytes).await,
         }
     }
 
+    /// [`Router::send`], for a message that is dropped if the server is too far behind to take it.
     pub(crate) fn send_and_forget(self: &Arc<Self>, message: &Message) {
+        let bytes = self.encode(message);
+        let Ok(share) = self.admit(bytes.len()) else { return };
         match (&self.outbox, tokio::runtime::Handle::try_current()) {
             (Outbox::Queue(queue), _) => {
-                queue.offer(Frame { bytes: self.encode(message), request: None, _share: Share::default() }, false);
+                queue.offer(Frame { bytes, request: None, _share: share }, false);
             }
-            (Outbox::Http(_), Ok(runtime)) => {
-                let (router, message) = (self.clone(), message.clone());
-                runtime.spawn(async move { router.send(&message).await });
+            (Outbox::Http(session), Ok(runtime)) => {
+                let headers = session.headers_for(message);
+                let router = self.clone();
+                runtime.spawn(async move {
+                    let _share = share;
+                    http::Session::of(&router).deliver(&router, headers, bytes).await
+                });
             }
             (Outbox::Http(_), Err(_)) => {}
         }

@@ -12,8 +12,10 @@ use reqwest::Response;
 use tokio::sync::mpsc;
 use url::Url;
 
+use super::deliveries::Deliveries;
 use super::remote::{Origin, fixed, has_type};
-use super::{Frame, Outbox, Transport, failure};
+use super::turn::Turn;
+use super::{Frame, MAX_QUEUED, Outbox, Transport, failure};
 use crate::link::Unanswered;
 use crate::observer::Observer;
 use crate::router::Router;
@@ -38,8 +40,10 @@ pub(super) async fn connect(
     let owned = router.clone();
     let transport = Transport::spawn(MCPTransportType::Sse, |closing| async move {
         let read = async {
+            let mut turn = Turn::default();
             while let Some(event) = next_event(&mut stream, &mut events).await {
                 receive(&owned, &event, None);
+                turn.count(event.data.len()).await;
             }
         };
         tokio::select! {
@@ -97,13 +101,21 @@ pub(super) fn receive(router: &Arc<Router>, event: &Event, related: Option<u64>)
 }
 
 async fn write(mut frames: mpsc::Receiver<Frame>, origin: &Origin, endpoint: &Url, router: &Router) {
+    let deliveries = Deliveries::new();
     let mut slow = FuturesUnordered::new();
     loop {
         tokio::select! {
             Some(()) = slow.next() => {}
-            frame = frames.recv() => {
+            frame = frames.recv(), if slow.len() < MAX_QUEUED => {
                 let Some(frame) = frame else { return };
-                let mut posting = Box::pin(post(frame, origin, endpoint, router));
+                let mut posting = Box::pin(async {
+                    if frame.request.is_some() {
+                        Box::pin(post(frame, origin, endpoint, router)).await;
+                    } else {
+                        // Nobody waits for a notification or a response, so there is nobody to tell of a failure.
+                        let _ = deliveries.run(|| post(frame, origin, endpoint, router)).await;
+                    }
+                });
                 if !slow.is_empty() || tokio::time::timeout(ORDER_KEPT_FOR, &mut posting).await.is_err() {
                     slow.push(posting);
                 }

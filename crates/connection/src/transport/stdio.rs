@@ -11,6 +11,7 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use super::stdin::Stdin;
+use super::turn::Turn;
 use super::{Outbox, Transport};
 use crate::observer::{Observer, Output};
 use crate::process::{Child, LastOutput, explain_exit};
@@ -91,9 +92,12 @@ pub(crate) fn attach(
 async fn read(mut stdout: impl AsyncRead + Unpin, router: Arc<Router>, output: Arc<LastOutput>) -> Diagnosis {
     let mut lines = Lines::new(MAX_MESSAGE);
     let (mut has_spoken, mut oversized_is_settled) = (false, true);
+    let mut turn = Turn::default();
     loop {
         let more = lines.fill(&mut stdout).await;
         while let Some(line) = lines.pop() {
+            let (Line::Whole(bytes) | Line::TooLong(bytes) | Line::Tail(bytes)) = &line;
+            let size = bytes.len();
             match line {
                 Line::Whole(line) if line.trim_ascii().is_empty() => {}
                 Line::Whole(line) if router.receive(&line, None) => {
@@ -109,6 +113,7 @@ async fn read(mut stdout: impl AsyncRead + Unpin, router: Arc<Router>, output: A
                     None => router.fail_all(&router.too_large()),
                 },
             }
+            turn.count(size).await;
         }
         output.set_unfinished(Output::Noise, if has_spoken { &[] } else { lines.unfinished() });
         if lines.skipped() > ENDLESS {
@@ -127,13 +132,16 @@ async fn read(mut stdout: impl AsyncRead + Unpin, router: Arc<Router>, output: A
 
 async fn drain(mut stderr: impl AsyncRead + Unpin, router: Arc<Router>, output: Arc<LastOutput>) {
     let mut lines = Lines::new(MAX_LOG_LINE);
+    let mut turn = Turn::default();
     loop {
         let more = lines.fill(&mut stderr).await;
         while let Some(line) = lines.pop() {
             if let Line::Whole(line) | Line::TooLong(line) = line {
                 let line = excerpt(&line);
                 router.observer.output(Output::Stderr, &line);
+                let size = line.len();
                 output.push(line);
+                turn.count(size).await;
             }
         }
         output.set_unfinished(Output::Stderr, lines.unfinished());
@@ -154,4 +162,48 @@ async fn give_way() {
         Poll::Pending
     })
     .await;
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::*;
+    use crate::Audience;
+
+    #[derive(Default)]
+    struct LineCounter(AtomicUsize);
+
+    impl Audience for LineCounter {}
+
+    impl Observer for LineCounter {
+        fn output(&self, _stream: Output, _line: &str) {
+            self.0.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+
+    #[tokio::test]
+    async fn other_tasks_run_while_a_flood_on_either_stream_is_read() {
+        const LINES: usize = 2000;
+        for stream in [Output::Stderr, Output::Noise] {
+            let counter = Arc::new(LineCounter::default());
+            let router = Router::new("loud", counter.clone(), Outbox::queue().0);
+            let flood = std::io::Cursor::new("retrying\n".repeat(LINES));
+            let reader = tokio::spawn(async move {
+                match stream {
+                    Output::Stderr => drain(flood, router, Arc::default()).await,
+                    Output::Noise => drop(read(flood, router, Arc::default()).await),
+                }
+            });
+
+            let mut seen = 0;
+            while !reader.is_finished() {
+                tokio::task::yield_now().await;
+                let now = counter.0.load(Ordering::Relaxed);
+                assert!(now - seen < 200, "{} lines were read in one turn", now - seen);
+                seen = now;
+            }
+            assert_eq!(seen, LINES);
+        }
+    }
 }

@@ -16,6 +16,7 @@ use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 use tokio_tungstenite::tungstenite::{Error, Message};
 
 use super::remote::{Origin, fixed};
+use super::turn::Turn;
 use super::{Outbox, Transport, failure};
 use crate::observer::Observer;
 use crate::router::Router;
@@ -31,14 +32,17 @@ pub(super) async fn connect(
     let owned = router.clone();
     let transport = Transport::spawn(MCPTransportType::Websocket, |closing| async move {
         let read = async {
+            let mut turn = Turn::default();
             loop {
                 match stream.next().await {
                     Some(Ok(message @ (Message::Text(_) | Message::Binary(_)))) => {
-                        owned.receive(&message.into_data(), None);
+                        let data = message.into_data();
+                        owned.receive(&data, None);
+                        turn.count(data.len()).await;
                     }
                     Some(Err(Error::Capacity(_))) => return owned.too_large(),
                     Some(Ok(Message::Close(_)) | Err(_)) | None => return failure::broken(&origin),
-                    Some(Ok(_)) => {}
+                    Some(Ok(control)) => turn.count(control.len()).await,
                 }
             }
         };
@@ -79,6 +83,10 @@ async fn upgrade(origin: &Origin) -> Result<WebSocketStream<reqwest::Upgraded>, 
             .hint("give it an http:// or https:// URL"));
     }
     let socket = response.upgrade().await.map_err(|_| failure::broken(origin))?;
-    let limits = WebSocketConfig::default().max_message_size(Some(MAX_MESSAGE)).max_frame_size(Some(MAX_MESSAGE));
+    // The write buffer also holds the pongs for a server that pings and does not read.
+    let limits = WebSocketConfig::default()
+        .max_write_buffer_size(2 * MAX_MESSAGE)
+        .max_message_size(Some(MAX_MESSAGE))
+        .max_frame_size(Some(MAX_MESSAGE));
     Ok(WebSocketStream::from_raw_socket(socket, Role::Client, Some(limits)).await)
 }

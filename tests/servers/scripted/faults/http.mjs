@@ -67,6 +67,19 @@ export const http = {
     },
   },
 
+  /** Sends that many pings before it answers a call, and takes their answers only once the gate `pongs` opens. */
+  "ping-flood": {
+    request({ exchange, value }) {
+      if (exchange.method !== "tools/call") return;
+      for (let count = 0; count < Number(value); count++) exchange.channel.send({ id: `flood-${count}`, method: "ping" });
+    },
+    async http({ server, body }) {
+      if (!body.includes('"flood-')) return;
+      server.note("pong");
+      await server.pass("pongs");
+    },
+  },
+
   /** Offers no stream for messages outside a request. */
   "no-get-stream": { http: ({ request, response }) => request.method === "GET" && refuse(response, 405) },
 
