@@ -1,9 +1,11 @@
 //! Messages on their way to one reader. A reader that falls behind loses notifications, and nobody else waits for it.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
+use bytes::Bytes;
 use parking_lot::Mutex;
-use patchbay_connection::wire::{MAX_MESSAGE, Message, Notification, Object, code, error};
+use patchbay_connection::wire::{MAX_MESSAGE, Message, Notification, Object, Outcome, Raw, code, error};
 use serde_json::json;
 use tokio::sync::Notify;
 
@@ -11,6 +13,8 @@ use tokio::sync::Notify;
 const BUDGET: usize = 4 << 20;
 /// Past this many, results are too: thousands of requests may be in flight, and each result may be a whole message.
 const CEILING: usize = 4 * MAX_MESSAGE;
+/// Up to this size, the limit on connections bounds HTTP responses as tightly, so they are not counted.
+const SMALL_BODY: usize = 64 << 10;
 
 #[derive(Default)]
 pub(crate) struct Mailbox {
@@ -24,8 +28,37 @@ pub(crate) struct Mailbox {
 struct Queue {
     messages: VecDeque<Vec<u8>>,
     bytes: usize,
+    /// What the client's HTTP responses hold that has not been written to their connections yet.
+    unsent_bytes: usize,
     lost: u64,
     is_abandoned: bool,
+}
+
+/// A piece of an HTTP response. The HTTP server drops it once it is written, or its connection has closed.
+struct Unsent {
+    body: Bytes,
+    mailbox: Arc<Mailbox>,
+}
+
+impl AsRef<[u8]> for Unsent {
+    fn as_ref(&self) -> &[u8] {
+        &self.body
+    }
+}
+
+impl Drop for Unsent {
+    fn drop(&mut self) {
+        self.mailbox.queue.lock().unsent_bytes -= self.body.len();
+    }
+}
+
+/// The error that stands in for a result which its reader is too far behind to get.
+fn dropped_result() -> Object {
+    let reason = format!(
+        "the request was carried out, but its result was dropped: {} MiB before it were not read in time",
+        CEILING >> 20
+    );
+    error(code::INTERNAL_ERROR, reason)
 }
 
 impl Mailbox {
@@ -52,16 +85,37 @@ impl Mailbox {
     /// A reader that is very far behind gets an error in place of a response.
     pub(crate) fn put(&self, message: &Message) {
         let encoded = match message {
-            Message::Response { id, .. } if self.queue.lock().bytes > CEILING => {
-                let reason = format!(
-                    "the request was carried out, but its result was dropped: {} MiB before it were not read in time",
-                    CEILING >> 20
-                );
-                Message::Response { id: id.clone(), outcome: Err(error(code::INTERNAL_ERROR, reason)) }.encode()
+            Message::Response { id, .. } if self.is_past_ceiling() => {
+                Message::Response { id: id.clone(), outcome: Err(dropped_result()) }.encode()
             }
             message => message.encode(),
         };
         self.put_encoded(encoded);
+    }
+
+    /// Encodes a response that goes out over a connection of its own, and not through the queue.
+    ///
+    /// A reader that is very far behind gets an error in place of a large one.
+    pub(crate) fn encode_response(&self, id: Raw, mut outcome: Outcome) -> Vec<u8> {
+        let (Ok(body) | Err(body)) = &outcome;
+        if body.size() > SMALL_BODY && self.is_past_ceiling() {
+            outcome = Err(dropped_result());
+        }
+        Message::Response { id, outcome }.encode()
+    }
+
+    /// Counts a piece of an HTTP response as unread for as long as the returned bytes live.
+    pub(crate) fn count_until_sent(self: &Arc<Self>, body: Bytes) -> Bytes {
+        if body.len() <= SMALL_BODY {
+            return body;
+        }
+        self.queue.lock().unsent_bytes += body.len();
+        Bytes::from_owner(Unsent { body, mailbox: self.clone() })
+    }
+
+    fn is_past_ceiling(&self) -> bool {
+        let queue = self.queue.lock();
+        queue.bytes + queue.unsent_bytes > CEILING
     }
 
     pub(crate) fn put_encoded(&self, message: Vec<u8>) {
@@ -118,8 +172,6 @@ impl Mailbox {
 
 #[cfg(test)]
 mod tests {
-    use patchbay_connection::wire::Raw;
-
     use super::*;
 
     #[test]

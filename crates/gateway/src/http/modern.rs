@@ -31,7 +31,7 @@ impl Gateway {
         self.meet(&session, &request, &terms);
         let mailbox = Arc::<Mailbox>::default();
         let outcome = self.answer(&session, request, terms, mailbox.clone(), false);
-        Ok(Answering::new(id, outcome, takes_streams(head).then_some(mailbox), true))
+        Ok(Answering::new(&session, id, outcome, takes_streams(head).then_some(mailbox), true))
     }
 
     fn check(

@@ -39,8 +39,10 @@ impl Gateway {
             if !head.contains_key(headers::SESSION) {
                 return Err(refuse(StatusCode::BAD_REQUEST, "only a session of revision 2025-03-26 has batches"));
             }
-            let answers = self.answer_batch(&self.session_of(head, &identity, &route)?, batch).await;
+            let session = self.session_of(head, &identity, &route)?;
+            let answers = self.answer_batch(&session, batch).await;
             let answers = answers.map_err(|refusal| Refusal::new(StatusCode::BAD_REQUEST, &refusal))?;
+            let answers = answers.map(|answers| session.peer.mailbox.count_until_sent(answers.into()));
             return Ok(
                 answers.map_or_else(|| StatusCode::ACCEPTED.into_response(), |answers| json(StatusCode::OK, answers))
             );
@@ -106,7 +108,7 @@ impl Gateway {
         let mailbox = own.clone().unwrap_or_else(|| session.peer.mailbox.clone());
         let id = request.id.clone();
         let outcome = self.answer(&session, request, Terms::of_session(&session), mailbox, true);
-        Ok(Answering::new(id, outcome, own, false))
+        Ok(Answering::new(&session, id, outcome, own, false))
     }
 }
 

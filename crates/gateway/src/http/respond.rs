@@ -12,10 +12,12 @@ use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use futures_util::stream::{self, Stream, StreamExt};
 use patchbay_connection::wire::{Message, Outcome, Raw, code, error, event_of};
+use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 
 use crate::mailbox::Mailbox;
 use crate::relay::invalid_request;
+use crate::session::Session;
 
 /// Clients give up on a response or a stream that is silent for five minutes.
 const KEEPALIVE: Duration = Duration::from_secs(60);
@@ -40,12 +42,12 @@ pub(super) fn refuse(status: StatusCode, reason: &str) -> Refusal {
     Refusal::new(status, &invalid_request(reason))
 }
 
-pub(super) fn json(status: StatusCode, body: Vec<u8>) -> Response {
-    json_reusing(HeaderMap::new(), status, body)
+pub(super) fn json(status: StatusCode, body: impl Into<Bytes>) -> Response {
+    json_reusing(HeaderMap::new(), status, body.into())
 }
 
 /// hyper reads the next request into the last response's map, so one that goes round is allocated once a connection.
-fn json_reusing(mut spare: HeaderMap, status: StatusCode, body: Vec<u8>) -> Response {
+fn json_reusing(mut spare: HeaderMap, status: StatusCode, body: Bytes) -> Response {
     spare.clear();
     spare.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     let mut response = Response::new(Body::from(body));
@@ -68,6 +70,8 @@ pub(super) struct Answering {
     outcome: Option<BoxFuture<'static, Option<Outcome>>>,
     /// `None` if the client takes no stream.
     mailbox: Option<Arc<Mailbox>>,
+    /// Counts what the client has not read, over all of its connections.
+    session_mailbox: Arc<Mailbox>,
     is_modern: bool,
 }
 
@@ -78,12 +82,13 @@ enum Next {
 
 impl Answering {
     pub(super) fn new(
+        session: &Session,
         id: Raw,
         outcome: impl Future<Output = Option<Outcome>> + Send + 'static,
         mailbox: Option<Arc<Mailbox>>,
         is_modern: bool,
     ) -> Self {
-        Self { id, outcome: Some(Box::pin(outcome)), mailbox, is_modern }
+        Self { id, outcome: Some(Box::pin(outcome)), mailbox, session_mailbox: session.peer.mailbox.clone(), is_modern }
     }
 
     /// Only the memory of `spare` is used.
@@ -94,25 +99,17 @@ impl Answering {
             next = self.next() => next,
             () = sleep(KEEPALIVE), if takes_streams => None,
         };
-        let opening = match first {
-            Some(Next::Done(outcome)) => match (self.unread(), outcome) {
-                (unread, Some(outcome)) if unread.is_empty() => return self.plain(outcome, spare),
+        match first {
+            Some(Next::Done(outcome)) => match (unread(self.mailbox.as_deref()), outcome) {
+                (unread, Some(outcome)) if unread.is_empty() => self.plain(outcome, spare),
                 (_, None) if !takes_streams => {
-                    return self.plain(Err(error(code::INTERNAL_ERROR, "the request was cancelled")), spare);
+                    self.plain(Err(error(code::INTERNAL_ERROR, "the request was cancelled")), spare)
                 }
-                (unread, outcome) => self.closing(unread, outcome),
+                (unread, outcome) => self.stream(unread, Box::pin(std::future::ready(outcome))),
             },
-            Some(Next::Interim(message)) => event_of(&message),
-            None => COMMENT,
-        };
-        let rest = stream::unfold(self, |mut this| async move {
-            let events = match this.next().await? {
-                Next::Interim(message) => event_of(&message),
-                Next::Done(outcome) => this.closing(this.unread(), outcome),
-            };
-            Some((events, this))
-        });
-        event_stream(stream::iter([opening]).chain(rest))
+            Some(Next::Interim(message)) => self.stream_after(event_of(&message)),
+            None => self.stream_after(COMMENT),
+        }
     }
 
     async fn next(&mut self) -> Option<Next> {
@@ -125,14 +122,31 @@ impl Answering {
         Some(next)
     }
 
-    fn unread(&self) -> Vec<Vec<u8>> {
-        std::iter::from_fn(|| self.mailbox.as_ref()?.try_next()).collect()
+    fn stream_after(mut self, opening: Bytes) -> Response {
+        let outcome = self.outcome.take().expect("the request has had no outcome yet");
+        self.stream(vec![opening], outcome)
     }
 
-    /// The last events of a stream. A cancelled request gets no response.
-    fn closing(&self, unread: Vec<Vec<u8>>, outcome: Option<Outcome>) -> Bytes {
-        let response = outcome.map(|outcome| Message::Response { id: self.id.clone(), outcome }.encode());
-        unread.iter().chain(&response).map(|message| event_of(message)).collect::<Vec<_>>().concat().into()
+    /// Streams the `opening` events, then whatever else the mailbox gets, and last the response.
+    fn stream(&self, opening: Vec<Bytes>, outcome: BoxFuture<'static, Option<Outcome>>) -> Response {
+        let id = self.id.clone();
+        let session_mailbox = self.session_mailbox.clone();
+        // A stream is polled only while its client reads. The call goes on in a task of its own, so that what the
+        // server sends meanwhile meets the limits of the mailboxes and does not pile up before them.
+        let response = tokio::spawn(async move {
+            let response = session_mailbox.encode_response(id, outcome.await?);
+            Some(session_mailbox.count_until_sent(event_of(&response)))
+        });
+        let streaming = Streaming {
+            response: Some(response),
+            mailbox: self.mailbox.clone().unwrap_or_default(),
+            is_modern: self.is_modern,
+        };
+        let rest = stream::unfold(streaming, |mut streaming| async move {
+            let events = streaming.next().await?;
+            Some((stream::iter(events), streaming))
+        });
+        event_stream(stream::iter(opening).chain(rest.flatten()))
     }
 
     fn plain(&self, outcome: Outcome, spare: HeaderMap) -> Response {
@@ -143,7 +157,8 @@ impl Answering {
             }
             _ => StatusCode::OK,
         };
-        json_reusing(spare, status, Message::Response { id: self.id.clone(), outcome }.encode())
+        let body = self.session_mailbox.encode_response(self.id.clone(), outcome);
+        json_reusing(spare, status, self.session_mailbox.count_until_sent(body.into()))
     }
 }
 
@@ -158,4 +173,47 @@ impl Drop for Answering {
             runtime.spawn(outcome);
         }
     }
+}
+
+/// A request that is being answered with a stream.
+struct Streaming {
+    /// Gives the event of the response, or none if the request was cancelled. `None` once it has.
+    response: Option<JoinHandle<Option<Bytes>>>,
+    mailbox: Arc<Mailbox>,
+    is_modern: bool,
+}
+
+impl Streaming {
+    /// The next events, or `None` at the end of the stream.
+    async fn next(&mut self) -> Option<Vec<Bytes>> {
+        let response = tokio::select! {
+            biased;
+            response = self.response.as_mut()? => response.ok().flatten(),
+            message = self.mailbox.next() => return Some(vec![event_of(&message)]),
+        };
+        self.response = None;
+        let mut events = unread(Some(&self.mailbox));
+        events.extend(response);
+        Some(events)
+    }
+}
+
+impl Drop for Streaming {
+    /// Hanging up means what it does for [`Answering`].
+    fn drop(&mut self) {
+        match &self.response {
+            Some(response) if self.is_modern => response.abort(),
+            Some(_) => self.mailbox.abandon(),
+            None => {}
+        }
+    }
+}
+
+/// Empties a request's mailbox, and gives each message as an event.
+fn unread(mailbox: Option<&Mailbox>) -> Vec<Bytes> {
+    let mut events = Vec::new();
+    while let Some(message) = mailbox.and_then(Mailbox::try_next) {
+        events.push(event_of(&message));
+    }
+    events
 }

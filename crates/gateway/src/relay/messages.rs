@@ -56,9 +56,15 @@ impl Gateway {
             1..=MAX_BATCH => Ok(batch.iter().map(|text| self.take(session, text)).collect::<Vec<_>>()),
             _ => Err("a batch holds 1 to 1,000 messages"),
         };
+        let mailbox = session.peer.mailbox.clone();
         async move {
-            let responses = futures_util::future::join_all(answering.map_err(invalid_request)?).await;
-            let responses: Vec<Vec<u8>> = responses.iter().flatten().map(Message::encode).collect();
+            // Each response counts as unread while it waits for the others.
+            let mailbox = &mailbox;
+            let encoding = answering.map_err(invalid_request)?.into_iter().map(|answer| async move {
+                let Message::Response { id, outcome } = answer.await? else { return None };
+                Some(mailbox.count_until_sent(mailbox.encode_response(id, outcome).into()))
+            });
+            let responses: Vec<Bytes> = futures_util::future::join_all(encoding).await.into_iter().flatten().collect();
             Ok((!responses.is_empty()).then(|| [b"[", responses.join(&b',').as_slice(), b"]"].concat()))
         }
     }
