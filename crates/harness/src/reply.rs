@@ -1,6 +1,6 @@
 //! A server's answer, seen the ways that expectations look at it.
 
-use patchbay_connection::wire::{Object, Outcome, Raw};
+use patchbay_connection::wire::{Object, Outcome, Raw, Undecodable, count_values, decode};
 use serde_json::Value;
 
 /// The result or the error that a request came to.
@@ -32,17 +32,34 @@ impl Reply {
         blocks.filter_map(text_of).collect::<Vec<_>>().join("\n")
     }
 
-    /// Its `structuredContent`, or else its text if that is JSON.
+    /// Its `structuredContent`, or else its text if that is JSON. It is `None` past the limits of a test run.
     pub fn data(&self) -> Option<Value> {
         self.structured().or_else(|| self.text_as_json())
     }
 
     pub(crate) fn structured(&self) -> Option<Value> {
-        self.0.as_ref().ok()?.read("structuredContent").filter(|value: &Value| !value.is_null())
+        decode(self.structured_json()?.as_bytes()).ok()
+    }
+
+    pub(crate) fn structured_json(&self) -> Option<&Raw> {
+        self.0.as_ref().ok()?.get("structuredContent").filter(|json| **json != Raw::NULL)
     }
 
     pub(crate) fn text_as_json(&self) -> Option<Value> {
-        serde_json::from_str(&self.text()).ok()
+        decode(self.text().as_bytes()).ok()
+    }
+
+    /// Why [`Reply::data`] gives nothing although the reply has data.
+    pub(crate) fn obstacle_to_data(&self) -> Option<Undecodable> {
+        match self.structured_json() {
+            Some(json) => decode(json.as_bytes()).err(),
+            None => decode(Raw::parse(self.text()).ok()?.as_bytes()).err(),
+        }
+    }
+
+    /// The number of keys and values in the whole result or error.
+    pub(crate) fn value_count(&self) -> usize {
+        self.body().iter().map(|(_, value)| 1 + count_values(value.as_bytes())).sum()
     }
 
     /// The whole `result` or `error`.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use patchbay_config::{Code, Diagnosis, Launch, MCPTransportType};
-use patchbay_connection::wire::{Object, Raw, Revision};
+use patchbay_connection::wire::{MAX_VALUES, Object, Raw, Revision, Undecodable};
 use patchbay_connection::{Caller, Connection, Greeting, Link, MCPTool, Options};
 use serde_json::Value;
 use tokio::time::timeout;
@@ -118,8 +118,14 @@ impl Session {
 
     pub(crate) async fn step_within(&self, limit: Duration, method: &'static str, params: Object) -> Step {
         let began = Instant::now();
-        let reply = self.request(method, params.clone(), limit).await;
-        Step { method, params, reply, took: began.elapsed() }
+        let mut reply = self.request(method, params.clone(), limit).await;
+        let took = began.elapsed();
+        // Checks and cases decode what they judge, so this one limit bounds the memory of them all.
+        if reply.as_ref().is_ok_and(|reply| reply.value_count() > MAX_VALUES) {
+            let message = format!("the reply to `{method}` was not tested: it {}", Undecodable::TooManyValues);
+            reply = Err(Diagnosis::new(Code::TooLarge, message).hint("ask it for less at a time"));
+        }
+        Step { method, params, reply, took }
     }
 
     /// Over HTTP in the newer era, a call repeats some arguments as headers, and only the list says which.

@@ -1,5 +1,6 @@
 //! What travels between clients and servers. Payloads stay the bytes that they arrived as.
 
+mod decode;
 mod events;
 pub mod headers;
 mod json;
@@ -8,6 +9,7 @@ mod message;
 mod revision;
 pub(crate) mod salvage;
 
+pub use decode::{MAX_VALUES, Undecodable, count_values, decode};
 pub use events::{Event, Events, event_of};
 pub use json::{JsonText, Object, Raw};
 pub use lines::{Line, Lines};

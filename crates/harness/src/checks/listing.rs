@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use patchbay_connection::ListKind;
-use patchbay_connection::wire::{MAX_MESSAGE, Object, Raw, code};
+use patchbay_connection::wire::{MAX_MESSAGE, MAX_VALUES, Object, Raw, code, count_values, decode};
 use serde_json::Value;
 
-use crate::report::{TestResult, counted};
+use crate::report::{TestResult, TestStatus, counted};
 use crate::session::{Session, Step};
 
 const MAX_ITEMS: usize = 10_000;
@@ -26,7 +26,7 @@ pub(super) enum State {
     Undeclared,
     /// The server does not know the method.
     Refused(Box<Step>),
-    /// A page went wrong. The items are those from before.
+    /// A page went wrong. The items are those that could be read.
     Broken,
     Whole,
 }
@@ -60,6 +60,8 @@ impl Listing {
         self.state = State::Broken;
         let (mut cursors, mut seen) = (HashSet::new(), HashSet::new());
         let (mut params, mut size, mut barren) = (Object::new(), 0, 0);
+        let mut values = 0;
+        let mut undecodable = Vec::new();
         loop {
             let step = session.step(self.kind.method(), params).await;
             if cursors.is_empty() && step.reply.as_ref().is_ok_and(|it| it.error_code() == Some(code::METHOD_NOT_FOUND))
@@ -74,13 +76,22 @@ impl Listing {
             size += items.iter().map(|item| item.as_bytes().len()).sum::<usize>();
             let fresh = items.iter().filter(|item| seen.insert((*item).clone())).count();
             barren = if fresh == 0 { barren + 1 } else { 0 };
-            self.items.extend(items.iter().map(|item| item.read().unwrap_or_default()));
+            for item in &items {
+                values += count_values(item.as_bytes());
+                match decode(item.as_bytes()) {
+                    Ok(item) => self.items.push(item),
+                    Err(reason) => undecodable.push(format!("{} was not checked: it {reason}", self.name_of(item))),
+                }
+            }
             let Some(cursor) = cursor else { break };
             let problem = match cursors.insert(cursor.clone()) {
                 false => format!("its pages go round in a loop: the cursor {cursor:?} came twice"),
                 true if barren >= MAX_BARREN_PAGES => format!("its pages never end: {barren} in a row had nothing new"),
-                true if self.items.len() > MAX_ITEMS => format!("its pages go on past {MAX_ITEMS} items"),
+                true if self.items.len() + undecodable.len() > MAX_ITEMS => {
+                    format!("its pages go on past {MAX_ITEMS} items")
+                }
                 true if size > MAX_MESSAGE => format!("its pages go on past {} MiB", MAX_MESSAGE >> 20),
+                true if values > MAX_VALUES => "its pages go on past a million keys and values".to_owned(),
                 true => {
                     params = Object::new().with("cursor", Raw::of(&cursor));
                     continue;
@@ -91,10 +102,20 @@ impl Listing {
             self.items.retain(|item| kept.insert(item.to_string()));
             return step.backs(TestResult::fail(problem).expecting("a last page, which has no `nextCursor`"));
         }
+        if !undecodable.is_empty() {
+            return TestResult::unless(TestStatus::Failed, undecodable);
+        }
         self.state = State::Whole;
         let noun = ["tool", "resource", "template", "prompt"][self.kind as usize];
         let pages = if cursors.is_empty() { String::new() } else { format!(" on {} pages", cursors.len() + 1) };
         TestResult::found(counted(self.items.len(), noun) + &pages)
+    }
+
+    fn name_of(&self, item: &Raw) -> String {
+        match item.object().and_then(|fields| fields.read::<String>(self.kind.identity())) {
+            Some(name) => format!("`{name}`"),
+            None => "an item".to_owned(),
+        }
     }
 
     /// The items of a page, and the cursor of the next.

@@ -152,7 +152,7 @@ async fn gather(suite: &Suite, whole: &Suite, plan: &Plan) -> Result<Variables, 
             }
         }
     }
-    Ok(Variables(values))
+    Ok(Variables::new(values))
 }
 
 async fn look_up(name: &str, plan: &Plan) -> Result<Option<String>, Diagnosis> {

@@ -85,6 +85,9 @@ async fn attempt(
     tools: &Listing,
     masker: &Masker,
 ) -> TestResult {
+    if let Err(problem) = variables.check_size_of(&case.references()) {
+        return TestResult::fail(problem);
+    }
     let subject = variables.fill_text(&case.subject, str::to_owned);
     let arguments = variables.fill(&case.arguments.clone().into());
     let (method, params) = match case.kind {
@@ -95,12 +98,22 @@ async fn attempt(
     let expect = case.expect.filled(variables);
     let step = session.step_within(case.limit.unwrap_or(session.limit), method, params).await;
     let result = step.judge(|reply| {
-        let mut failures = expect.shortfalls(reply, step.took, masker);
         let tool = tools.find(&subject).filter(|_| case.kind == ListKind::Tools);
+        let has_output_schema = tool.is_some_and(|tool| tool["outputSchema"].is_object());
+        let needs_data = expect.needs_data() || !case.save.is_empty() || has_output_schema;
+        if needs_data && let Some(obstacle) = reply.obstacle_to_data() {
+            return TestResult::fail(format!("the reply's data was not tested: it {obstacle}"));
+        }
+        let mut failures = expect.shortfalls(reply, step.took, masker);
         failures.extend(malformations(case.kind, reply, tool).into_iter().map(TestResult::fail));
         for (name, source) in &case.save {
             match path::find(reply, source) {
-                Some(value) => drop(variables.0.insert(name.clone(), value)),
+                Some(value) => {
+                    if let Err(problem) = variables.save(name, value) {
+                        failures.push(TestResult::fail(problem));
+                        break;
+                    }
+                }
                 None if reply.is_error() && !failures.is_empty() => {}
                 None => failures.push(TestResult::fail(format!("the reply has nothing at `{source}` to save"))),
             }
@@ -125,16 +138,16 @@ fn malformations(kind: ListKind, reply: &Reply, tool: Option<&Value>) -> Vec<Str
         return Vec::new();
     }
     let key = ["content", "contents", "contents", "messages"][kind as usize];
-    if reply.body().get(key).and_then(Raw::items).is_none() && reply.structured().is_none() {
+    if reply.body().get(key).and_then(Raw::items).is_none() && reply.structured_json().is_none() {
         return vec![format!("the result has no list of `{key}`")];
     }
-    // A schema that does not compile has failed a check of its own.
     let promised = tool.map(|tool| &tool["outputSchema"]).filter(|schema| schema.is_object());
-    let Some(Ok(validator)) = promised.map(schema::compile) else { return Vec::new() };
+    // A schema that does not compile has failed a check of its own.
+    let Some(promised) = promised.filter(|promised| schema::compile(promised).is_ok()) else { return Vec::new() };
     let Some(data) = reply.body().read("structuredContent") else {
         return vec!["the tool has an `outputSchema`, but the result has no `structuredContent`".to_owned()];
     };
-    let violations = schema::violations(&validator, &data).into_iter();
+    let violations = schema::violations(promised, &data).into_iter();
     violations.map(|violation| format!("the result breaks the tool's `outputSchema`: {violation}")).collect()
 }
 

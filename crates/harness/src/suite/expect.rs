@@ -13,6 +13,9 @@ use crate::reply::Reply;
 use crate::report::{TestResult, difference, milliseconds};
 use crate::schema;
 
+/// Parsing a pattern takes about a hundred times its size in memory, and a variable can make one of any size.
+const MAX_PATTERN: usize = 256 << 10;
+
 /// A key that is there with no value is kept as `null`, so that it cannot pass for one that is absent.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a mapping, such as `{contains: text}`")]
@@ -91,6 +94,11 @@ impl Expect {
         }
     }
 
+    /// Whether it looks at the reply's data, and not only at its text.
+    pub(super) fn needs_data(&self) -> bool {
+        self.json.is_some() || self.schema.is_some() || self.equals.as_ref().is_some_and(|equals| !equals.is_string())
+    }
+
     /// The expectation, for a report.
     pub(super) fn shown(&self) -> String {
         Some(json!(self).to_string()).filter(|text| text != "{}").unwrap_or_else(|| "no error".to_owned())
@@ -108,7 +116,12 @@ impl Expect {
         };
         let mut found = Vec::new();
         // A result may be structured and have no text.
-        let searched = reply.structured().filter(|_| text.is_empty()).map_or(text.clone(), |data| data.to_string());
+        let searched = match reply.structured_json() {
+            Some(json) if text.is_empty() => {
+                reply.structured().map_or_else(|| json.as_str().to_owned(), |data| data.to_string())
+            }
+            _ => text.clone(),
+        };
         for needle in self.needles().iter().map(as_text).filter(|needle| !searched.contains(needle)) {
             found.push(differing(format!("the text does not contain {}", json!(needle)), &needle, &searched));
         }
@@ -120,16 +133,23 @@ impl Expect {
             }
         }
         if let Some(expected) = &self.equals {
-            let forms = [reply.structured(), reply.text_as_json(), Some(text.as_str().into())];
+            // The data may be large, so only one decoded form of it is held at a time.
             let is_equal = match expected {
-                Value::String(expected) => *expected == text || forms[0].as_ref().is_some_and(|data| data == expected),
-                _ => forms.iter().flatten().any(|form| same(expected, form)),
+                Value::String(expected) => {
+                    *expected == text || reply.structured().is_some_and(|data| data == *expected)
+                }
+                _ => {
+                    reply.structured().is_some_and(|data| same(expected, &data))
+                        || reply.text_as_json().is_some_and(|data| same(expected, &data))
+                }
             };
-            let (expected, actual) = match (expected, reply.data()) {
-                (Value::String(expected), _) => (expected.clone(), text.clone()),
-                (expected, data) => (pretty(expected), data.as_ref().map_or(text.clone(), pretty)),
-            };
-            found.extend((!is_equal).then(|| differing("the reply is not as expected".to_owned(), &expected, &actual)));
+            if !is_equal {
+                let (expected, actual) = match expected {
+                    Value::String(expected) => (expected.clone(), text.clone()),
+                    _ => (pretty(expected), reply.data().as_ref().map_or_else(|| text.clone(), pretty)),
+                };
+                found.push(differing("the reply is not as expected".to_owned(), &expected, &actual));
+            }
         }
         for (path, expected) in self.json.iter().flatten() {
             match path::find(reply, path) {
@@ -141,8 +161,8 @@ impl Expect {
                 None => found.push(TestResult::fail(format!("the reply has nothing at `{path}`"))),
             }
         }
-        if let Some(Ok(validator)) = self.schema.as_ref().map(schema::compile) {
-            let violations = schema::violations(&validator, &reply.data().unwrap_or_else(|| text.into()));
+        if let Some(expected) = &self.schema {
+            let violations = schema::violations(expected, &reply.data().unwrap_or_else(|| text.into()));
             found.extend(violations.iter().map(|it| TestResult::fail(format!("the reply breaks the schema: {it}"))));
         }
         let took = milliseconds(took);
@@ -178,6 +198,9 @@ impl Expect {
 }
 
 fn regex(pattern: &str) -> Result<Regex, String> {
+    if pattern.len() > MAX_PATTERN {
+        return Err(format!("the pattern is over the limit of {} KiB", MAX_PATTERN >> 10));
+    }
     match Regex::new(pattern) {
         _ if pattern.is_empty() => Err("the pattern is empty".to_owned()),
         Ok(regex) => Ok(regex),

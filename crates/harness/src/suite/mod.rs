@@ -10,6 +10,7 @@ mod expect;
 mod json;
 mod path;
 mod shelf;
+mod size;
 mod variables;
 mod yaml;
 

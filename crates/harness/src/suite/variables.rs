@@ -6,9 +6,11 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
+use super::size::Size;
+
 /// A reference, or `$${`, which stands for a plain `${`.
 static SYNTAX: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\$\$\{|\$\{((?:env:)?[A-Za-z0-9_]+|secret:[^}]+?)(?::-([^}]*))?\}").expect("it is a valid pattern")
+    Regex::new(r"\$\$\{|\$\{(secret:[^}]+?|(?:env:)?[A-Za-z0-9_]+)(?::-([^}]*))?\}").expect("it is a valid pattern")
 });
 
 pub(super) struct Reference {
@@ -19,7 +21,10 @@ pub(super) struct Reference {
 
 /// Values by the name that a [`Reference`] has.
 #[derive(Default)]
-pub(super) struct Variables(pub(super) HashMap<String, Value>);
+pub(super) struct Variables {
+    values: HashMap<String, Value>,
+    total: Size,
+}
 
 pub(super) fn is_name(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
@@ -48,6 +53,35 @@ pub(super) fn as_text(value: &Value) -> String {
 }
 
 impl Variables {
+    pub(super) fn new(values: HashMap<String, Value>) -> Self {
+        let total = values.values().map(Size::of).fold(Size::default(), |total, size| total + size);
+        Self { values, total }
+    }
+
+    /// Gives a variable its value, unless all of them together would then be past the limit.
+    pub(super) fn save(&mut self, name: &str, value: Value) -> Result<(), String> {
+        let replaced = self.values.get(name).map(Size::of).unwrap_or_default();
+        let total = self.total - replaced + Size::of(&value);
+        if let Some(limit) = total.exceeded_limit() {
+            return Err(format!("with `{name}`, the suite's variables would be over the limit of {limit}"));
+        }
+        self.total = total;
+        self.values.insert(name.to_owned(), value);
+        Ok(())
+    }
+
+    /// Refuses references that would fill in more than the limit. A saved value can multiply with each case.
+    pub(super) fn check_size_of(&self, references: &[Reference]) -> Result<(), String> {
+        let mut filled = Size::default();
+        for Reference { name, .. } in references {
+            filled = filled + self.values.get(name).map(Size::of).unwrap_or_default();
+            if let Some(limit) = filled.exceeded_limit() {
+                return Err(format!("with `{name}` filled in, the case would be over the limit of {limit}"));
+            }
+        }
+        Ok(())
+    }
+
     /// Fills in every string of `value`. One that is a single reference takes the type of the variable.
     pub(super) fn fill(&self, value: &Value) -> Value {
         map_strings(value, &|text| match SYNTAX.captures(text) {
@@ -63,7 +97,7 @@ impl Variables {
 
     fn value_of(&self, found: &Captures) -> Value {
         let Some(name) = found.get(1) else { return "${".into() };
-        match (self.0.get(name.as_str()), found.get(2)) {
+        match (self.values.get(name.as_str()), found.get(2)) {
             (Some(value), default) if *value != "" || default.is_none() => value.clone(),
             (_, default) => default.map_or("", |default| default.as_str()).into(),
         }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use patchbay_connection::wire::MAX_VALUES;
 use serde_json::Value;
 
 use crate::report::is_unprintable;
@@ -13,6 +14,15 @@ pub(super) fn parse(text: &str) -> Result<Value, String> {
         leading_zero_numbers_as_strings: true,
         allow_numeric_underscores: false,
         with_snippet: false,
+        // Many cases may share one anchor. What the aliases expand to is counted, and that bounds the memory.
+        budget: serde_saphyr::budget! {
+            enforce_alias_anchor_ratio: false,
+            max_nodes: MAX_VALUES,
+            max_aliases: MAX_VALUES,
+            max_anchors: MAX_VALUES,
+            max_merge_keys: MAX_VALUES,
+            max_events: 2 * MAX_VALUES,
+        },
     };
     serde_saphyr::from_str_with_options(text, options)
         .map_err(|error| error.render_with_formatter(&serde_saphyr::UserMessageFormatter))

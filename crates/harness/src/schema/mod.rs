@@ -1,13 +1,22 @@
 //! JSON Schemas, as servers and suites write them. Nothing that one refers to is ever fetched.
 
-use jsonschema::{Draft, ValidationError, Validator};
+mod step_limit;
+
+use jsonschema::{Draft, ValidationError, ValidationOptions, Validator};
 use serde_json::Value;
 
+use self::step_limit::{MAX_STEPS, StepLimit};
+
 const MAX_VIOLATIONS: usize = 20;
+/// The message of a violation quotes the value, unless that makes it longer than this.
+const MAX_QUOTING_MESSAGE: usize = 16_000;
 
 /// A validator, or what is wrong with the schema.
 pub(crate) fn compile(schema: &Value) -> Result<Validator, String> {
-    let options = || jsonschema::options().offline();
+    compile_with(schema, || jsonschema::options().offline())
+}
+
+fn compile_with(schema: &Value, options: impl Fn() -> ValidationOptions<'static>) -> Result<Validator, String> {
     options().build(schema).or_else(|error| {
         // Until 2025-11-25 named a default, generators wrote draft 7 without saying so.
         let as_draft_7 = schema.get("$schema").is_none().then(|| options().with_draft(Draft::Draft7).build(schema));
@@ -15,9 +24,26 @@ pub(crate) fn compile(schema: &Value) -> Result<Validator, String> {
     })
 }
 
-/// The ways in which `value` breaks the schema.
-pub(crate) fn violations(validator: &Validator, value: &Value) -> Vec<String> {
-    validator.iter_errors(value).take(MAX_VIOLATIONS).map(|error| describe(&error)).collect()
+/// The ways in which `value` breaks the schema. One that does not compile has none: that is reported by itself.
+pub(crate) fn violations(schema: &Value, value: &Value) -> Vec<String> {
+    let Ok(validator) = compile(schema) else { return Vec::new() };
+    if validator.is_valid(value) {
+        return Vec::new();
+    }
+    match find_violations(schema, value) {
+        Some(violations) if !violations.is_empty() => violations,
+        _ => vec![format!("the search for the place was stopped at the limit of {MAX_STEPS} steps")],
+    }
+}
+
+/// All violations if they are found within the limit, or else the first if that one is.
+fn find_violations(schema: &Value, value: &Value) -> Option<Vec<String>> {
+    let limit = StepLimit::default();
+    let counting_schema = step_limit::with_counters(schema);
+    let validator = compile_with(&counting_schema, || limit.options().offline()).ok()?;
+    let all = || validator.iter_errors(value).take(MAX_VIOLATIONS).map(|error| describe(&error)).collect();
+    let first = || validator.validate(value).err().iter().map(describe).collect();
+    limit.run(all).or_else(|| limit.run(first))
 }
 
 /// The first other document that the schema needs: the target of a `$ref`, or a dialect that is not a standard one.
@@ -45,8 +71,13 @@ pub(crate) fn parts(schema: &Value) -> Vec<&Value> {
 }
 
 fn describe(error: &ValidationError) -> String {
+    let mut message = error.to_string();
+    if message.len() > MAX_QUOTING_MESSAGE {
+        // The value is left out and not cut short, since half a secret would go unmasked.
+        message = error.masked().to_string();
+    }
     match error.instance_path().as_str() {
-        "" => error.to_string(),
-        place => format!("at {place}: {error}"),
+        "" => message,
+        place => format!("at {place}: {message}"),
     }
 }

@@ -1,0 +1,90 @@
+//! Decodes a server's JSON whole, for the few readers that need a tree of it.
+//!
+//! A decoded value takes up to a hundred times the memory of its text, so the limit of a message does not bound it.
+
+use std::fmt;
+
+use serde_json::Value;
+
+/// How many keys and values are decoded at once.
+pub const MAX_VALUES: usize = 1_000_000;
+/// serde_json stops at 128 levels.
+const MAX_DEPTH: usize = 127;
+
+/// Why a text was not decoded. It is shown as the rest of a sentence about that text.
+#[derive(Debug, PartialEq)]
+pub enum Undecodable {
+    /// It has over [`MAX_VALUES`] keys and values.
+    TooManyValues,
+    /// It is nested too deeply.
+    TooDeep,
+    /// It is not JSON, or it holds a number or an escape that has no value.
+    Invalid(String),
+}
+
+impl fmt::Display for Undecodable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::TooManyValues => f.write_str("is over the limit of a million keys and values"),
+            Self::TooDeep => write!(f, "is nested over the limit of {MAX_DEPTH} levels"),
+            Self::Invalid(reason) => write!(f, "cannot be read: {reason}"),
+        }
+    }
+}
+
+/// Decodes `json`, unless it is past a limit.
+pub fn decode(json: &[u8]) -> Result<Value, Undecodable> {
+    let extent = measure(json);
+    if extent.values > MAX_VALUES {
+        return Err(Undecodable::TooManyValues);
+    }
+    if extent.depth > MAX_DEPTH {
+        return Err(Undecodable::TooDeep);
+    }
+    serde_json::from_slice(json).map_err(|error| Undecodable::Invalid(error.to_string()))
+}
+
+/// The number of keys and values in `json`. Counting stops once it is over [`MAX_VALUES`].
+pub fn count_values(json: &[u8]) -> usize {
+    measure(json).values
+}
+
+struct Extent {
+    values: usize,
+    depth: usize,
+}
+
+/// Every key and value but the outermost follows a bracket, a comma or a colon. An empty list or object counts twice.
+fn measure(json: &[u8]) -> Extent {
+    let mut extent = Extent { values: 1, depth: 0 };
+    let mut depth = 0_usize;
+    let mut position = 0;
+    while position < json.len() && extent.values <= MAX_VALUES {
+        match json[position] {
+            b'"' => position = end_of_string(json, position + 1),
+            b'{' | b'[' => {
+                depth += 1;
+                extent.depth = extent.depth.max(depth);
+                extent.values += 1;
+            }
+            b'}' | b']' => depth = depth.saturating_sub(1),
+            b',' | b':' => extent.values += 1,
+            _ => {}
+        }
+        position += 1;
+    }
+    extent
+}
+
+/// The position of the quote that ends the string whose content starts at `position`.
+fn end_of_string(json: &[u8], mut position: usize) -> usize {
+    while let Some(rest) = json.get(position..)
+        && let Some(distance) = memchr::memchr2(b'"', b'\\', rest)
+    {
+        if rest[distance] == b'"' {
+            return position + distance;
+        }
+        position += distance + 2;
+    }
+    json.len()
+}

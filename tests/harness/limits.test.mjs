@@ -1,0 +1,107 @@
+// Suites, schemas and replies that are large, deep or that multiply. Each fails its own case, and the run goes on.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { scratchHome } from "../rig/index.mjs";
+import { report, stdio } from "./running.mjs";
+
+const echo = (text, more) => ({ tool: "echo", arguments: { text }, ...more });
+const verbatim = (result, more) => ({ tool: "verbatim", arguments: { result }, ...more });
+const structured = (json, more) => verbatim(`{"content":[],"structuredContent":${json}}`, more);
+const numbers = (count) => `[${"0,".repeat(count - 1)}0]`;
+const statuses = (results) => results.map(({ status }) => status);
+
+function run(t, cases, items = {}) {
+  const home = scratchHome(t);
+  const server = home.scripted("alpha", `--extra-items=${home.write("items.json", items)}`);
+  return report(home, ...stdio(server), "--tools-test", "--config", home.write("suite.json", { tools: cases }));
+}
+
+for (const union of ["anyOf", "oneOf"]) {
+  test(`a wrong leaf far down a recursive ${union} fails its case, and a right one passes`, async (t) => {
+    const node = { $ref: "#/$defs/node" };
+    const kinds = ["and", "or", "not", "group"].map((kind) => ({ properties: { child: node, kind: { const: kind } } }));
+    const expect = { schema: { properties: { root: node }, $defs: { node: { [union]: kinds } } } };
+    function treeCase(leaf, depth) {
+      let root = { kind: leaf };
+      for (let level = 0; level < depth; level++) root = { kind: "group", child: root };
+      return echo(JSON.stringify({ root }), { expect });
+    }
+
+    const { cases } = await run(t, [treeCase("typo", 40), treeCase("typo", 2), treeCase("and", 40)]);
+    assert.deepEqual(statuses(cases), ["failed", "failed", "passed"]);
+    assert.match(cases[0].message, /breaks the schema: .* limit of 50000 steps/);
+    assert.match(cases[1].message, /breaks the schema: at \/root: /);
+  });
+}
+
+test("of very many violations the first is reported", async (t) => {
+  const { cases } = await run(t, [echo(numbers(100_000), { expect: { schema: { items: { type: "string" } } } })]);
+  assert.equal(cases[0].message, 'the reply breaks the schema: at /0: 0 is not of type "string"');
+});
+
+test("a reply of over a million values is refused with the limit named, and a smaller one is tested", async (t) => {
+  const expect = { json: { "[-1]": 0 } };
+  const { cases } = await run(t, [
+    structured(numbers(1_000_001)),
+    echo(numbers(1_000_001), { expect }),
+    echo(numbers(1_000_001), { expect: { contains: "0]" } }),
+    structured(numbers(990_000), { expect }),
+  ]);
+  assert.deepEqual(statuses(cases), ["failed", "failed", "passed", "passed"]);
+  assert.match(cases[0].message, /over the limit of a million keys and values/);
+  assert.match(cases[1].message, /over the limit of a million keys and values/);
+});
+
+test("data that is nested too deeply is not taken for none", async (t) => {
+  const nested = (depth) => "[".repeat(depth) + "]".repeat(depth);
+  const expect = { schema: { type: "array" } };
+  const { cases } = await run(t, [structured(nested(128), { expect }), structured(nested(127), { expect })]);
+  assert.deepEqual(statuses(cases), ["failed", "passed"]);
+  assert.match(cases[0].message, /nested over the limit of 127 levels/);
+});
+
+test("a tool that is nested too deeply is named with the limit, and the others are checked", async (t) => {
+  let inputSchema = { type: "integer" };
+  for (let level = 0; level < 70; level++) inputSchema = { type: "object", properties: { inner: inputSchema } };
+  const { failed, of } = await run(t, [echo("hi")], { tools: [{ name: "deep", inputSchema }] });
+  assert.equal(failed.length, 1);
+  assert.equal(of(failed[0]).message, "`deep` was not checked: it is nested over the limit of 127 levels");
+});
+
+test("a saved text or list that multiplies fails the case that would pass the limit", async (t) => {
+  const { cases } = await run(t, [
+    echo("x".repeat(100_000), { save: { text: "$" } }),
+    echo("${text}".repeat(1000)),
+    echo("hi", { expect: { matches: "${text}".repeat(3) } }),
+    echo(numbers(10_000), { save: { list: "$" } }),
+    { tool: "reflect", arguments: { list: Array(200).fill("${list}") } },
+    echo(numbers(400_000), { save: { first: "$", second: "$", third: "$" } }),
+  ]);
+  assert.deepEqual(
+    cases.map(({ message }) => message),
+    [
+      null,
+      "with `text` filled in, the case would be over the limit of 64 MiB",
+      "the pattern is over the limit of 256 KiB",
+      null,
+      "with `list` filled in, the case would be over the limit of a million keys and values",
+      "with `third`, the suite's variables would be over the limit of a million keys and values",
+    ],
+  );
+});
+
+test("many cases may share one anchor, but aliases that multiply are refused", async (t) => {
+  const home = scratchHome(t);
+  const args = [...stdio(home.scripted("alpha")), "--tools-test", "--config"];
+  const first = (text) => `tools:\n  - {tool: echo, arguments: &usual {text: ${text}}}\n`;
+  const others = "  - {tool: echo, arguments: *usual}\n".repeat(200);
+
+  const { status, cases } = await report(home, ...args, home.write("shared.yaml", first("hi") + others));
+  assert.equal(status, 0);
+  assert.equal(cases.length, 201);
+
+  const refused = await home.cli("test", ...args, home.write("large.yaml", first("x".repeat(1 << 20)) + others));
+  assert.equal(refused.status, 2, refused.stderr);
+  assert.match(refused.stderr, /large\.yaml: .*(limit|large|budget)/);
+});
