@@ -60,14 +60,20 @@ async fn value_of(name: &str) -> Outcome<String> {
         let read = std::io::stdin().take(MAX_READ).read_to_string(&mut value);
         read.map_err(|error| Failure::Refused(Diagnosis::io("read the value from stdin", &error)))?;
     }
-    // `echo` ends its line, and PowerShell may begin it with a byte order mark.
-    let value = value.strip_prefix('\u{feff}').unwrap_or(&value);
-    let value = value.strip_suffix('\n').map_or(value, |line| line.strip_suffix('\r').unwrap_or(line));
-    if value.is_empty() {
-        Err(Failure::usage("the value is empty, so nothing was stored"))
-    } else {
-        Ok(value.to_owned())
+    // What was cut off at the limit must not be trimmed into something that the store takes.
+    if value.len() as u64 >= MAX_READ {
+        return Ok(value);
     }
+    // PowerShell may begin the text with a byte order mark. The rest is trimmed as `${file:…}` trims a file.
+    let lines = value.trim_start_matches('\u{feff}').trim_matches(['\r', '\n']);
+    let trimmed = lines.trim();
+    if trimmed.is_empty() {
+        return Err(Failure::usage("the value is empty, so nothing was stored"));
+    }
+    if trimmed != lines {
+        output::warning("the spaces around the value were left out");
+    }
+    Ok(trimmed.to_owned())
 }
 
 /// Where secrets are kept, as a sentence.

@@ -82,7 +82,12 @@ fn reference_at(text: &str, bare: bool) -> Option<(usize, Source<'_>, Option<&st
         let (kind, name) = inner.trim().split_once('.')?;
         return matches!(kind, "secrets" | "inputs").then_some((length, Source::Input(name), None));
     }
-    let (name, default) = inner.split_once(":-").map_or((inner, None), |(name, default)| (name, Some(default)));
+    // A secret's name may start with a dash, as its server's may, so the colon before it never begins a default.
+    let name_start = if inner.starts_with("secret:") { "secret:".len() } else { 0 };
+    let (name, default) = match inner[name_start..].split_once(":-") {
+        Some((name, default)) => (&inner[..name_start + name.len()], Some(default)),
+        None => (inner, None),
+    };
     Some((length, source(name)?, default))
 }
 
