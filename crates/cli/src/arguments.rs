@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::failure::{Failure, Outcome};
 use crate::output;
+use crate::schema_types::SchemaTypes;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -68,9 +69,10 @@ impl Given {
 
     /// A value whose type the schema does not give is text.
     pub fn typed_by(mut self, schema: &Value) -> Outcome<Raw> {
+        let mut schema_types = SchemaTypes::new(schema);
         for (key, text) in self.pairs {
             warn_of_a_slip(&key, schema);
-            let types = types_of(&schema["properties"][&key], schema);
+            let types = schema_types.of(&schema["properties"][&key]);
             let json = Raw::parse(text.clone()).ok().filter(|json| types.iter().any(|kind| is_of_type(json, kind)));
             let value = match json {
                 // Only `null` can be meant as itself where text would do as well.
@@ -96,36 +98,6 @@ fn warn_of_a_slip(key: &str, schema: &Value) {
         let names = if known.is_empty() { "none".into() } else { Vec::from_iter(known.keys().cloned()).join(", ") };
         output::warning(format_args!("the tool has no argument `{key}`; it takes {names}"));
     }
-}
-
-/// The JSON types that a part of the schema `root` allows.
-pub fn types_of<'a>(schema: &'a Value, root: &'a Value) -> Vec<&'a str> {
-    let mut types = Vec::new();
-    collect_types(schema, root, &mut types, 0);
-    indexmap::IndexSet::<&str>::from_iter(types).into_iter().collect()
-}
-
-fn collect_types<'a>(schema: &'a Value, root: &'a Value, types: &mut Vec<&'a str>, depth: usize) {
-    let listed = |keyword: &str| schema[keyword].as_array().into_iter().flatten();
-    types.extend(schema["type"].as_str().into_iter().chain(listed("type").filter_map(Value::as_str)));
-    if schema.get("type").is_none() {
-        types.extend(listed("enum").chain(schema.get("const")).map(|value| match value {
-            Value::Number(_) => "number",
-            Value::Bool(_) => "boolean",
-            Value::Null => "null",
-            _ => "string",
-        }));
-    }
-    // References may go round in a circle.
-    for inner in stands_for(schema, root).filter(|_| depth < 6) {
-        collect_types(inner, root, types, depth + 1);
-    }
-}
-
-/// The schemas that a part of `root` combines or refers to.
-pub fn stands_for<'a>(schema: &'a Value, root: &'a Value) -> impl Iterator<Item = &'a Value> {
-    let referred = schema["$ref"].as_str().and_then(|reference| root.pointer(reference.strip_prefix('#')?));
-    ["anyOf", "oneOf", "allOf"].into_iter().filter_map(|keyword| schema[keyword].as_array()).flatten().chain(referred)
 }
 
 fn is_of_type(json: &Raw, kind: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use futures_util::StreamExt;
 use patchbay_config::{Code, Diagnosis, Home};
-use patchbay_connection::wire::{JsonText, Object, Raw, random_hex};
+use patchbay_connection::wire::{JsonText, Object, Raw, decode, random_hex};
 use patchbay_hub::{Api, HubEvent, Terminal, requests};
 use serde_json::Value;
 
@@ -12,6 +12,8 @@ use crate::inputs;
 use crate::output::{self, Waiting};
 use crate::results;
 use crate::source::Source;
+
+const UNTYPED: &str = "each KEY=VALUE is sent as text, and `--args` sends other types";
 
 #[derive(clap::Args)]
 pub struct Call {
@@ -43,12 +45,33 @@ pub async fn schema(api: &Api, server: &str, name: &str) -> Outcome<Value> {
     let listing = api.send(requests::GetLists { name: server.to_owned(), start: true, terminal: Terminal::current() });
     let tools = match Waiting::on(&format!("starting {server}"), async |_| listing.await).await {
         // The call itself will start it.
-        Err(cause) if cause.code == Code::Stopped => Vec::new(),
+        Err(cause) if cause.code == Code::Stopped => return Ok(Value::Null),
         lists => lists?.tools,
     };
     let mut tools = tools.iter().filter_map(|tool| tool.0.object());
     let tool = tools.find(|tool| tool.read::<String>("name").as_deref() == Some(name));
-    Ok(tool.and_then(|tool| tool.read("inputSchema")).unwrap_or_default())
+    let Some(schema) = tool.as_ref().and_then(|tool| tool.get("inputSchema")) else {
+        warn_if_left_out(api, server, name).await?;
+        return Ok(Value::Null);
+    };
+    Ok(decode(schema.as_bytes()).unwrap_or_else(|reason| {
+        output::warning(format_args!("the schema of `{name}` {reason}; {UNTYPED}"));
+        Value::Null
+    }))
+}
+
+/// A tool that is past a limit is left out of its server's list, but the server may still take a call of it.
+async fn warn_if_left_out(api: &Api, server: &str, tool: &str) -> Outcome {
+    let statuses = api.send(requests::ListServers {}).await?;
+    let Some(status) = statuses.iter().find(|status| status.name == server) else { return Ok(()) };
+    if status.warnings.is_empty() {
+        return Ok(());
+    }
+    for warning in status.warnings.iter().filter(|warning| warning.contains(&format!("`{tool}`"))) {
+        output::warning(format_args!("`{server}`: {warning}"));
+    }
+    output::warning(format_args!("`{tool}` is not among the tools of `{server}`; {UNTYPED}"));
+    Ok(())
 }
 
 #[derive(clap::Args)]

@@ -1,10 +1,17 @@
 //! One tool, resource or prompt in full: what it is for, and which arguments it takes.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
-use crate::arguments::{stands_for, types_of};
 use crate::failure::Outcome;
 use crate::output::{self, BOLD, DIM, PLAIN};
+use crate::schema_types::{SchemaTypes, stands_for};
+
+/// References can nest objects without end, however flat the schema itself is.
+const MAX_LEVELS: usize = 64;
+/// One long list of choices may be referred to by every argument.
+const MAX_CHOICES: usize = 1000;
 
 pub fn print(name: &str, item: &Value) -> Outcome {
     let hints = [("readOnlyHint", "read-only"), ("destructiveHint", "destructive")];
@@ -12,7 +19,8 @@ pub fn print(name: &str, item: &Value) -> Outcome {
     let facts: Vec<&str> = item["mimeType"].as_str().into_iter().chain(hints).collect();
     print_heading("", name, &facts.join(", "))?;
     print_description("", item)?;
-    print_properties("  ", &item["inputSchema"], &item["inputSchema"], &mut Vec::new())?;
+    let root = &item["inputSchema"];
+    SchemaPrinter { root, types: SchemaTypes::new(root), shown: HashSet::new() }.print_properties(root, 1)?;
     for argument in item["arguments"].as_array().into_iter().flatten() {
         print_argument(
             "  ",
@@ -25,26 +33,46 @@ pub fn print(name: &str, item: &Value) -> Outcome {
     Ok(())
 }
 
-/// The members of an object, or of the objects in a list, with their own below them.
-///
-/// Those that are `shown` already are left out, since references may go round in a circle.
-fn print_properties<'a>(indent: &str, schema: &'a Value, root: &'a Value, shown: &mut Vec<&'a Value>) -> Outcome {
-    let schema = unwrapped(schema, root);
-    let schema = schema.get("items").map_or(schema, |items| unwrapped(items, root));
-    if shown.iter().any(|earlier| std::ptr::eq(*earlier, schema)) {
-        return Ok(());
+struct SchemaPrinter<'a> {
+    root: &'a Value,
+    types: SchemaTypes<'a>,
+    /// The addresses of the objects that were printed. None is printed twice, since references may go round in a circle.
+    shown: HashSet<usize>,
+}
+
+impl<'a> SchemaPrinter<'a> {
+    /// The members of an object, or of the objects in a list, with their own below them.
+    fn print_properties(&mut self, schema: &'a Value, level: usize) -> Outcome {
+        let schema = unwrapped(schema, self.root);
+        let schema = schema.get("items").map_or(schema, |items| unwrapped(items, self.root));
+        let Some(properties) = schema["properties"].as_object() else { return Ok(()) };
+        let indent = "  ".repeat(level);
+        if level > MAX_LEVELS {
+            return print_heading(&indent, "…", &format!("over {MAX_LEVELS} levels deep; `--json` shows all"));
+        }
+        if !self.shown.insert(std::ptr::from_ref(schema).addr()) {
+            return Ok(());
+        }
+        let required: HashSet<&str> =
+            schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+        for (name, property) in properties {
+            print_argument(&indent, name, &self.kind_of(property), required.contains(name.as_str()), property)?;
+            self.print_properties(property, level + 1)?;
+        }
+        Ok(())
     }
-    shown.extend(schema.get("properties").map(|_| schema));
-    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-        let is_required = schema["required"].as_array().is_some_and(|names| names.iter().any(|it| it == name));
-        let choices = unwrapped(property, root)["enum"].as_array();
-        let choices = choices.map(|values| values.iter().map(Value::to_string).collect());
-        let kinds: Vec<String> =
-            choices.unwrap_or_else(|| types_of(property, root).into_iter().map(str::to_owned).collect());
-        print_argument(indent, name, &kinds.join(" or "), is_required, property)?;
-        print_properties(&format!("{indent}  "), property, root, shown)?;
+
+    /// The values that an argument may have if the schema lists them, and otherwise its types.
+    fn kind_of(&mut self, property: &'a Value) -> String {
+        let Some(choices) = unwrapped(property, self.root)["enum"].as_array() else {
+            return self.types.of(property).join(" or ");
+        };
+        let mut shown: Vec<String> = choices.iter().take(MAX_CHOICES).map(Value::to_string).collect();
+        if choices.len() > MAX_CHOICES {
+            shown.push(format!("{} more", choices.len() - MAX_CHOICES));
+        }
+        shown.join(" or ")
     }
-    Ok(())
 }
 
 /// Follows a reference, and a choice between one schema and `null`, as Pydantic writes a model and an optional one.

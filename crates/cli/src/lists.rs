@@ -3,7 +3,7 @@
 use futures_util::future::join_all;
 use indexmap::IndexMap;
 use patchbay_config::{Code, Diagnosis, Home};
-use patchbay_connection::wire::{JsonText, Object, Raw};
+use patchbay_connection::wire::{JsonText, Object, Raw, decode};
 use patchbay_hub::{Lists, Terminal, requests};
 
 use crate::failure::{Failure, Outcome};
@@ -66,7 +66,13 @@ impl List {
                 return Err(Diagnosis::new(Code::NotFound, message).hint(hint).into());
             }
             _ if json => self.print_json(kind, &listed)?,
-            (Some(item), Some((_, name))) => details::print(name, &item.0.read().unwrap_or_default())?,
+            (Some(item), Some((_, name))) => {
+                let item = decode(item.0.as_bytes()).map_err(|reason| {
+                    Diagnosis::new(Code::TooLarge, format!("the definition of `{name}` {reason}"))
+                        .hint("`--json` prints it as it is")
+                })?;
+                details::print(name, &item)?;
+            }
             (Some(_), None) => table_of(kind, &listed).print()?,
             (None, _) if has_failed => {}
             (None, _) => output::note(format_args!("There are no {}s.", kind.noun())),

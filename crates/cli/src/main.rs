@@ -20,6 +20,7 @@ mod output;
 mod profiles;
 mod resources;
 mod results;
+mod schema_types;
 mod secrets;
 mod servers;
 mod sign_in;

@@ -97,6 +97,9 @@ pub fn error(diagnosis: &Diagnosis) {
     let _ = writeln!(anstream::stderr().lock(), "{BAD}error:{BAD:#} {}", inert(&diagnosis.to_string()));
 }
 
+/// A wider cell, such as a `data:` URI, is printed whole but does not widen its column for all other rows.
+const MAX_COLUMN_WIDTH: usize = 200;
+
 /// Columns that line up. On a terminal the last is cut to fit.
 pub struct Table(Vec<Vec<(Style, String)>>);
 
@@ -111,14 +114,17 @@ impl Table {
     }
 
     pub fn print(&self) -> Outcome {
-        let width_of = |column: usize| self.0.iter().map(|row| console::measure_text_width(&row[column].1)).max();
-        let widths: Vec<usize> = (0..self.0.first().map_or(0, Vec::len)).filter_map(width_of).collect();
+        let width_of = |column: usize| {
+            let cell_widths = self.0.iter().map(|row| console::measure_text_width(&row[column].1));
+            cell_widths.filter(|width| *width <= MAX_COLUMN_WIDTH).max().unwrap_or_default()
+        };
+        let widths: Vec<usize> = (0..self.0.first().map_or(0, Vec::len)).map(width_of).collect();
         let screen = console::Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| usize::from(columns));
         for row in &self.0 {
             let Some(((last_style, last), others)) = row.split_last() else { continue };
             let mut line = String::new();
             for ((style, text), width) in others.iter().zip(&widths) {
-                let padding = width - console::measure_text_width(text) + 2;
+                let padding = width.saturating_sub(console::measure_text_width(text)) + 2;
                 line += &format!("{style}{text}{style:#}{:padding$}", "");
             }
             let room = screen.saturating_sub(console::measure_text_width(&line) + 1).max(20);

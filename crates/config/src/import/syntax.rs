@@ -109,6 +109,8 @@ fn yaml(text: &str) -> Result<Tree, Diagnosis> {
         options.strict_booleans = true;
         options.leading_zero_numbers_as_strings = true;
         options.with_snippet = false;
+        // Many servers may share one anchor. What the aliases expand to has limits of its own.
+        options.budget = serde_saphyr::budget! { enforce_alias_anchor_ratio: false };
         serde_saphyr::from_str_with_options(text, options).map_err(|error| {
             Diagnosis::new(Code::Unreadable, error.render_with_formatter(&serde_saphyr::UserMessageFormatter))
         })
