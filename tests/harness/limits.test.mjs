@@ -35,6 +35,26 @@ for (const union of ["anyOf", "oneOf"]) {
   });
 }
 
+test("a chain of references is followed at every level of a value, up to its limit", async (t) => {
+  function chainOf(links) {
+    const $defs = { [`link${links}`]: { type: "array", items: { $ref: "#/$defs/link0" } } };
+    for (let link = 0; link < links; link++) {
+      $defs[`link${link}`] = { allOf: [{ $ref: `#/$defs/link${link + 1}` }], maxItems: 1 };
+    }
+    return { expect: { schema: { $ref: "#/$defs/link0", $defs } } };
+  }
+  const nested = (leaf) => `${"[".repeat(127)}${leaf}${"]".repeat(127)}`;
+
+  const { cases } = await run(t, [
+    echo(nested(""), chainOf(63)),
+    echo(nested("0"), chainOf(63)),
+    echo(nested(""), chainOf(64)),
+  ]);
+  assert.deepEqual(statuses(cases), ["passed", "failed", "failed"]);
+  assert.match(cases[1].message, /0 is not of type "array"/);
+  assert.match(cases[2].message, /chained over the limit of 128/);
+});
+
 test("of very many violations the first is reported", async (t) => {
   const { cases } = await run(t, [echo(numbers(100_000), { expect: { schema: { items: { type: "string" } } } })]);
   assert.equal(cases[0].message, 'the reply breaks the schema: at /0: 0 is not of type "string"');

@@ -1,15 +1,19 @@
 //! JSON Schemas, as servers and suites write them. Nothing that one refers to is ever fetched.
 
+mod chains;
 mod step_limit;
 
 use jsonschema::{Draft, ValidationError, ValidationOptions, Validator};
 use serde_json::Value;
 
+use self::chains::{MAX_CHAIN, has_long_chain};
 use self::step_limit::{MAX_STEPS, StepLimit};
 
 const MAX_VIOLATIONS: usize = 20;
 /// The message of a violation quotes the value, unless that makes it longer than this.
 const MAX_QUOTING_MESSAGE: usize = 16_000;
+/// Room for the longest chain of references at every level of the deepest value. Only what is used takes memory.
+const VALIDATOR_STACK: usize = 32 << 20;
 
 /// A validator, or what is wrong with the schema.
 pub(crate) fn compile(schema: &Value) -> Result<Validator, String> {
@@ -26,6 +30,19 @@ fn compile_with(schema: &Value, options: impl Fn() -> ValidationOptions<'static>
 
 /// The ways in which `value` breaks the schema. One that does not compile has none: that is reported by itself.
 pub(crate) fn violations(schema: &Value, value: &Value) -> Vec<String> {
+    if has_long_chain(schema) {
+        return vec![format!("it cannot be checked: references and unions are chained over the limit of {MAX_CHAIN}")];
+    }
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(VALIDATOR_STACK);
+        match thread.spawn_scoped(scope, || validate(schema, value)) {
+            Ok(validating) => validating.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(error) => vec![format!("it cannot be checked: {error}")],
+        }
+    })
+}
+
+fn validate(schema: &Value, value: &Value) -> Vec<String> {
     let Ok(validator) = compile(schema) else { return Vec::new() };
     if validator.is_valid(value) {
         return Vec::new();

@@ -142,9 +142,12 @@ fn malformations(kind: ListKind, reply: &Reply, tool: Option<&Value>) -> Vec<Str
         return vec![format!("the result has no list of `{key}`")];
     }
     let promised = tool.map(|tool| &tool["outputSchema"]).filter(|schema| schema.is_object());
-    // A schema that does not compile has failed a check of its own.
-    let Some(promised) = promised.filter(|promised| schema::compile(promised).is_ok()) else { return Vec::new() };
+    let Some(promised) = promised else { return Vec::new() };
     let Some(data) = reply.body().read("structuredContent") else {
+        // A schema that does not compile has failed a check of its own.
+        if schema::compile(promised).is_err() {
+            return Vec::new();
+        }
         return vec!["the tool has an `outputSchema`, but the result has no `structuredContent`".to_owned()];
     };
     let violations = schema::violations(promised, &data).into_iter();
