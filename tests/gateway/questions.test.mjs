@@ -85,7 +85,7 @@ test("a question that neither the caller nor a person can answer gets a clear er
   assert.deepEqual(able.asked, []);
 });
 
-test("with two clients' calls in flight on stdio, a form goes to the user and sampling is refused", async (t) => {
+test("with two clients' calls in flight on stdio, a first form goes to the user, and the next question to its caller", async (t) => {
   const { hub, alpha } = await gatewayTo(t, { alpha: [] });
   const events = await hub.events();
   const [waiter, caller] = [await hub.client({ name: "waiter" }), await hub.client({ name: "caller" })];
@@ -95,8 +95,9 @@ test("with two clients' calls in flight on stdio, a form goes to the user and sa
   const call = caller.json("alpha__ask", FORM);
   assert.equal((await answerInWindow(hub, events)).client, null);
   assert.deepEqual((await call).result, USERS_ANSWER);
-  assert.ok((await caller.json("alpha__ask", SAMPLING)).error);
-  assert.deepEqual([...waiter.asked, ...caller.asked], []);
+  assert.deepEqual(caller.asked, []);
+  assert.equal((await caller.json("alpha__ask", SAMPLING)).result.content.text, "caller");
+  assert.deepEqual(waiter.asked, []);
 });
 
 test("on HTTP a question comes on its call's stream, so it finds its caller among several", async (t) => {

@@ -53,6 +53,15 @@ pub trait Observer: Audience {
     /// The server's process has started.
     fn spawned(&self, _pid: u32) {}
 
+    /// Whether a notification that names no call may be taken to be about the only call in flight.
+    fn may_guess_call(&self) -> bool {
+        true
+    }
+
+    /// The server has put a question for a person or a model without saying which call it is for. `caller` is the
+    /// [id](crate::Caller::id) of the one who is taken to be meant.
+    fn asked_without_call(&self, _caller: Option<u64>) {}
+
     /// The server wrote a line that is not protocol.
     fn output(&self, _stream: Output, _line: &str) {}
 

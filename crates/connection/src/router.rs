@@ -248,6 +248,7 @@ impl Router {
             "notifications/progress" => params.get(meta::PROGRESS_TOKEN).cloned(),
             _ => params.object("_meta").and_then(|mut meta| meta.remove(meta::SUBSCRIPTION_ID)),
         };
+        let may_guess = tag.is_none() && related.is_none() && self.observer.may_guess_call();
         let mut table = self.table.lock();
         let pending = match (tag, method.as_str()) {
             (Some(tag), _) => match salvage::leading_number(tag.as_bytes()).and_then(|id| table.pending.get(&id)) {
@@ -261,6 +262,7 @@ impl Router {
             (None, method) if method.ends_with("/list_changed") || method.ends_with("/updated") => None,
             // A cancelled call's stream has no reader left.
             (None, _) if related.is_some_and(|id| !table.pending.contains_key(&id)) => return,
+            (None, _) if related.is_none() && !may_guess => None,
             (None, _) => table.call_behind(related),
         };
         match pending {
@@ -286,6 +288,9 @@ impl Router {
         table.questions.insert(id.clone(), Asked { owner, _waiting: withdrawn.clone().drop_guard() });
         drop(table);
 
+        if related.is_none() && matches!(method.as_str(), "elicitation/create" | "sampling/createMessage") {
+            self.observer.asked_without_call(owner);
+        }
         let unanswered = nobody_answers(&method);
         let (answer, answered) = oneshot::channel();
         let question = Question { method, params, answer };

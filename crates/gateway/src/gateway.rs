@@ -127,9 +127,13 @@ async fn pass_on(mut notices: Receiver<Notice>, gateway: Weak<Gateway>) {
                 Ok(Notice::ListChanged { server, listeners, kind }) => {
                     changed.insert((kind, Some(server), listeners));
                 }
-                Ok(Notice::Notification { server, private_to, notification }) => {
-                    let hearing = sessions.iter().filter(|(sight, _)| sight.has_server(&server));
-                    hearing.for_each(|(_, session)| session.hear(&server, private_to, &notification));
+                Ok(Notice::Notification { server, private_to, only_for, notification }) => {
+                    for (sight, session) in &sessions {
+                        let is_theirs = only_for.as_ref().is_none_or(|client| client == session.client.origin());
+                        if is_theirs && sight.has_server(&server) {
+                            session.hear(&server, private_to, &notification);
+                        }
+                    }
                 }
                 Err(TryRecvError::Lagged(_)) => {
                     changed.extend(ListKind::ANNOUNCED.map(|kind| (kind, None, Listeners::All)))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use patchbay_config::{Code, Diagnosis};
-use patchbay_connection::wire::{LogLevel, Notification, Object, Outcome, Raw};
+use patchbay_connection::wire::{LogLevel, Notification, Object, Outcome, Raw, loose_spelling};
 use patchbay_connection::{Audience, Caller, ListKind, Nobody, Question, Unanswered};
 
 use crate::client::{Client, Origin};
@@ -38,6 +38,16 @@ impl<'a> Call<'a> {
         static NONE: Raw = Raw::EMPTY_OBJECT;
         Self { client, audience: &Nobody, capabilities: &NONE, log_level: None, retries_itself: false, program: 0 }
     }
+
+    /// What a connection tells this caller from others by.
+    fn caller_id(&self) -> u64 {
+        self.client.id << 32 | u64::from(self.program)
+    }
+
+    /// The id of the client behind a [`Call::caller_id`].
+    pub(crate) fn client_in(caller_id: u64) -> u64 {
+        caller_id >> 32
+    }
 }
 
 impl MCPServerManager {
@@ -48,13 +58,14 @@ impl MCPServerManager {
         &self,
         server: &str,
         method: &str,
-        params: Object,
+        mut params: Object,
         call: Call<'_>,
     ) -> Result<Outcome, Diagnosis> {
         if method != "tools/call" {
+            params.drop_repeats("taskId");
             return self.relay(&self.server_for(server, call.client)?, method, params, call, None).await;
         }
-        let (server, mut params) = (self.server(server)?, params);
+        let server = self.server(server)?;
         // Of two keys of one name, the server must read the one that is checked, shown and recorded here.
         params.drop_repeats("name");
         params.drop_repeats("arguments");
@@ -95,10 +106,10 @@ impl MCPServerManager {
     /// Passes a client's notification to the copy that serves it, if that runs.
     pub async fn notify(&self, server: &str, notification: Notification, client: &Client) -> Result<(), Diagnosis> {
         let server = self.server_for(server, client)?;
+        let instances = server.instances();
         let is_shared = server.definition.load().has_one_copy();
-        let mut instances = server.instances().into_iter();
-        let instance =
-            instances.find(|instance| if is_shared { !instance.is_private() } else { client.uses(instance.id) });
+        let own = instances.iter().find(|instance| client.uses(instance.id));
+        let instance = own.or_else(|| instances.iter().find(|instance| is_shared && !instance.is_private()));
         match instance.and_then(|instance| instance.connection()) {
             Some(connection) => connection.link().notify(notification).await,
             None => Ok(()),
@@ -168,13 +179,22 @@ impl MCPServerManager {
                 }
             }
             // Only now is it known what the server lists: this call may be the one that has started it.
-            if let Some(tool) = tool.filter(|_| !call.client.origin.is_user() && server.holds_changes()) {
-                Box::pin(server.freshen(ListKind::Tools)).await;
-                server.check_not_held(tool)?;
+            if let Some(tool) = tool
+                && !call.client.origin.is_user()
+            {
+                server.check_spelling(&lease.instance, tool)?;
+                if server.holds_changes() {
+                    Box::pin(server.freshen(ListKind::Tools)).await;
+                    server.check_not_held(tool)?;
+                }
             }
+            if let Err(refusal) = server.check_task_request(&lease.instance, method, &params, &call.client.origin) {
+                return Ok(Err(refusal));
+            }
+            lease.instance.usage.lock().served.add(&call.client.origin);
             let audience = CallAudience { server, instance: &lease.instance, call, is_modern };
             let Call { client, capabilities, log_level, retries_itself, .. } = call;
-            let id = Some(client.id << 32 | u64::from(call.program));
+            let id = Some(call.caller_id());
             let caller = Caller { id, audience: &audience, capabilities, log_level, retries_itself, patience };
             let answered = tokio::select! {
                 biased;
@@ -182,14 +202,32 @@ impl MCPServerManager {
                 () = lease.instance.stopped.notified() => return Err(server.stopped_by_user()),
             };
             match answered {
-                Ok(outcome) => {
+                Ok(mut outcome) => {
                     lease.instance.usage.lock().has_served = true;
+                    if let Ok(result) = &mut outcome {
+                        server.sort_out_tasks(&lease.instance, method, result, &client.origin);
+                    }
                     return Ok(outcome);
                 }
                 Err(Unanswered::Unread(_)) if may_resend => may_resend = false,
                 Err(unanswered) => return Err(server.shared.mask_diagnosis(unanswered.into())),
             }
         }
+    }
+}
+
+impl Server {
+    /// Refuses a name that is not listed, but that a lenient server could take for one that is. The user's rules about
+    /// that tool would not have been applied to it.
+    fn check_spelling(&self, instance: &Instance, tool: &str) -> Result<(), Diagnosis> {
+        let Some(catalog) = self.catalog_of(instance).filter(|catalog| catalog.tool(tool).is_none()) else {
+            return Ok(());
+        };
+        let loose = loose_spelling(tool);
+        if catalog.tools.iter().any(|listed| loose_spelling(listed.name()) == loose) {
+            return Err(Diagnosis::new(Code::Usage, format!("Unknown tool: {tool}")));
+        }
+        Ok(())
     }
 }
 
@@ -224,6 +262,10 @@ impl Audience for CallAudience<'_> {
 
     fn question(&self, question: Question) {
         let Call { client, audience, capabilities, retries_itself, .. } = self.call;
+        let task_owner = self.server.owner_of_related_task(self.instance, &question.method, &question.params);
+        if let Some(owner) = task_owner.filter(|owner| *owner != client.origin) {
+            return self.server.ask_user(question, Some(&owner));
+        }
         let is_for_caller = !client.origin.is_user() && can_answer(capabilities, &question).unwrap_or(!retries_itself);
         if question.method != "roots/list" {
             return if is_for_caller {

@@ -36,6 +36,9 @@ pub struct Catalog {
     /// Whether it asks for roots once it has started, if that has been seen.
     #[serde(default)]
     pub(crate) asks_for_roots: Option<bool>,
+    /// Whether it has asked a question without saying for which call.
+    #[serde(default)]
+    pub(crate) asks_questions: bool,
 }
 
 /// The lists of a copy that is not shared, which may differ from those of any other.
@@ -76,6 +79,7 @@ impl Catalog {
             listed_at_ms: now_ms(),
             sources: Vec::new(),
             asks_for_roots: None,
+            asks_questions: false,
         }
     }
 

@@ -18,7 +18,7 @@ use crate::variables::{digest, digest_of_variables};
 /// The default key is that of the common copy: everyone's if the server is shared, and otherwise the window's.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Key {
-    /// The one client that it is for, under `scope: "session"`.
+    /// The one client that it is for, under `scope: "session"` or if the server asks questions.
     pub(crate) session: Option<u64>,
     /// Where it runs, unless its entry has a `cwd`.
     pub(crate) folder: Option<PathBuf>,
@@ -28,6 +28,13 @@ pub(crate) struct Key {
     variables: Option<String>,
     /// The client's capabilities, in canonical form.
     capabilities: Option<String>,
+}
+
+impl Key {
+    /// Whether the two are equal, or this one differs only in being for a single client.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        *self == Self { session: other.session.or(self.session), ..other.clone() }
+    }
 }
 
 /// All that a copy takes from the client that it is started for. The default takes nothing.

@@ -89,7 +89,9 @@ impl Server {
         let known_roots = client.known_roots();
         let is_for_this =
             |attachment: &Attachment| attachment.server == self.name && attachment.capabilities == *capabilities;
-        let is_usable = |instance: &Instance| !instance.is_retired() && roots.is_none_or(|it| instance.roots.are(it));
+        let is_usable = |instance: &Instance| {
+            !instance.is_retired() && self.admits(instance, client) && roots.is_none_or(|it| instance.roots.are(it))
+        };
 
         let mut attachments = client.attachments.lock();
         let current = attachments.iter_mut().find(|it| is_for_this(it) && is_usable(it.instance()));
@@ -98,9 +100,10 @@ impl Server {
         {
             return Ok(current.instance().clone());
         }
-        let context = CopyContext::of(&self.name, &definition, client, capabilities)?;
+        let mut context = CopyContext::of(&self.name, &definition, client, capabilities)?;
         if let Some(current) = current
-            && current.instance().context.key == context.key
+            && current.instance().context.key.is_like(&context.key)
+            && current.instance().context.suits(&definition)
             && self.instances().iter().any(|own| own.id == current.instance().id)
         {
             current.definition = definition.clone();
@@ -108,8 +111,15 @@ impl Server {
             return Ok(current.instance().clone());
         }
 
+        if self.needs_copy_per_client() && !client.origin.is_user() {
+            context.key.session = Some(client.id);
+        }
         let attached = self.lease(context, roots, Claim::Attached(Arc::downgrade(client)));
         let instance = attached.instance.clone();
+        if definition.has_one_copy() && instance.own_lists.load().catalog.is_none() {
+            // Every copy of such a server is started alike, so the client's lists stay as they were.
+            instance.set_own_lists(self.catalog());
+        }
         attachments.retain(|other| !is_for_this(other) && !other.instance().is_retired());
         let is_of_server = |other: &Attachment| other.server == self.name;
         if attachments.iter().filter(|other| is_of_server(other)).count() >= MAX_COPIES_PER_CLIENT

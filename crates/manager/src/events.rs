@@ -62,6 +62,8 @@ pub enum Notice {
         server: Arc<str>,
         /// Its copy, if that is not the one which all clients share. See [`Client::uses`](crate::Client::uses).
         private_to: Option<u64>,
+        /// The one client that it can be about, unless it is about none.
+        only_for: Option<Origin>,
         /// What it sent.
         notification: Notification,
     },

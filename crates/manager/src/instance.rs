@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use arc_swap::ArcSwap;
 use parking_lot::Mutex;
@@ -11,6 +11,7 @@ use patchbay_connection::{Connection, Greeting};
 use tokio::sync::{Notify, mpsc, oneshot, watch};
 use tokio::time::Instant;
 
+use crate::apart::Served;
 use crate::catalog::{Catalog, OwnLists};
 use crate::client::Client;
 use crate::context::CopyContext;
@@ -40,6 +41,8 @@ pub(crate) struct Instance {
     pub(crate) id: u64,
     pub(crate) context: CopyContext,
     pub(crate) roots: CopyRoots,
+    /// The one client that may go on using it, once its server has turned out to need a copy for each.
+    pub(crate) keeper: OnceLock<u64>,
     /// What the server said of itself, from its handshake until it is stopped.
     pub(crate) greeting: watch::Sender<Option<Greeting>>,
     pub(crate) usage: Mutex<Usage>,
@@ -61,6 +64,7 @@ pub(crate) struct Usage {
     pub(crate) attached: Vec<Weak<Client>>,
     /// Those of them that have called it.
     pub(crate) callers: Vec<Weak<Client>>,
+    pub(crate) served: Served,
     /// How many have ever been attached.
     pub(crate) clients_so_far: usize,
     /// Whether one has come that has yet to ask for the lists.
@@ -101,6 +105,7 @@ impl Instance {
             calls: 0,
             attached: Vec::new(),
             callers: Vec::new(),
+            served: Served::Nobody,
             clients_so_far: 0,
             has_new_client: false,
             subscriptions: HashMap::new(),
@@ -116,6 +121,7 @@ impl Instance {
             id,
             context,
             roots: CopyRoots::default(),
+            keeper: OnceLock::new(),
             greeting: watch::Sender::new(None),
             usage,
             view: Mutex::new(View::new(State::Idle)),

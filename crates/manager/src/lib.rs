@@ -3,6 +3,7 @@
 //! A server is a definition with its catalog and log. Each running copy of it is an instance, driven by one
 //! supervisor task. Every call, whoever makes it, goes through [`MCPServerManager::request`].
 
+mod apart;
 mod approvals;
 mod cache;
 mod calls;
@@ -34,6 +35,7 @@ mod sources;
 mod status;
 mod subscription;
 mod supervisor;
+mod tasks;
 mod temporary;
 mod variables;
 

@@ -9,6 +9,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::blocking;
 use crate::calls::Call;
+use crate::client::Client;
 use crate::events::now_ms;
 use crate::instance::{Claim, Instance, Lease};
 use crate::roots;
@@ -39,7 +40,7 @@ impl Server {
             }
             return Ok(greeting);
         }
-        let instance = if self.definition.load().has_one_copy() { None } else { self.attach(call, None).ok() };
+        let instance = if self.shares_common_copy_with(call.client) { None } else { self.attach(call, None).ok() };
         let Some(instance) = instance.filter(|instance| instance.is_private()) else {
             self.list_common_copy(limit).await?;
             return Ok(self.catalog().map(|catalog| catalog.greeting.clone()));
@@ -60,12 +61,16 @@ impl Server {
     /// With no `limit` this waits as long as the server may take to start. With one, it returns that long after the
     /// start began, and the lists are announced when they come.
     pub async fn prepare_lists(self: &Arc<Self>, call: Call<'_>, limit: Option<Duration>) -> Result<(), Diagnosis> {
-        let instance = if self.definition.load().has_one_copy() { None } else { self.copy_for(call).await.ok() };
+        let instance = if self.shares_common_copy_with(call.client) { None } else { self.copy_for(call).await.ok() };
         match instance {
             Some(instance) if instance.is_private() => self.list_private_copy(&instance, limit).await,
             // A client with no folder may still see what a `project` server offers. Its call tells it what is missing.
             _ => self.list_common_copy(limit).await,
         }
+    }
+
+    fn shares_common_copy_with(&self, client: &Client) -> bool {
+        self.definition.load().has_one_copy() && !(self.needs_copy_per_client() && client.has_own_copy_of(&self.name))
     }
 
     /// Whether only the client's roots can tell which project it is in.

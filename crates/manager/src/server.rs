@@ -20,6 +20,7 @@ use crate::instance::{Command, Instance, Lease, View};
 use crate::log::{Log, LogLine, LogSource};
 use crate::manager::Shared;
 use crate::status::{ServerStatus, State};
+use crate::tasks::TaskOwners;
 
 /// Of a notification that is shown to the user.
 const MAX_SHOWN: usize = 16 << 10;
@@ -33,6 +34,7 @@ pub struct Server {
     pub(crate) catalog: ArcSwapOption<Catalog>,
     pub(crate) review: Review,
     pub(crate) tap: Tap,
+    pub(crate) task_owners: TaskOwners,
     pub(crate) stopped: AtomicBool,
     /// The most detailed level that any client has asked for.
     pub(crate) log_level: Mutex<Option<LogLevel>>,
@@ -56,6 +58,7 @@ impl Server {
             catalog: ArcSwapOption::empty(),
             review: Review::default(),
             tap: Tap::default(),
+            task_owners: TaskOwners::default(),
             stopped: AtomicBool::new(false),
             log_level: Mutex::default(),
             instances: Mutex::default(),
@@ -155,6 +158,7 @@ impl Server {
             temporary: self.temporary,
             scope: definition.settings.scope,
             environment: definition.settings.environment,
+            asks_questions: self.needs_copy_per_client(),
             instances,
             since_ms: view.since_ms,
             retry_at_ms: view.retry_at_ms,

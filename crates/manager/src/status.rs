@@ -78,6 +78,8 @@ pub struct ServerStatus {
     pub scope: Scope,
     /// Whose variables it gets.
     pub environment: BaseEnvironment,
+    /// Whether each client gets a copy whatever its scope, because it asks questions without saying for whom.
+    pub asks_questions: bool,
     /// How many copies run.
     pub instances: usize,
     /// When it entered its state.

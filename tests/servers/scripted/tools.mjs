@@ -87,6 +87,14 @@ const tools = {
     input: { text: string },
     run: ({ text }) => new Promise((resolve) => process.stderr.write(`${text}\n`, () => resolve("written"))),
   },
+  log_later: {
+    about: "Returns at once, and logs `text` when the test opens `gate`.",
+    input: { text: string, gate: string },
+    run({ text, gate }, _, server) {
+      server.pass(gate).then(() => server.announce("notifications/message", { level: "info", data: text }));
+      return "later";
+    },
+  },
   notify: {
     about: "Sends any notification.",
     input: { method: string, params: object },

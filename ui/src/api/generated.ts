@@ -588,6 +588,8 @@ temporary: boolean,
 scope: Scope,
 /** Whose variables it gets. */
 environment: BaseEnvironment,
+/** Whether each client gets a copy whatever its scope, because it asks questions without saying for whom. */
+asks_questions: boolean,
 /** How many copies run. */
 instances: number,
 /** When it entered its state. */

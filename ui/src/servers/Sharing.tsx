@@ -15,7 +15,7 @@ type Props = {
 /** Which copies of a server run, for whom, and what one for all would save. */
 export function Sharing({ server, onShare }: Props) {
   const copies = useCopies(server);
-  const saving = memorySavedBySharing(copies);
+  const saving = server.asks_questions ? 0 : memorySavedBySharing(copies);
   return (
     <Section title="Running copies" note={whoShares(server)}>
       <div className="card">

@@ -90,7 +90,7 @@ function Editor({ server, saved }: { server: ServerStatus; saved: string }) {
             ))}
           </Warning>
         )}
-        {(server.scope !== "shared" || server.environment === "client") && (
+        {(server.scope !== "shared" || server.environment === "client" || server.asks_questions) && (
           <Sharing
             server={server}
             onShare={() => edit({ text: withFields(entry, { scope: undefined, environment: undefined }) })}

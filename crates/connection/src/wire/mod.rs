@@ -25,3 +25,9 @@ pub fn random_hex<const BYTES: usize>() -> String {
     getrandom::fill(&mut bytes).expect("the system has a source of randomness");
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
+
+/// A name as the most lenient reader takes it: in lower case, and with nothing but its letters and digits.
+pub fn loose_spelling(name: &str) -> String {
+    // Going through upper case makes `ſ` an `s`, as it is to Go's reader of JSON.
+    name.to_uppercase().to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect()
+}

@@ -17,7 +17,7 @@ use super::respond::{Answering, Refusal, json, refuse};
 use super::text_of;
 use crate::gateway::Gateway;
 use crate::mailbox::Mailbox;
-use crate::relay::{Terms, id_in, too_large};
+use crate::relay::{Terms, id_in, resembles_checked_request, too_large};
 use crate::session::Route;
 use crate::tokens::Identity;
 
@@ -64,6 +64,9 @@ impl Gateway {
                     _ => self.post_in_session(head, request, &identity, &route)?,
                 };
                 return Ok(answering.respond(own_head).await);
+            }
+            Message::Notification(notification) if resembles_checked_request(&notification.method) => {
+                return Err(refuse(StatusCode::BAD_REQUEST, "that is a request, and needs an `id`"));
             }
             Message::Notification(notification) if is_sessionless => {
                 self.standing_session(identity, route).inspect(|session| self.notice(session, notification));

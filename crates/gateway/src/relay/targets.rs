@@ -74,6 +74,9 @@ impl Relay {
                 params.set("ref", reference.to_raw());
                 target.server
             }
+            (Route::Merged, "tasks/get" | "tasks/result" | "tasks/cancel" | "tasks/update") => {
+                self.server_of_task(&text(&params, "taskId")?)?
+            }
             (Route::Merged, _) => return Err(no_such_method(method)),
         };
         self.send(&server, method, params, call).await
@@ -95,6 +98,16 @@ impl Relay {
             }
         };
         Some(Err(invalid_params(reason)))
+    }
+
+    fn server_of_task(&self, task: &str) -> Result<Arc<str>, Object> {
+        let mut servers = self.servers();
+        servers.retain(|server| server.has_task(task, self.session.client.origin()));
+        match servers.as_slice() {
+            [server] => Ok(server.name().clone()),
+            [] => Err(invalid_params("there is no such task")),
+            _ => Err(invalid_params("several servers have a task of that id: ask for it at /mcp/SERVER")),
+        }
     }
 
     fn offers(&self, server: &str, capability: &str) -> bool {

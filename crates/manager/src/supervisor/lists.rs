@@ -134,7 +134,11 @@ impl Server {
 
     /// Makes `catalog` the one that the user sees, and every client without a copy of its own.
     fn share(&self, catalog: Catalog, announced: &[ListKind]) -> bool {
-        let catalog = Arc::new(Catalog { asks_for_roots: self.asks_for_roots(), ..catalog });
+        let catalog = Arc::new(Catalog {
+            asks_for_roots: self.asks_for_roots(),
+            asks_questions: self.needs_copy_per_client(),
+            ..catalog
+        });
         let before = self.catalog.swap(Some(catalog.clone()));
         let differing = differences(before.as_deref(), &catalog);
         let changed = to_announce(&differing, announced);
@@ -145,6 +149,17 @@ impl Server {
         self.announce();
         self.cache_lists(None, catalog);
         !differing.is_empty()
+    }
+
+    /// Notes something that the server has been seen to do. That is kept with its lists, for later runs.
+    pub(crate) fn remember_habit(&self, note: impl FnOnce(&mut Catalog)) {
+        let Some(catalog) = self.catalog() else { return };
+        let mut catalog = Arc::unwrap_or_clone(catalog);
+        note(&mut catalog);
+        let catalog = Arc::new(catalog);
+        self.catalog.store(Some(catalog.clone()));
+        self.cache_lists(None, catalog);
+        self.announce();
     }
 
     /// Lists a connection that is no copy's, such as the doctor's, if the server has never been listed.
@@ -165,7 +180,7 @@ impl Server {
     }
 
     /// Writes lists to the cache in the background: those of one context, or else the latest.
-    pub(super) fn cache_lists(&self, context: Option<String>, catalog: Arc<Catalog>) {
+    fn cache_lists(&self, context: Option<String>, catalog: Arc<Catalog>) {
         let Some(cache) = self.shared.cache.clone().filter(|_| !self.temporary) else { return };
         let fingerprint = self.definition.load().fingerprint.clone();
         let masker = self.shared.masker.clone();

@@ -5,6 +5,8 @@ use std::sync::{Arc, Weak};
 use patchbay_connection::wire::Notification;
 use patchbay_connection::{Audience, Direction, ListKind, Observer, Output, Question};
 
+use crate::apart::Served;
+use crate::calls::Call;
 use crate::events::Notice;
 use crate::instance::Instance;
 use crate::log::LogSource;
@@ -27,8 +29,18 @@ impl Audience for InstanceObserver {
             // Clients hear of it once the new list is here.
             changed.for_each(|kind| instance.staleness.mark(kind, true));
         } else if !server.temporary {
-            let (name, private_to) = (server.name.clone(), instance.private_id());
-            let _ = server.shared.notices.send(Notice::Notification { server: name, private_to, notification });
+            let Notification { method, params } = &notification;
+            let served = instance.usage.lock().served.clone();
+            let only_for = match (server.owner_of_related_task(&instance, method, params), served) {
+                // It goes to those who have subscribed to that resource.
+                _ if method == "notifications/resources/updated" => None,
+                (Some(owner), _) | (None, Served::One(owner)) => Some(owner),
+                (None, Served::Nobody) => None,
+                (None, Served::Several) => return,
+            };
+            let private_to = instance.private_id();
+            let notice = Notice::Notification { server: server.name.clone(), private_to, only_for, notification };
+            let _ = server.shared.notices.send(notice);
         }
     }
 
@@ -56,6 +68,16 @@ impl Observer for InstanceObserver {
         if let Some(instance) = self.instance.upgrade() {
             instance.view.lock().pid = Some(pid);
             self.server.announce();
+        }
+    }
+
+    fn may_guess_call(&self) -> bool {
+        self.instance.upgrade().is_some_and(|instance| instance.usage.lock().served != Served::Several)
+    }
+
+    fn asked_without_call(&self, caller: Option<u64>) {
+        if let Some(instance) = self.instance.upgrade() {
+            self.server.note_question(&instance, caller.map(Call::client_in));
         }
     }
 

@@ -1,13 +1,11 @@
 //! Holds a copy's calls back until its server has asked for its roots and taken them up.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use patchbay_connection::Connection;
 use patchbay_connection::wire::{Notification, Object};
 use tokio::time::{sleep, timeout};
 
-use crate::catalog::Catalog;
 use crate::instance::Instance;
 use crate::server::Server;
 
@@ -70,12 +68,8 @@ impl Server {
     }
 
     fn remember_whether_it_asks(&self, asks: bool) {
-        if let Some(catalog) = self.catalog()
-            && catalog.asks_for_roots != Some(asks)
-        {
-            let catalog = Arc::new(Catalog { asks_for_roots: Some(asks), ..Catalog::clone(&catalog) });
-            self.catalog.store(Some(catalog.clone()));
-            self.cache_lists(None, catalog);
+        if self.asks_for_roots() != Some(asks) {
+            self.remember_habit(|catalog| catalog.asks_for_roots = Some(asks));
         }
     }
 }

@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::lists;
 use super::observer::InstanceObserver;
+use crate::apart::Served;
 use crate::instance::Instance;
 use crate::log::LogSource;
 use crate::server::Server;
@@ -32,6 +33,8 @@ pub(super) async fn open(
     let (launch, sources) = give_up.run_until_cancelled(resolving).await.ok_or_else(|| server.stopped_by_user())??;
 
     instance.roots.expect_new_process();
+    instance.usage.lock().served = Served::Nobody;
+    server.forget_tasks_of(&instance);
     let options = Options {
         capabilities: instance.context.capabilities(),
         remembered: server.catalog().map(|catalog| catalog.greeting.best_revision),

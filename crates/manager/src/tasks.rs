@@ -1,0 +1,104 @@
+//! Whose task is whose. A server sees one client in Patchbay, and would give any task to anyone who asks.
+
+use indexmap::IndexMap;
+use parking_lot::Mutex;
+use patchbay_connection::wire::{Object, Raw, code, error};
+
+use crate::client::Origin;
+use crate::instance::Instance;
+use crate::server::Server;
+
+/// For each server. The oldest are forgotten first.
+const MAX_TASKS: usize = 10_000;
+/// A task with a longer id is not remembered.
+const MAX_ID_BYTES: usize = 1024;
+const RELATED_TASK: &str = "io.modelcontextprotocol/related-task";
+
+/// Who began each task, by the id of its copy and its own id.
+#[derive(Default)]
+pub(crate) struct TaskOwners(Mutex<IndexMap<(u64, String), Origin>>);
+
+impl Server {
+    /// Whether that client has begun a task of that id on this server.
+    pub fn has_task(&self, task: &str, client: &Origin) -> bool {
+        self.task_owners.0.lock().iter().any(|((_, id), owner)| id == task && owner == client)
+    }
+
+    fn owner_of_task(&self, instance: &Instance, task: &str) -> Option<Origin> {
+        let owners = self.task_owners.0.lock();
+        if let Some(owner) = owners.get(&(instance.id, task.to_owned())) {
+            return Some(owner.clone());
+        }
+        // A remote server may keep a task from one session to the next.
+        if !self.definition.load().is_remote() {
+            return None;
+        }
+        owners.iter().rfind(|((_, id), _)| id == task).map(|(_, owner)| owner.clone())
+    }
+
+    /// Who began the task that a server's notification or question is about, if it is about one.
+    pub(crate) fn owner_of_related_task(&self, instance: &Instance, method: &str, params: &Object) -> Option<Origin> {
+        let task: String = if method.starts_with("notifications/tasks") {
+            params.read("taskId")?
+        } else {
+            params.object("_meta")?.object(RELATED_TASK)?.read("taskId")?
+        };
+        self.owner_of_task(instance, &task)
+    }
+
+    /// Refuses a client's request about a task that is not its own, as if there were no such task.
+    pub(crate) fn check_task_request(
+        &self,
+        instance: &Instance,
+        method: &str,
+        params: &Object,
+        caller: &Origin,
+    ) -> Result<(), Object> {
+        if caller.is_user() || !method.starts_with("tasks/") || method == "tasks/list" {
+            return Ok(());
+        }
+        let task = params.text("taskId").unwrap_or_default();
+        match self.owner_of_task(instance, &task) {
+            Some(owner) if owner == *caller => Ok(()),
+            // It may be from before the hub started, and the client could have fetched it without Patchbay.
+            None if self.is_linked() && self.definition.load().is_remote() => Ok(()),
+            Some(_) | None => Err(error(code::INVALID_PARAMS, "there is no such task")),
+        }
+    }
+
+    /// Notes a task that a result begins, and takes other clients' tasks out of a list.
+    pub(crate) fn sort_out_tasks(&self, instance: &Instance, method: &str, result: &mut Object, caller: &Origin) {
+        if method == "tasks/list" && !caller.is_user() {
+            let mut tasks = result.get("tasks").and_then(Raw::items).unwrap_or_default();
+            tasks.retain(|task| {
+                let id = task.object().and_then(|task| task.read::<String>("taskId"));
+                id.is_some_and(|id| self.owner_of_task(instance, &id).as_ref() == Some(caller))
+            });
+            result.set("tasks", Raw::array(&tasks));
+            result.drop_repeats("tasks");
+        } else if !method.starts_with("tasks/")
+            && let Some(task) = task_begun_by(result).filter(|task| task.len() <= MAX_ID_BYTES)
+        {
+            let mut owners = self.task_owners.0.lock();
+            if owners.len() >= MAX_TASKS {
+                owners.shift_remove_index(0);
+            }
+            owners.insert((instance.id, task), caller.clone());
+        }
+    }
+
+    /// A new process may use the old one's ids again.
+    pub(crate) fn forget_tasks_of(&self, instance: &Instance) {
+        if !self.definition.load().is_remote() {
+            self.task_owners.0.lock().retain(|(copy, _), _| *copy != instance.id);
+        }
+    }
+}
+
+/// Revision 2025-11-25 gives a new task as a member of the result, and 2026-07-28 as the result itself.
+fn task_begun_by(result: &Object) -> Option<String> {
+    if result.text("resultType").is_some_and(|kind| kind == "task") {
+        return result.read("taskId");
+    }
+    result.object("task")?.read("taskId")
+}
