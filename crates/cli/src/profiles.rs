@@ -22,7 +22,7 @@ pub enum Profile {
         /// Only these tools. A name may end in *
         #[arg(long, value_name = "TOOL", value_delimiter = ',')]
         only: Option<Vec<String>>,
-        /// All but these tools
+        /// Hide these tools, as well as any that it hides already
         #[arg(long, value_name = "TOOL", value_delimiter = ',')]
         except: Vec<String>,
     },
@@ -46,7 +46,9 @@ impl Profile {
                     format!("Made `{profile}`. Give it to a client with `patchbay profile assign {profile} CLIENT`.")
                 }
                 Self::Add { profile, server, only, except } => {
-                    let tools = ToolChoice { enabled_tools: only, disabled_tools: except, own_entry: false };
+                    let mut tools = current_choice(api, &profile, &server).await?;
+                    tools.enabled_tools = only.or(tools.enabled_tools);
+                    tools.narrow(&ToolChoice { disabled_tools: except, ..ToolChoice::default() });
                     let done = format!("`{profile}` has {}.", describe(&server, &tools));
                     let (name, chosen) = (server.clone(), Some(tools.clone()));
                     api.send(requests::ChangeProfile { name: profile, server, tools: chosen }).await?;
@@ -79,6 +81,12 @@ impl Profile {
         })
         .await
     }
+}
+
+async fn current_choice(api: &Api, profile: &str, server: &str) -> Outcome<ToolChoice> {
+    let profiles = api.send(requests::ListProfiles {}).await?;
+    let found = profiles.iter().find(|info| info.name == profile);
+    Ok(found.and_then(|info| info.profile.servers.get(server)).cloned().unwrap_or_default())
 }
 
 /// A misspelt `--except` would show what it was meant to hide. A server that was never listed is not started for this.

@@ -25,6 +25,15 @@ pub async fn status(home: Home, json: bool) -> Outcome {
         } else {
             table_of(&servers).print()?;
         }
+        for server in &servers {
+            for slip in &server.unmatched_rules {
+                output::warning(format_args!("`{}`: {slip}", server.name));
+            }
+            if server.changed_tools > 0 {
+                let (name, count) = (&server.name, output::count(server.changed_tools, "changed tool"));
+                output::warning(format_args!("`{name}` has {count}: see `patchbay approve {name} --dry-run`"));
+            }
+        }
         if is_running && !json {
             output::note(format_args!("\nThe gateway is at http://127.0.0.1:{}/mcp", hub.port));
         }

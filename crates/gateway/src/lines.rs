@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use patchbay_config::Dialect;
 use patchbay_connection::Variables;
 use patchbay_connection::wire::{Line, Lines, MAX_MESSAGE, Message, Notification, Object, Raw, split_batch};
 use serde::{Deserialize, Serialize};
@@ -51,6 +52,10 @@ impl Gateway {
         let (_in_use, _end_with_the_stream) = (session.in_use(), session.ended.clone().drop_guard());
         if let Some(folder) = bridge.folder {
             session.client.set_folder(folder);
+        }
+        // These two pass on only the keys that an entry names, and a merged entry names those of all its servers.
+        if session.route == Route::Merged && matches!(bridge.client.parse(), Ok(Dialect::Codex | Dialect::Gemini)) {
+            session.client.note_pooled_variables();
         }
         let (mut reader, mut writer) = tokio::io::split(stream);
         let mailbox = &session.peer.mailbox;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use arc_swap::ArcSwapOption;
@@ -53,6 +53,7 @@ pub struct Client {
     /// The folder of its `patchbay connect`, or of the user's terminal.
     pub(crate) started_in: OnceLock<PathBuf>,
     variables: OnceLock<Arc<Variables>>,
+    has_pooled_variables: AtomicBool,
     roots: ArcSwapOption<Roots>,
 }
 
@@ -67,6 +68,7 @@ impl Client {
             attachments: Mutex::default(),
             started_in: OnceLock::new(),
             variables: OnceLock::new(),
+            has_pooled_variables: AtomicBool::new(false),
             roots: ArcSwapOption::empty(),
         })
     }
@@ -112,6 +114,15 @@ impl Client {
     /// Gives it the variables for its servers of `environment: "client"`. Only the first time counts.
     pub fn set_variables(&self, variables: Variables) {
         let _ = self.variables.set(Arc::new(variables));
+    }
+
+    /// Says that its variables hold the keys of several servers, which it would itself have given to one each.
+    pub fn note_pooled_variables(&self) {
+        self.has_pooled_variables.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn has_pooled_variables(&self) -> bool {
+        self.has_pooled_variables.load(Ordering::Relaxed)
     }
 
     pub(crate) fn variables(&self) -> Option<Arc<Variables>> {

@@ -47,6 +47,8 @@ pub(crate) struct CopyContext {
     pub(crate) client_capabilities: Option<Raw>,
     /// Whether the server is told that it may ask for roots.
     pub(crate) offers_roots: bool,
+    /// Whether its client has gathered the variables of several servers in one `connect`.
+    has_pooled_variables: bool,
     scope: Scope,
     environment: BaseEnvironment,
 }
@@ -76,6 +78,7 @@ impl CopyContext {
         if is_linked && let Some(variables) = client.variables() {
             context.key.variables = Some(digest_of_variables(&variables, definition));
             context.variables = Some(variables);
+            context.has_pooled_variables = client.has_pooled_variables();
         }
         if is_user {
             context.offers_roots = context.key.folder.is_some();
@@ -112,6 +115,11 @@ impl CopyContext {
     /// Whether it stands in for a server that an AI client would start, and end, by itself.
     pub(crate) fn is_for_linked_client(&self) -> bool {
         self.environment == BaseEnvironment::Client && self.client_capabilities.is_some()
+    }
+
+    /// Whether it gets even the keys that other servers name, as it would if its client ran it.
+    pub(crate) fn inherits_every_key(&self) -> bool {
+        self.variables.is_some() && !self.has_pooled_variables
     }
 
     /// Whether a server with this definition can still have such a copy.

@@ -2,6 +2,8 @@
 
 use patchbay_config::{BaseEnvironment, Diagnosis, MCPServerConfigV2, Scope, Settings};
 
+use crate::rule_slips::settings_with_own_tool_names;
+
 #[derive(Clone, PartialEq)]
 pub(crate) struct Definition {
     pub(crate) config: Result<MCPServerConfigV2, Diagnosis>,
@@ -12,16 +14,19 @@ pub(crate) struct Definition {
     pub(crate) target: String,
     /// Whether it has `${workspaceFolder}`, or another name for that.
     pub(crate) names_the_project: bool,
+    /// The variables that it asks to have from its environment.
+    pub(crate) named_variables: Vec<String>,
 }
 
 impl Definition {
     pub(crate) fn new(config: Result<MCPServerConfigV2, Diagnosis>, warnings: Vec<String>) -> Self {
         let known = config.as_ref().ok();
         Self {
-            settings: known.map(|config| config.settings.clone()).unwrap_or_default(),
+            settings: known.map(settings_with_own_tool_names).unwrap_or_default(),
             fingerprint: known.map(MCPServerConfigV2::fingerprint).unwrap_or_default(),
             target: known.map(|config| config.masked().target()).unwrap_or_default(),
             names_the_project: known.is_some_and(MCPServerConfigV2::names_the_project),
+            named_variables: known.map(named_variables).unwrap_or_default(),
             config,
             warnings,
         }
@@ -40,4 +45,8 @@ impl Definition {
     pub(crate) fn is_remote(&self) -> bool {
         self.config.as_ref().is_ok_and(|config| config.transport.remote().is_some())
     }
+}
+
+pub(crate) fn named_variables(config: &MCPServerConfigV2) -> Vec<String> {
+    config.inherited_variables().into_iter().map(|variable| variable.name).collect()
 }

@@ -263,6 +263,10 @@ impl Exam {
         );
 
         let name = &self.checkup.server;
+        for slip in self.server.unmatched_rules(&listed.items) {
+            let warning = Diagnosis::new(Code::InvalidEntry, format!("`{name}`: {slip}"));
+            self.checkup.warnings.push(warning.hint(format!("`patchbay tools {name}` lists their names")));
+        }
         let flaws = listed.warnings.into_iter().chain(flaws_of_other_lists(connection).await).map(|flaw| {
             Diagnosis::new(Code::BadReply, format!("`{name}`: {flaw}")).hint("tell whoever makes the server")
         });

@@ -23,6 +23,7 @@ use crate::catalog::Catalog;
 use crate::changes::AcceptedFiles;
 use crate::client::{Client, Origin};
 use crate::context::CopyContext;
+use crate::definition::named_variables;
 use crate::events::{Event, Listeners, Notice, ToolCompleted};
 use crate::questions::Questions;
 use crate::record::Recording;
@@ -312,7 +313,13 @@ impl Shared {
         self.survey_secrets(copy.variables.clone()).await;
         let masker = self.masker.clone();
         let learn = move |launch: &Launch| masker.learn(&launch.secrets);
-        self.in_context(config, copy, |config, context| config.resolve(context).inspect(learn)).await
+        let own_variables = named_variables(&config);
+        let mut launch =
+            self.in_context(config, copy, |config, context| config.resolve(context).inspect(learn)).await?;
+        if !copy.inherits_every_key() {
+            self.withhold_others_keys(&mut launch, &own_variables);
+        }
+        Ok(launch)
     }
 
     /// Runs `expand` with the values that a launch of that copy would have.

@@ -35,6 +35,11 @@ impl Survey {
 }
 
 impl Shared {
+    pub(crate) fn servers(&self) -> Vec<Arc<Server>> {
+        let Some(registry) = self.survey.registry.get().and_then(Weak::upgrade) else { return Vec::new() };
+        registry.servers.load().values().cloned().collect()
+    }
+
     /// Teaches the masker every secret at hand. It waits for a launch, so that a hub starts without the keychain.
     pub(crate) async fn survey_secrets(self: &Arc<Self>, client_variables: Option<Arc<Variables>>) {
         let learning_store = self.survey.store.get_or_init(|| self.learn_store());

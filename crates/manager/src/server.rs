@@ -143,6 +143,7 @@ impl Server {
             Some(ServerInfo { name: text("name")?, version: text("version").unwrap_or_default() })
         });
         let of_lists = catalog.into_iter().flat_map(|catalog| catalog.warnings.values().flatten());
+        let unmatched_rules = catalog.map(|catalog| self.unmatched_rules(&catalog.tools)).unwrap_or_default();
         let (changed_tools, held_tools) = self.count_changes();
         ServerStatus {
             name: self.name.to_string(),
@@ -163,7 +164,14 @@ impl Server {
             since_ms: view.since_ms,
             retry_at_ms: view.retry_at_ms,
             problem: view.problem,
-            warnings: definition.warnings.iter().chain(of_lists).map(|warning| mask(warning)).collect(),
+            warnings: definition
+                .warnings
+                .iter()
+                .chain(&unmatched_rules)
+                .chain(of_lists)
+                .map(|warning| mask(warning))
+                .collect(),
+            unmatched_rules,
             listed_at_ms: catalog.map(|catalog| catalog.listed_at_ms),
             protocol_version: catalog.map(|catalog| catalog.greeting.revision.to_string()),
             server_info: reported.or_else(|| config?.server_info.clone()),

@@ -90,6 +90,8 @@ pub struct ServerStatus {
     pub problem: Option<Diagnosis>,
     /// What is odd about its entry or its lists.
     pub warnings: Vec<String>,
+    /// Those of the warnings that are about a rule which matches no tool.
+    pub unmatched_rules: Vec<String>,
     /// When it was last listed.
     pub listed_at_ms: Option<u64>,
     /// The revision that it last spoke.

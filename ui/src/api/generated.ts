@@ -600,6 +600,8 @@ retry_at_ms: number | null,
 problem: Diagnosis | null,
 /** What is odd about its entry or its lists. */
 warnings: Array<string>,
+/** Those of the warnings that are about a rule which matches no tool. */
+unmatched_rules: Array<string>,
 /** When it was last listed. */
 listed_at_ms: number | null,
 /** The revision that it last spoke. */

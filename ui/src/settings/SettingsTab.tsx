@@ -93,7 +93,7 @@ function Editor({ server, saved }: { server: ServerStatus; saved: string }) {
         {(server.scope !== "shared" || server.environment === "client" || server.asks_questions) && (
           <Sharing
             server={server}
-            onShare={() => edit({ text: withFields(entry, { scope: undefined, environment: undefined }) })}
+            onShare={() => edit({ text: withFields(entry, { scope: "shared", environment: "login" }) })}
           />
         )}
         <EntryEditor name={draft.name} onRename={(next) => edit({ name: next })} {...editing}>

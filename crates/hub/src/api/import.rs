@@ -194,6 +194,19 @@ fn other_settings(imported: &Settings, saved: &Settings) -> Vec<String> {
     stated.filter(|(key, value)| saved[key] != **value).map(|(key, _)| format!("`{key}`")).collect()
 }
 
+/// The `saved` settings with those that `imported` states. A newer snippet from a README knows nothing of the user's
+/// rules, or of what linking has set.
+fn laid_over(imported: &Settings, saved: Settings) -> Settings {
+    let usual = json!(Settings::default());
+    let mut settings = json!(saved);
+    for (key, value) in json!(imported).as_object().into_iter().flatten() {
+        if usual[key] != *value {
+            settings[key] = value.clone();
+        }
+    }
+    serde_json::from_value(settings).unwrap_or(saved)
+}
+
 /// Where clients mean different servers by one name, the later ones get their client's name added, as on linking.
 fn name_apart(offers: &mut [Offer]) {
     let mut taken = HashSet::new();
@@ -240,7 +253,12 @@ impl Importer {
             server.name = name.clone();
         }
         let bridged = server.without_bridge();
-        let server = bridged.clone().filter(|_| self.native).unwrap_or(server);
+        let mut server = bridged.clone().filter(|_| self.native).unwrap_or(server);
+        if matches!(choice, Some(Choice::Replace))
+            && let Some(Ok((saved, _))) = document.entry(&server.name).map(|it| MCPServerConfigV2::from_entry("", it))
+        {
+            server.settings = laid_over(&server.settings, saved.settings);
+        }
         let mut found = ImportedServer { clients, ..self.describe(&server, bridged.as_ref(), document)? };
         let namesake = report.servers.iter().find(|earlier| earlier.name == server.name && !server.name.is_empty());
         let differs_from_namesake = namesake.map(|earlier| earlier.entry.0 != found.entry.0);

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
 use parking_lot::Mutex;
-use patchbay_config::{Code, Diagnosis, OnToolChange};
+use patchbay_config::{Code, Diagnosis, OnToolChange, ServersFile};
 use patchbay_connection::wire::Raw;
 use patchbay_connection::{ListKind, MCPTool};
 
@@ -208,8 +208,12 @@ impl crate::MCPServerManager {
         new: Vec<String>,
     ) -> HashMap<String, Definitions> {
         let Some(files) = self.shared().accepted.clone() else { return HashMap::new() };
+        let servers_file = self.options().home.as_ref().map(ServersFile::of);
         blocking(move || {
-            files.keep_only(&wanted);
+            // The file may be gone only for a moment, as during a change of branch.
+            if servers_file.is_some_and(|file| file.path().exists()) {
+                files.keep_only(&wanted);
+            }
             new.into_iter().filter_map(|name| files.load(&name).map(|accepted| (name, accepted))).collect()
         })
         .await
