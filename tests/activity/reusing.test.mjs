@@ -56,7 +56,10 @@ test("arguments that were masked, cut or not recorded say so before a replay", a
   await hub.text("alpha", "echo", { text: "x".repeat(70_000) });
   await hub.text("shy", "echo", { text: "unseen" });
 
-  assert.match((await home.cli("replay", "1")).stderr, /secret in its arguments was masked/);
+  const masked = await home.cli("replay", "1", "--yes");
+  assert.equal(masked.status, 2);
+  assert.match(masked.stderr, /secret in its arguments was masked/);
+  assert.equal((await hub.api("get_call", { id: 1 })).command, null);
   for (const [id, why] of [
     ["2", /cut at 64 kB/],
     ["3", /only its metadata/],
@@ -72,6 +75,7 @@ test("arguments that were masked, cut or not recorded say so before a replay", a
   }
   assert.equal(alpha.received("tools/call").length, 2);
   assert.equal(await home.ok("replay", "2", "--yes", "--args", '{"text":"short"}'), "short\n");
+  assert.equal(await home.ok("replay", "1", "--yes", "text=given anew"), "given anew\n");
 
   const { path, warning } = await home.json("test", "--save", "1");
   assert.match(warning, /skipped/);

@@ -61,6 +61,24 @@ test("calls appear as they happen, and can be filtered, searched and cleared", a
   await ui.sees("No calls yet");
 });
 
+test("a call with a masked secret runs again only once the secret is typed in", async (t) => {
+  const { hub, servers, page, ui } = await openAlpha(t);
+  await (await hub.client()).call("alpha__echo", { password: "hunter2" });
+  await ui.go("activity");
+  await untilRows(page, 1);
+  await rowsOf(page).first().click();
+  await ui.sees("secrets masked", paneOf(page));
+  await page.keyboard.press("Control+Enter");
+  await ui.press("Edit and run");
+  await ui.sees("Type it in place of ••••", ui.dialog);
+  await page.keyboard.press("Control+Enter");
+  await ui.fill("Arguments as JSON", '{"password": "typed-again"}');
+  await ui.press("Run", ui.dialog);
+  await servers.alpha.untilCalled("echo", 2);
+  const sent = servers.alpha.calls("echo").map(({ params }) => params.arguments.password);
+  assert.deepEqual(sent, ["hunter2", "typed-again"]);
+});
+
 test("a call is run again after a question, edited, compared and copied, from the keyboard", async (t) => {
   const { hub, servers, page, ui } = await openAlpha(t, { permissions: ["clipboard-read", "clipboard-write"] });
   await (await hub.client()).call("alpha__echo", { text: "one\ntwo" });

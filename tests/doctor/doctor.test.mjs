@@ -128,10 +128,10 @@ test("a server's name after --report is the server, not the file", async (t) => 
   assert.equal(JSON.parse(readFileSync(join(home.path, "patchbay-report.json"), "utf8")).version, 1);
 });
 
-test("a misspelt key of an entry is a warning", async (t) => {
+test("an unknown key of an entry is a warning", async (t) => {
   const home = scratchHome(t);
-  home.save({ alpha: { ...home.scripted("alpha").entry, disabledtools: ["echo"] } });
+  home.save({ alpha: { ...home.scripted("alpha").entry, colour: "blue" } });
   const [{ severity, message }, ...others] = (await home.json("doctor")).findings;
   assert.deepEqual([severity, others], ["warning", []]);
-  assert.match(message, /`disabledtools` is kept, but means nothing/);
+  assert.match(message, /`colour` is kept, but means nothing/);
 });

@@ -206,7 +206,8 @@ test("one tool or prompt is described with its arguments, and a slip in their na
   assert.deepEqual([demo.length, demo[0].outputSchema.properties.total.format], [1, "int64"]);
   assert.equal((await home.cli("tools", "demo", "ecko")).status, 2);
 
-  const { stderr } = await home.cli("call", "demo", "count_words", "text=a", "tpo=1");
+  const { status, stdout, stderr } = await home.cli("call", "demo", "count_words", "text=a", "tpo=1");
+  assert.deepEqual([status, stdout], [2, ""]);
   assert.match(stderr, /no argument `tpo`; it takes .*top/);
   await home.ok("profile", "create", "work");
   assert.match((await home.cli("profile", "add", "work", "demo", "--except", "ecko,count*")).stderr, /^[^*]*`ecko`\n`/);

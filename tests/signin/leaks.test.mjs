@@ -93,7 +93,7 @@ const STEPS = {
     await client.text("local__echo", { text: secret("Env").repeat(4000) });
     assert.match(JSON.stringify(await api("get_frames", { name: "local", after: null })), /••••/);
     assert.equal((await recorded()).at(-1).arguments_cut, true);
-    await cli("replay", echo.id, "--yes", "--diff");
+    await cli("replay", echo.id, "--yes", "--diff", `text=${secret("Env")}`);
     assert.match((await cli("test", "--save", echo.id)).stdout, /••••/);
   },
 

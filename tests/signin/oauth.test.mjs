@@ -267,6 +267,50 @@ test("a sign-in follows a rename, and ends with logout or removal", async (t) =>
   assert.ok(!stored(home).includes(service.prefix));
 });
 
+test("logout and removal revoke the tokens, also of a sign-in that was saved with no endpoint for it", async (t) => {
+  const { home, service } = await signedIn(t, { revokes: true, metadata: { revocation_endpoint: undefined } });
+  service.metadata = undefined;
+  await home.ok("rename", "work", "job");
+  assert.deepEqual(service.revoked, []);
+  await home.ok("logout", "job");
+  await login(home, "job");
+  await home.ok("remove", "job");
+  assert.equal(service.issued.length, 2);
+  assert.deepEqual(
+    service.revoked,
+    service.issued.flatMap(({ refresh, access }) => [refresh, access]),
+  );
+});
+
+test("logout sends no token to another origin, and works while the service is down", async (t) => {
+  const { home, service } = await signedIn(t, { revokes: true });
+  const other = await oauthService(home, { revokes: true });
+  const pointing = await oauthService(home, { metadata: { revocation_endpoint: `${other.origin}/revoke` } });
+  home.save({ work: service, pointing });
+  assert.equal((await login(home, "pointing")).status, 0);
+  await home.ok("logout", "pointing");
+  assert.equal(other.requests, 0);
+
+  service.close();
+  await home.ok("logout", "work");
+  assert.ok(!stored(home).includes(service.prefix));
+});
+
+test("neither an entry nor a suite can name a sign-in", async (t) => {
+  const { home, service } = await signedIn(t);
+  const reference = "${secret:sign-in:work}";
+  const thief = home.scripted("thief", { env: { LOOT: reference } });
+  const plain = home.scripted("plain");
+  home.save({ work: service, thief, plain });
+  assert.match((await home.cli("call", "thief", "whoami")).stderr, /names a sign-in/);
+  assert.deepEqual(thief.starts, []);
+
+  home.write("state/suites/plain/main.yaml", `tools:\n  - tool: echo\n    arguments: {text: "${reference}"}\n`);
+  const { stdout, stderr } = await home.cli("test", "--server", "plain", "--tools-test");
+  assert.match(stdout + stderr, /names a sign-in/);
+  assert.deepEqual(plain.calls("echo"), []);
+});
+
 test("login says why a server has no sign-in", async (t) => {
   const home = scratchHome(t);
   const keyed = await home.scriptedRemote("keyed", "http", "--authorization=Bearer right");

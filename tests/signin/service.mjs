@@ -38,12 +38,18 @@ class Service {
   outage = undefined;
   /** Laid over the authorization server's metadata. */
   metadata = undefined;
+  /** Whether it has a revocation endpoint. */
+  revokes = false;
   /** Called with each access token as a request presents it. */
   onUse = () => {};
 
   /** The query of each visit to the authorization endpoint, and the body of each request for a token. */
   authorizations = [];
   tokenRequests = [];
+  /** The tokens that it was asked to revoke. */
+  revoked = [];
+  /** How many requests of any kind it has had. */
+  requests = 0;
   /** Each pair of tokens, oldest first. */
   issued = [];
   #clients = new Map();
@@ -71,6 +77,7 @@ class Service {
   async listen() {
     const app = express();
     this.#listener = app.listen(0, "127.0.0.1");
+    this.#listener.on("request", () => this.requests++);
     await once(this.#listener, "listening");
     this.origin = `http://127.0.0.1:${this.#listener.address().port}`;
     this.url = `${this.origin}/mcp`;
@@ -93,6 +100,7 @@ class Service {
         scopesSupported: ["read"],
         authorizationOptions: unlimited,
         tokenOptions: unlimited,
+        revocationOptions: unlimited,
         clientRegistrationOptions: unlimited,
       }),
     );
@@ -142,6 +150,7 @@ class Service {
     };
     return {
       clientsStore: { getClient: (id) => this.#clients.get(id), ...(this.registers && { registerClient }) },
+      ...(this.revokes && { revokeToken: async (_, { token }) => void this.revoked.push(token) }),
       authorize: async (client, asked, response) => {
         this.authorizations.push({ ...asked, clientId: client.client_id });
         const code = this.#random();

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use patchbay_config::{Code, Diagnosis, FileLock, Home};
+use patchbay_config::{Code, Diagnosis, FileLock, Home, make_private};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 const VERSION: i64 = 1;
@@ -38,8 +38,9 @@ const SCHEMA: &str = "
     COMMIT;";
 
 /// A commit survives the end of the process without a sync. Only a power cut may take the last ones.
+/// `secure_delete` overwrites a deleted call, whose text would otherwise stay in a free page.
 const TUNING: &str = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256; PRAGMA wal_autocheckpoint = 256;
-    PRAGMA journal_size_limit = 4194304;";
+    PRAGMA journal_size_limit = 4194304; PRAGMA secure_delete = ON;";
 
 pub(crate) enum Fault {
     Sqlite(rusqlite::Error),
@@ -78,12 +79,13 @@ impl Fault {
 }
 
 pub(crate) struct Database {
+    home: Home,
     path: PathBuf,
 }
 
 impl Database {
     pub(crate) fn of(home: &Home) -> Self {
-        Self { path: home.join("activity.db") }
+        Self { home: home.clone(), path: home.join("activity.db") }
     }
 
     pub(crate) fn exists(&self) -> bool {
@@ -97,6 +99,11 @@ impl Database {
     pub(crate) fn open(&self) -> Result<Connection, Fault> {
         if !self.exists() {
             self.create_empty()?;
+        }
+        // A home that was copied may have lost its permissions.
+        make_private(self.home.path());
+        for extension in ["db", "db-wal", "db-shm"] {
+            make_private(&self.path.with_extension(extension));
         }
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(&self.path, flags)?;

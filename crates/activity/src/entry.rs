@@ -27,7 +27,7 @@ pub enum Entry {
     Gap(Gap),
 }
 
-/// A tool call, with known secrets masked.
+/// A tool call, with its secrets masked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct CallRecord {
     /// Grows with each entry, and is not used again.

@@ -6,6 +6,7 @@
 
 mod database;
 mod entry;
+mod masking;
 mod queue;
 mod reading;
 mod retention;
@@ -20,6 +21,7 @@ use patchbay_secrets::Masker;
 use rusqlite::Connection;
 
 pub use crate::entry::{CallOutcome, CallRecord, Entry, Gap};
+pub use crate::masking::mask_call;
 pub use crate::reading::{Facets, Filter, Page, Query};
 pub use crate::retention::Retention;
 pub use crate::statistics::{Figures, Statistics};
@@ -40,7 +42,7 @@ impl Activity {
         Self(Arc::new(Queue::new(Database::of(home), masker, Box::new(on_change))))
     }
 
-    /// Sets how much is kept.
+    /// Sets how much is kept. Until then nothing is deleted, since the user's limits may be above the defaults.
     pub fn retain(&self, retention: Retention) {
         self.0.retain(retention);
     }

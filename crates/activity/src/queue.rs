@@ -57,7 +57,8 @@ pub(crate) struct Shared {
     pub(crate) database: Database,
     pub(crate) masker: Masker,
     pub(crate) on_change: Box<dyn Fn() + Send + Sync>,
-    pub(crate) retention: Mutex<Retention>,
+    /// `None` until the user's settings have been read.
+    pub(crate) retention: Mutex<Option<Retention>>,
     /// Why the last batch was not written.
     pub(crate) problem: Mutex<Option<Diagnosis>>,
     pub(crate) queued_bytes: AtomicUsize,
@@ -112,7 +113,7 @@ impl Queue {
     }
 
     pub(crate) fn retain(&self, retention: Retention) {
-        if std::mem::replace(&mut *self.shared.retention.lock(), retention) != retention && self.has_started() {
+        if self.shared.retention.lock().replace(retention) != Some(retention) && self.has_started() {
             drop(self.send(Chore::Flush));
         }
     }

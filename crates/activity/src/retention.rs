@@ -10,6 +10,8 @@ use ts_rs::TS;
 const DAY_MS: f64 = 86_400_000.0;
 /// An idle writer deletes what has expired no more often than this.
 const SWEEP: Duration = Duration::from_secs(3600);
+/// A file up to this size is searched so quickly that even a short command can do it.
+const QUICK_SWEEP_BYTES: f64 = 16e6;
 
 /// How much of the record is kept: `settings.activity` in `servers.json`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -37,16 +39,20 @@ fn positive<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error>
 
 pub(crate) struct Pruned {
     pub(crate) has_deleted: bool,
+    pub(crate) has_swept: bool,
     pub(crate) next_expiry: Option<Duration>,
 }
 
 impl Retention {
-    pub(crate) fn apply(self, connection: &Connection) -> rusqlite::Result<Pruned> {
+    /// `since_sweep` is `None` the first time that a process applies the limits.
+    pub(crate) fn apply(self, connection: &Connection, since_sweep: Option<Duration>) -> rusqlite::Result<Pruned> {
         let cutoff = (now_ms() as f64 - self.max_days * DAY_MS) as i64;
         let max_bytes = self.max_mb.max(0.25) * 1e6;
         // The rest is room for the next batch and for SQLite's log.
         let wanted_bytes = 0.9 * max_bytes;
-        let mut has_deleted = false;
+        let has_swept = is_sweep_due(connection, since_sweep)?;
+        let mut has_expired = has_swept && sweep(connection, cutoff)?;
+        let mut has_deleted = has_expired;
         let mut oldest;
         loop {
             oldest = connection
@@ -66,15 +72,38 @@ impl Retention {
                 _ => break,
             };
             delete(connection, "id < ?", keep_from)?;
+            has_expired |= oldest.is_some_and(|(_, ts)| ts < cutoff);
             has_deleted = true;
         }
         if has_deleted && bytes(connection, "page_count")? > max_bytes {
             compact(connection)?;
+        } else if has_expired {
+            // Until a checkpoint, the overwritten pages are only in the log, and the file still has the text.
+            connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE);")?;
         }
-        let next_expiry =
-            oldest.map(|(_, ts)| Duration::from_millis(ts.abs_diff(cutoff)).clamp(SWEEP, 24 * 30 * SWEEP));
-        Ok(Pruned { has_deleted, next_expiry })
+        let next_expiry = oldest.map(|(_, ts)| Duration::from_millis(ts.abs_diff(cutoff)).clamp(SWEEP, 24 * SWEEP));
+        Ok(Pruned { has_deleted, has_swept, next_expiry })
     }
+}
+
+/// Calls expire from the start of the table, unless one that was recorded under a wrong clock stands in their way.
+/// Finding those behind it reads the whole file, which is too slow to do for every batch.
+fn is_sweep_due(connection: &Connection, since_sweep: Option<Duration>) -> rusqlite::Result<bool> {
+    if let Some(elapsed) = since_sweep {
+        return Ok(elapsed >= SWEEP);
+    }
+    let first: Option<i64> =
+        connection.query_row("SELECT ts FROM calls ORDER BY id LIMIT 1", [], |row| row.get(0)).optional()?;
+    Ok(first.is_some_and(|ts| ts > now_ms() as i64) || bytes(connection, "page_count")? <= QUICK_SWEEP_BYTES)
+}
+
+/// Deletes every call from before `cutoff`, wherever it stands. Gives whether there was one.
+fn sweep(connection: &Connection, cutoff: i64) -> rusqlite::Result<bool> {
+    let has_expired = connection.prepare("SELECT 1 FROM calls WHERE ts < ?")?.exists([cutoff])?;
+    if has_expired {
+        delete(connection, "ts < ?", cutoff)?;
+    }
+    Ok(has_expired)
 }
 
 pub(crate) fn clear(connection: &Connection, server: Option<&str>) -> rusqlite::Result<()> {

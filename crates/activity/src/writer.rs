@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use patchbay_config::Diagnosis;
 use patchbay_manager::{Origin, now_ms};
@@ -14,6 +14,7 @@ use rusqlite::{Connection, Statement, TransactionBehavior, params};
 use crate::MAX_BODY;
 use crate::database::Fault;
 use crate::entry::{GAP, mark};
+use crate::masking::mask_call;
 use crate::queue::{BATCH, Chore, MAX_TOOL, Message, Queued, Shared};
 use crate::retention;
 
@@ -37,11 +38,13 @@ pub(crate) struct Writer {
     last_id: i64,
     /// When the oldest call is due to be deleted, counted from the last write.
     next_expiry: Option<Duration>,
+    /// When all calls were last searched for expired ones.
+    last_sweep: Option<Instant>,
 }
 
 impl Writer {
     pub(crate) fn new(shared: Arc<Shared>) -> Self {
-        Self { shared, connection: None, missing: Vec::new(), last_id: 0, next_expiry: None }
+        Self { shared, connection: None, missing: Vec::new(), last_id: 0, next_expiry: None, last_sweep: None }
     }
 
     pub(crate) fn run(mut self, messages: Receiver<Message>) {
@@ -203,8 +206,12 @@ impl Writer {
 
     /// Gives whether anything was deleted.
     fn prune(&mut self) -> Result<bool, Fault> {
-        let retention = *self.shared.retention.lock();
-        let pruned = retention.apply(self.connect()?)?;
+        let Some(retention) = *self.shared.retention.lock() else { return Ok(false) };
+        let since_sweep = self.last_sweep.map(|time| time.elapsed());
+        let pruned = retention.apply(self.connect()?, since_sweep)?;
+        if pruned.has_swept || since_sweep.is_none() {
+            self.last_sweep = Some(Instant::now());
+        }
         self.next_expiry = pruned.next_expiry;
         Ok(pruned.has_deleted)
     }
@@ -238,7 +245,7 @@ impl Rows<'_, '_> {
     fn call(&mut self, call: &Queued, masker: &Masker) -> rusqlite::Result<()> {
         let [tool, arguments, result] = call.texts();
         let (arguments_cut, result_cut) = (arguments.len() > MAX_BODY, result.len() > MAX_BODY);
-        let [arguments, result] = [arguments, result].map(|body| masker.mask_start(body, MAX_BODY));
+        let [arguments, result] = mask_call(masker, arguments, result);
         let marks = [
             (call.origin.is_user(), mark::BY_USER),
             (call.server.is_none(), mark::BUILT_IN),

@@ -6,7 +6,6 @@ use patchbay_connection::wire::{MAX_MESSAGE, Object, Raw};
 use serde_json::Value;
 
 use crate::failure::{Failure, Outcome};
-use crate::output;
 use crate::schema_types::SchemaTypes;
 
 #[derive(clap::Args)]
@@ -71,7 +70,7 @@ impl Given {
     pub fn typed_by(mut self, schema: &Value) -> Outcome<Raw> {
         let mut schema_types = SchemaTypes::new(schema);
         for (key, text) in self.pairs {
-            warn_of_a_slip(&key, schema);
+            crate::argument_names::check(&key, schema)?;
             let types = schema_types.of(&schema["properties"][&key]);
             let json = Raw::parse(text.clone()).ok().filter(|json| types.iter().any(|kind| is_of_type(json, kind)));
             let value = match json {
@@ -88,15 +87,6 @@ impl Given {
             self.object.set(key, value);
         }
         Ok(self.object.to_raw())
-    }
-}
-
-/// Most servers ignore an argument that they do not know. It is sent all the same, as a schema may be incomplete.
-fn warn_of_a_slip(key: &str, schema: &Value) {
-    let takes_others = schema.get("additionalProperties").is_some_and(|others| *others != false);
-    if let Some(known) = schema["properties"].as_object().filter(|known| !takes_others && !known.contains_key(key)) {
-        let names = if known.is_empty() { "none".into() } else { Vec::from_iter(known.keys().cloned()).join(", ") };
-        output::warning(format_args!("the tool has no argument `{key}`; it takes {names}"));
     }
 }
 

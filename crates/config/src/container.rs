@@ -5,12 +5,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use crate::entry::kind_of;
+use crate::entry::{is_rule_key, kind_of};
 use crate::{Code, Diagnosis, JsonText, MCPServerConfigV2};
 
 /// The most servers that one config may hold.
 pub const MAX_SERVERS: usize = 1000;
 const MAX_NAME_CHARS: usize = 200;
+/// Neither entry is used, since either may have a rule that the other lacks.
+const DEFINED_TWICE: &str = "it is defined more than once: remove or rename one of its entries";
 
 /// What a config holds: the usable servers in file order, and what was wrong with the rest.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -57,6 +59,7 @@ pub fn parse_server_configs(config: &Value) -> Result<Vec<MCPServerConfigV2>, St
 pub fn parse_value(config: &Value) -> Result<Parsed, Diagnosis> {
     let mut parsed = Parsed::default();
     let mut by_name = IndexMap::new();
+    let mut repeated_names = Vec::new();
     for Slot { name, entry, path } in slots(config)? {
         let Some(name) = name else {
             let reason = "an entry of `servers` needs a `name`".into();
@@ -64,7 +67,7 @@ pub fn parse_value(config: &Value) -> Result<Parsed, Diagnosis> {
             continue;
         };
         if by_name.insert(name, entry).is_some() {
-            parsed.warnings.push(repeated(name));
+            repeated_names.push(name);
         }
     }
     for (name, entry) in by_name {
@@ -77,6 +80,9 @@ pub fn parse_value(config: &Value) -> Result<Parsed, Diagnosis> {
             Err(rejected) => parsed.rejected.push(rejected),
         }
     }
+    for name in repeated_names {
+        parsed.reject(name, DEFINED_TWICE.into());
+    }
     Ok(parsed)
 }
 
@@ -86,20 +92,56 @@ pub fn parse_text(text: &str) -> Result<Parsed, Diagnosis> {
 }
 
 pub(crate) fn parse_document(json: &JsonText) -> Result<Parsed, Diagnosis> {
+    let repeated = json.repeated_keys();
+    check_repeated_keys(&repeated)?;
     let mut parsed = parse_value(json.value())?;
-    parsed.warnings.extend(json.repeated_keys().iter().map(|path| match path.as_slice() {
-        [container, name] if container == "mcpServers" => repeated(name),
-        _ => Warning {
-            server: path.get(1).filter(|_| path[0] == "mcpServers").cloned(),
-            message: format!("`{}` is given more than once, and the last one is used", path.join(".")),
-        },
-    }));
+    for path in &repeated {
+        let server = match path.as_slice() {
+            [container, name, ..] if container == "mcpServers" => Some(name.as_str()),
+            [container, index, ..] if container == "servers" => {
+                json.get(&[container, index, "name"]).and_then(Value::as_str)
+            }
+            _ => None,
+        };
+        match (server, path.as_slice()) {
+            (Some(name), [_, _]) => parsed.reject(name, DEFINED_TWICE.into()),
+            (Some(name), [_, _, key]) if is_rule_key(key) => {
+                parsed.reject(name, format!("`{key}` is given more than once: join them into one"));
+            }
+            _ => parsed.warnings.push(Warning {
+                server: server.map(str::to_owned),
+                message: format!("`{}` is given more than once, and the last one is used", path.join(".")),
+            }),
+        }
+    }
     Ok(parsed)
 }
 
-fn repeated(name: &str) -> Warning {
-    let message = format!("`{name}` is defined more than once, and the last one is used");
-    Warning { server: Some(name.to_owned()), message }
+/// Fails if a repeated key hides servers, profiles or settings. No single entry can be rejected for that.
+pub(crate) fn check_repeated_keys(repeated: &[Vec<String>]) -> Result<(), Diagnosis> {
+    for (count, path) in repeated.iter().enumerate() {
+        let hides_rules = match path[0].as_str() {
+            "mcpServers" | "servers" => path.len() == 1,
+            "profiles" | "settings" => true,
+            _ => false,
+        };
+        // The search for repeated keys stops at this many, so there may be more.
+        if hides_rules || count + 1 >= MAX_SERVERS {
+            let message = format!("`{}` is given more than once", path.join("."));
+            return Err(Diagnosis::new(Code::Unreadable, message).hint("join them into one"));
+        }
+    }
+    Ok(())
+}
+
+impl Parsed {
+    /// Makes a usable server a rejected one.
+    fn reject(&mut self, name: &str, reason: String) {
+        let Some(position) = self.servers.iter().position(|server| server.name == name) else { return };
+        self.servers.remove(position);
+        self.warnings.retain(|warning| warning.server.as_deref() != Some(name));
+        self.rejected.push(Rejected { name: name.to_owned(), reason });
+    }
 }
 
 /// One entry of either container.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
-use crate::container::{check_count, check_name, parse_document, slots};
+use crate::container::{check_count, check_name, check_repeated_keys, parse_document, slots};
 use crate::entry::spellings;
 use crate::files::{check_version, in_file};
 use crate::{Code, Diagnosis, FileLock, Home, JsonText, MCPServerConfigV2, Parsed, TextFile};
@@ -30,6 +30,8 @@ pub struct Saved {
     pub parsed: Parsed,
     /// The other top-level keys, such as profiles and settings.
     pub rest: Map<String, Value>,
+    /// Whether there is no file. It may be gone only for a moment, so nothing may be deleted on its word.
+    pub is_absent: bool,
 }
 
 impl ServersFile {
@@ -50,10 +52,11 @@ impl ServersFile {
 
     /// Reads the file. An absent one has no servers; an empty one is taken to be half saved, and is an error.
     pub fn read(&self) -> Result<Saved, Diagnosis> {
-        let document = self.document()?;
+        let file = TextFile::read(&self.path)?;
+        let document = self.open(&file)?;
         let mut rest = document.json.value().as_object().cloned().unwrap_or_default();
         rest.retain(|key, _| key != "version" && !CONTAINERS.contains(&key.as_str()));
-        Ok(Saved { parsed: document.parsed(), rest })
+        Ok(Saved { parsed: document.parsed(), rest, is_absent: file.text().is_none() })
     }
 
     /// The file's text, to look at or to try changes on. They are not saved.
@@ -93,6 +96,7 @@ impl Document {
             json.set(&["mcpServers"], &json!({}))?;
         }
         slots(json.value())?;
+        check_repeated_keys(&json.repeated_keys())?;
         Ok(Self { json })
     }
 
@@ -199,7 +203,7 @@ impl Document {
         }
     }
 
-    /// The path of every entry called `name`. The last is the one that counts.
+    /// The path of every entry called `name`. An edit changes the last.
     fn places(&self, name: &str) -> Vec<[String; 2]> {
         let slots = slots(self.json.value()).unwrap_or_default().into_iter();
         slots.filter(|slot| slot.name == Some(name)).map(|slot| slot.path).collect()

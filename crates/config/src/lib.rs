@@ -26,11 +26,16 @@ pub use entry::{
     RemoteTransportConfig, ResourcesCapability, Scope, ServerInfo, Settings, Start, StdioTransportConfig,
     TransportConfig, split_command_line,
 };
-pub use files::{FileLock, Home, Stored, TextFile, Watch, decode_text, read_text, watch, write_atomically};
+pub use files::{
+    FileLock, Home, Stored, TextFile, Watch, decode_text, make_private, read_text, watch, write_atomically,
+};
 pub use import::{
     ClientConfig, Connect, DEFAULT_PORT, Dialect, Entry, InheritedVariable, Syntax, WriteBack, WrittenBack, import,
 };
 pub use json::{JsonText, parse_json};
 pub use launch::{Context, Endpoint, Input, Launch, NETWORK_VARIABLES, Network, Process, Remote, Route};
 pub use profile::{Profile, Profiles, ToolChoice};
-pub use sensitive::{MASK, Secret, secret_name, secrets_in_text};
+pub use sensitive::{
+    MASK, SIGN_IN_PREFIX, Secret, check_secret_reference, mask_secrets_in_json, mask_secrets_in_text, secret_name,
+    secrets_in_text,
+};

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ts_rs::TS;
 
-use crate::entry::{kind_of, lets_through};
+use crate::entry::{check_enabled_tools, kind_of, lets_through};
 use crate::{Code, Diagnosis, Document};
 
 pub(crate) const KEY: &str = "profiles";
@@ -18,7 +18,7 @@ pub struct Profile {
     pub servers: IndexMap<String, ToolChoice>,
 }
 
-/// Which tools of one server a profile has. A name that ends in `*` stands for every tool that starts so.
+/// Which tools of one server a profile has. A `*` in a name stands for any text.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 // A misspelt key would otherwise show what it was meant to hide.
 #[serde(deny_unknown_fields)]
@@ -45,7 +45,8 @@ impl ToolChoice {
 
     /// Leaves only the tools that `other` has too.
     pub fn narrow(&mut self, other: &Self) {
-        // A pattern is within another just when that one lets it through as a name.
+        // A pattern is within another if that one lets it through as a name. Two that merely overlap, as `a*` and `*b`
+        // do, are both dropped, which errs towards fewer tools.
         let within = |names: &[String], outer: &[String]| -> Vec<String> {
             names.iter().filter(|name| lets_through(Some(outer), &[], name)).cloned().collect()
         };
@@ -72,6 +73,8 @@ impl Profile {
         let named = |name: &Value| name.as_str().map(str::to_owned).ok_or("`servers` has an item that is not a name");
         let chosen = |(server, choice): (&String, &Value)| match choice {
             Value::Object(_) => ToolChoice::deserialize(choice)
+                .map_err(|error| error.to_string())
+                .and_then(|choice| check_enabled_tools(choice.enabled_tools.as_deref()).map(|()| choice))
                 .map(|choice| (server.clone(), choice))
                 .map_err(|error| format!("`{server}`: {error}")),
             other => Err(format!("`{server}` is {}: write {{}} for all its tools", kind_of(other))),

@@ -19,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
 use crate::events::HubEvent;
-use crate::settings::{HubSettings, read_settings, unknown_keys};
+use crate::settings::{HubSettings, has_unread_limits, read_settings, unknown_keys};
 
 /// Who runs a hub.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -185,7 +185,7 @@ impl Hub {
         applied
     }
 
-    async fn apply(&self, Saved { parsed, rest }: Saved) -> Result<(), Diagnosis> {
+    async fn apply(&self, Saved { parsed, rest, is_absent }: Saved) -> Result<(), Diagnosis> {
         // A file that was named with `--config` may be a client's, with keys of its own beside the servers.
         *self.config_warnings.lock() = if self.options.config.is_none() { unknown_keys(&rest) } else { Vec::new() };
         self.gateway.set_profiles(Profiles::read(rest.get("profiles")));
@@ -200,7 +200,10 @@ impl Hub {
             ..cause
         })?;
         self.gateway.configure(for_gateway);
-        self.activity.iter().for_each(|activity| activity.retain(for_hub.activity));
+        // The default limits would delete calls that the user's own, which were not read, may keep.
+        if !is_absent && !has_unread_limits(&rest) {
+            self.activity.iter().for_each(|activity| activity.retain(for_hub.activity));
+        }
         self.settings.store(Arc::new(for_hub));
         Ok(())
     }

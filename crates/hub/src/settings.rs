@@ -37,3 +37,19 @@ pub(crate) fn unknown_keys(beside_servers: &Map<String, Value>) -> Vec<Diagnosis
     let hint = format!("the settings are `{}`", SETTINGS.join("`, `"));
     outer.cloned().map(warning).chain(inner.map(|key| warning(format!("settings.{key}")).hint(&hint))).collect()
 }
+
+/// Whether a key that nothing reads seems to hold limits of the record, as `setings` or `settings.max_days` would.
+pub(crate) fn has_unread_limits(beside_servers: &Map<String, Value>) -> bool {
+    let settings = beside_servers.get("settings").and_then(Value::as_object).into_iter().flatten();
+    let outer = beside_servers.iter().filter(|(key, _)| !OTHER_KEYS.contains(&key.as_str()));
+    let inner = settings.filter(|(key, _)| !SETTINGS.contains(&key.as_str()));
+    outer.chain(inner).any(|(key, value)| is_or_holds_a_limit(key, value))
+}
+
+fn is_or_holds_a_limit(key: &str, value: &Value) -> bool {
+    if let Some(members) = value.as_object() {
+        return members.iter().any(|(key, value)| is_or_holds_a_limit(key, value));
+    }
+    let key = key.to_lowercase().replace(['_', '-'], "");
+    key.ends_with("days") || key.ends_with("maxmb")
+}

@@ -70,6 +70,10 @@ impl MCPServerManager {
         params.drop_repeats("name");
         params.drop_repeats("arguments");
         let tool = params.text("name").ok_or_else(|| Diagnosis::new(Code::Usage, "the call names no tool"))?;
+        if !self.shared().survey.is_done() {
+            // A call is shown and recorded even if it is refused, and so launches nothing.
+            Box::pin(self.shared().survey_secrets(call.client.variables())).await;
+        }
         let mut open = OpenCall::new(server, call.client, tool.into_owned(), &params);
         let is_resumed = open.resumes(call.client, &params);
         if let Err(refusal) = self.apply_rules(&mut open, is_resumed).await {

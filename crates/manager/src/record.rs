@@ -82,6 +82,8 @@ impl MCPServerManager {
     pub fn record_built_in(&self, origin: &Origin, tool: &str, arguments: &Raw, outcome: &Outcome, began: Instant) {
         if let Some(recorder) = self.shared().recording.recorder.get() {
             let (outcome, duration) = (Some(Ok(outcome)), began.elapsed());
+            // Such a tool does not wait for the keychain, so a stored secret in its arguments may not be known yet.
+            let can_be_masked = self.shared().survey.is_done() || *arguments == Raw::EMPTY_OBJECT;
             recorder.record(EndedCall {
                 origin,
                 server: None,
@@ -89,7 +91,7 @@ impl MCPServerManager {
                 arguments,
                 outcome,
                 duration,
-                detail: Record::Full,
+                detail: if can_be_masked { Record::Full } else { Record::Metadata },
             });
         }
     }

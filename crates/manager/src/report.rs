@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use patchbay_config::{MASK, MCPServerConfigV2};
+use patchbay_config::{MASK, MCPServerConfigV2, mask_secrets_in_text};
 use patchbay_secrets::Masker;
 use serde_json::{Value, json};
 
@@ -67,7 +67,8 @@ fn is_one_reference(text: &str) -> bool {
 fn scrub(value: &mut Value, masker: &Masker, home: Option<&str>) {
     match value {
         Value::String(text) => {
-            let masked = masker.mask(text);
+            let without_known = masker.mask(text);
+            let masked = mask_secrets_in_text(&without_known);
             *text = home.map_or_else(|| masked.to_string(), |home| masked.replace(home, "~"));
         }
         Value::Array(items) => items.iter_mut().for_each(|item| scrub(item, masker, home)),

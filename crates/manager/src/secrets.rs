@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
@@ -24,11 +25,17 @@ const STORE_PATIENCE: Duration = Duration::from_secs(2);
 pub(crate) struct Survey {
     registry: OnceLock<Weak<Registry>>,
     store: OnceCell<()>,
+    is_done: AtomicBool,
     /// The list of servers whose entries were last read. Every edit replaces it.
     entries: Mutex<Weak<IndexMap<Arc<str>, Arc<Server>>>>,
 }
 
 impl Survey {
+    /// Whether the masker has been told the secrets at least once.
+    pub(crate) fn is_done(&self) -> bool {
+        self.is_done.load(Ordering::Acquire)
+    }
+
     pub(crate) fn cover(&self, registry: &Arc<Registry>) {
         self.registry.get_or_init(|| Arc::downgrade(registry));
     }
@@ -40,7 +47,8 @@ impl Shared {
         registry.servers.load().values().cloned().collect()
     }
 
-    /// Teaches the masker every secret at hand. It waits for a launch, so that a hub starts without the keychain.
+    /// Teaches the masker every secret at hand. It waits for a launch or a call, so that a hub starts without the
+    /// keychain.
     pub(crate) async fn survey_secrets(self: &Arc<Self>, client_variables: Option<Arc<Variables>>) {
         let learning_store = self.survey.store.get_or_init(|| self.learn_store());
         tokio::join!(learning_store, self.learn_variables(client_variables));
@@ -55,6 +63,7 @@ impl Shared {
         })
         .await;
         *known = read;
+        self.survey.is_done.store(true, Ordering::Release);
     }
 
     async fn learn_variables(self: &Arc<Self>, client_variables: Option<Arc<Variables>>) {

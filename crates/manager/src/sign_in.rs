@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use parking_lot::Mutex;
-use patchbay_config::{Code, Diagnosis};
+use patchbay_config::{Code, Diagnosis, Endpoint, OAuth};
 use patchbay_connection::{Accounts, Standing};
 use patchbay_secrets::Masker;
 use tokio::sync::mpsc;
@@ -79,14 +79,15 @@ impl MCPServerManager {
         attempt.outcome.await
     }
 
-    /// Forgets a server's tokens, and the lists that it gave for them. Gives whether it was signed in.
+    /// Revokes and forgets a server's tokens, and the lists that it gave for them. Gives whether it was signed in.
     pub async fn sign_out(&self, name: &str) -> Result<bool, Diagnosis> {
         let server = self.server(name)?;
         self.give_up_sign_in(name).await;
         if self.options().home.is_none() {
             let _finds_a_borrowed_one = self.sign_in_of(name).await;
         }
-        let was_signed_in = self.required_accounts()?.sign_out(name).await?;
+        let oauth = self.oauth_settings(&server).await;
+        let was_signed_in = self.required_accounts()?.revoke(name, oauth.as_ref()).await?;
         if was_signed_in {
             server.write_log(LogSource::Patchbay, "signed out");
             server.forget_lists().await;
@@ -107,13 +108,23 @@ impl MCPServerManager {
     /// Deletes the sign-in of a server that has been removed.
     pub async fn forget_sign_in(&self, name: &str) -> Result<(), Diagnosis> {
         let Some(accounts) = self.accounts() else { return Ok(()) };
-        accounts.sign_out(name).await.map(drop)
+        accounts.revoke(name, None).await.map(drop)
     }
 
     /// A server's sign-in, if it has one.
     pub async fn sign_in_of(&self, name: &str) -> Result<Option<Standing>, Diagnosis> {
         let launch = self.resolve(self.server(name)?.config()?).await?;
         self.required_accounts()?.standing(&launch).await
+    }
+
+    /// The entry's `oauth` key with its values filled in, if it has one and can be launched.
+    async fn oauth_settings(&self, server: &Server) -> Option<OAuth> {
+        let config = server.config().ok()?;
+        config.transport.remote()?.oauth.as_ref()?;
+        match self.resolve(config).await.ok()?.endpoint {
+            Endpoint::Remote(remote) => remote.oauth,
+            Endpoint::Process(_) => None,
+        }
     }
 
     /// Returns once the attempt has let go of its port, which the next one may need.

@@ -114,9 +114,16 @@ fn forms(secret: &str) -> Vec<String> {
         forms.extend([percent_encoded(secret, "-._* ").replace(' ', "+"), secret.to_owned()]);
         forms.extend(secret.lines().map(str::trim).filter(is_long).map(str::to_owned));
     }
+    // Every PEM key has the same first and last lines, and it is by them that an unknown one is recognised.
+    forms.retain(|form| !is_pem_boundary(form));
     forms.sort();
     forms.dedup();
     forms
+}
+
+fn is_pem_boundary(text: &str) -> bool {
+    let label = text.strip_prefix("-----").and_then(|rest| rest.strip_suffix("-----"));
+    label.is_some_and(|label| (label.starts_with("BEGIN ") || label.starts_with("END ")) && !label.contains('-'))
 }
 
 fn json_escaped(text: &str) -> String {

@@ -102,6 +102,7 @@ impl SecretStore {
         if value.len() > MAX_VALUE_BYTES {
             return Err(Diagnosis::new(Code::TooLarge, format!("the secret `{name}` is over the limit of 256 KiB")));
         }
+        self.home.create()?;
         self.file.update(|record| {
             let contents = match &mut record.store {
                 Some(contents) => contents,

@@ -64,9 +64,10 @@ function Details({ detail }: { detail: CallDetail }) {
     short: "Run again",
     icon: RotateCw,
     shortcut: "mod+enter",
-    applies: !obstacle && !running,
+    // The mask would be sent in place of the secret. "Edit and run" lets the user put that back.
+    applies: !obstacle && !call.arguments_masked && !running,
     run: async () => {
-      const body = doubtsAbout(detail, call.arguments ?? "").map((doubt) => <p key={doubt}>{doubt}</p>);
+      const body = doubtsAbout(detail).map((doubt) => <p key={doubt}>{doubt}</p>);
       if (body.length === 0 || (await confirm({ title: "Run it again?", body, verb: "Run" })))
         run(call.arguments ?? "{}");
     },
@@ -85,7 +86,7 @@ function Details({ detail }: { detail: CallDetail }) {
     applies: command !== null,
     run: async () => {
       await navigator.clipboard.writeText(command ?? "");
-      reportDone(call.arguments_masked ? "Copied, with •••• in place of a secret" : "Copied the `patchbay call` line");
+      reportDone("Copied the `patchbay call` line");
     },
   };
   const save = {
@@ -118,7 +119,7 @@ function Details({ detail }: { detail: CallDetail }) {
           <section className="stack tight" aria-label="Arguments">
             <h3>
               Arguments <span className="faint">{formatBytes(call.arguments_size)}</span>
-              {call.arguments_masked && <span className="faint"> · secrets masked</span>}
+              {call.arguments_masked && <span className="faint"> · secrets masked, so edit it to run it</span>}
             </h3>
             <div className="well">
               <LongText text={indentJson(call.arguments)} first={1500} json />

@@ -8,12 +8,9 @@ import { shorten, visible } from "../text/untrusted";
 
 const MASK = "••••";
 
-/** What the user must know before a recorded call is made again with these arguments. */
-export function doubtsAbout({ call, read_only }: CallDetail, args: string): string[] {
-  return [
-    call.arguments_masked && args.includes(MASK) && `A secret was masked, so ${MASK} would be sent in its place.`,
-    !read_only && `${visible(shorten(call.tool, 80))} is not marked read-only, so it may change something.`,
-  ].filter((doubt) => doubt !== false);
+/** What the user must know before a recorded call is made again. */
+export function doubtsAbout({ call, read_only }: CallDetail): string[] {
+  return read_only ? [] : [`${visible(shorten(call.tool, 80))} is not marked read-only, so it may change something.`];
 }
 
 type Props = { detail: CallDetail; onRun: (args: JsonText) => void; onClose: () => void };
@@ -25,15 +22,17 @@ export function EditDialog({ detail, onRun, onClose }: Props) {
   const doubts = [
     ...(call.arguments === null ? ["Its arguments were not recorded."] : []),
     ...(call.arguments_cut ? ["Its arguments were cut, so this is only their start."] : []),
-    ...doubtsAbout(detail, text),
+    ...doubtsAbout(detail),
   ];
+  const hasMask = call.arguments_masked && isObject(value) && writeJson(value).includes(MASK);
+  const maskError = hasMask ? `A secret was masked. Type it in place of ${MASK} to run the call.` : undefined;
   const submit = () => {
-    if (!isObject(value)) return;
+    if (!isObject(value) || hasMask) return;
     onClose();
     onRun(writeJson(value));
   };
   const footer = (
-    <CancelOrSubmit onCancel={onClose} ready={isObject(value)}>
+    <CancelOrSubmit onCancel={onClose} ready={isObject(value) && !hasMask}>
       Run
     </CancelOrSubmit>
   );
@@ -50,7 +49,7 @@ export function EditDialog({ detail, onRun, onClose }: Props) {
         label="Arguments as JSON"
         value={text}
         onChange={setText}
-        error={error ?? (isObject(value) ? undefined : "The arguments must be an object")}
+        error={error ?? (isObject(value) ? maskError : "The arguments must be an object")}
         data-autofocus
       />
     </Dialog>

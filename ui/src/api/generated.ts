@@ -83,13 +83,13 @@ call: CallRecord,
 read_only: boolean,
 /** Why its arguments cannot be sent again, if they cannot. */
 obstacle: Diagnosis | null,
-/** The same call as a line for a POSIX shell. */
+/** The same call as a line for a POSIX shell, unless that would send a mask in place of a secret. */
 command: string | null, };
 
 /** How a call ended. The numbers are stored. */
 export type CallOutcome = "ok" | "error" | "rejected" | "failed" | "denied" | "cancelled";
 
-/** A tool call, with known secrets masked. */
+/** A tool call, with its secrets masked. */
 export type CallRecord = {
 /** Grows with each entry, and is not used again. */
 id: number,
@@ -739,7 +739,7 @@ lines: Array<DiffLine>,
 /** Stands for exactly this change when it is approved. */
 digest: string, };
 
-/** Which tools of one server a profile has. A name that ends in `*` stands for every tool that starts so. */
+/** Which tools of one server a profile has. A `*` in a name stands for any text. */
 export type ToolChoice = {
 /** The only ones, if not all. */
 enabled_tools?: Array<string>,

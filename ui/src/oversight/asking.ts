@@ -7,7 +7,7 @@ export function asks(rules: string[], tool: string): boolean {
 
 /** The rules, changed for that one tool and no other. */
 export function withAsking(rules: string[], tool: string, wanted: boolean): string[] {
-  const others = rules.filter((rule) => rule !== `!${tool}` && (rule !== tool || rule.endsWith("*")));
+  const others = rules.filter((rule) => rule !== `!${tool}` && (rule !== tool || rule.includes("*")));
   return asks(others, tool) === wanted ? others : [...others, wanted ? tool : `!${tool}`];
 }
 

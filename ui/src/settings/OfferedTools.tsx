@@ -14,7 +14,7 @@ export function OfferedTools({ server, entry, onChange }: EntryProps & { server:
     enabled_tools: Array.isArray(only) ? only.map(textOf) : undefined,
     disabled_tools: asList(field(entry, "disabled_tools")).map(textOf),
   };
-  const tools = [...new Set([...listed, ...choice.disabled_tools.filter((name) => !name.endsWith("*"))])];
+  const tools = [...new Set([...listed, ...choice.disabled_tools.filter((name) => !name.includes("*"))])];
   const offer = (tool: string, on: boolean) => {
     const { enabled_tools, disabled_tools } = switchTool(choice, tool, on, tools);
     onChange(withFields(entry, { enabled_tools, disabled_tools: disabled_tools?.length ? disabled_tools : undefined }));

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { ToolChoice } from "../api/generated";
-import { hasTool, switchTool } from "./choice";
+import { fits, hasTool, switchTool } from "./choice";
 
 const TOOLS = ["read_file", "read_folder", "write_file", "delete"];
 const CHOICES: ToolChoice[] = [
@@ -8,6 +8,7 @@ const CHOICES: ToolChoice[] = [
   { enabled_tools: [] },
   { enabled_tools: ["read_*", "delete"] },
   { disabled_tools: ["read_*"] },
+  { disabled_tools: ["*_file"] },
   { enabled_tools: ["*"], disabled_tools: ["delete", "read_f*"] },
 ];
 
@@ -18,4 +19,10 @@ test("switching a tool changes that tool and no other", () => {
       expect(TOOLS.filter((other) => hasTool(switched, other) !== hasTool(choice, other))).toEqual([tool]);
     }
   }
+});
+
+test("a star stands for any text, anywhere in a rule", () => {
+  for (const pattern of ["wipe", "*", "wi*", "*ipe", "*wipe*", "w*p*", "w**e"])
+    expect(fits(pattern, "wipe")).toBe(true);
+  for (const pattern of ["wip", "*ip", "wip*ipe", "*p*i*", "w.pe"]) expect(fits(pattern, "wipe")).toBe(false);
 });

@@ -1,8 +1,18 @@
 import type { ToolChoice } from "../api/generated";
 
-/** A name that ends in `*` stands for every tool that starts so. */
+/** Each `*` stands for any text, or none. This must agree with `fits` in the hub's `entry/settings.rs`. */
 export function fits(pattern: string, tool: string): boolean {
-  return pattern.endsWith("*") ? tool.startsWith(pattern.slice(0, -1)) : pattern === tool;
+  const [start = "", ...middle] = pattern.split("*");
+  const end = middle.pop();
+  if (end === undefined) return pattern === tool;
+  if (!tool.startsWith(start)) return false;
+  let matched = start.length;
+  for (const part of middle) {
+    const at = tool.indexOf(part, matched);
+    if (at < 0) return false;
+    matched = at + part.length;
+  }
+  return tool.slice(matched).endsWith(end);
 }
 
 export function hasTool({ enabled_tools: only, disabled_tools: never = [] }: ToolChoice, tool: string): boolean {

@@ -1,4 +1,5 @@
-use patchbay_activity::{Entry, MAX_BODY, Retention};
+use patchbay_activity::{Activity, Entry, MAX_BODY, Retention};
+use patchbay_config::Home;
 use patchbay_connection::wire::Raw;
 
 use crate::Scratch;
@@ -89,4 +90,21 @@ fn percentiles_are_durations_that_really_occurred() {
     let total = scratch.activity.statistics("alpha", 3_600_000).unwrap().total;
     assert_eq!((total.calls, total.p50_ms, total.p95_ms), (100, Some(50.0), Some(95.0)));
     assert_eq!(scratch.activity.statistics("beta", 3_600_000).unwrap().total.p50_ms, None);
+}
+
+#[test]
+fn a_call_from_the_future_keeps_no_expired_one_and_their_text_leaves_the_file() {
+    let scratch = Scratch::new();
+    for text in ["wrong-clock", "private", "recent"] {
+        scratch.echo(&text.repeat(3000));
+    }
+    scratch.activity.close();
+    let shift = "UPDATE calls SET ts = ts + 86400000 * CASE id WHEN 1 THEN 365 ELSE -8 END WHERE id < 3";
+    scratch.open().execute_batch(&format!("PRAGMA secure_delete = ON; {shift}")).unwrap();
+
+    let later = Activity::new(&Home::at(scratch.folder.path()), scratch.masker.clone(), || {});
+    later.retain(Retention::default());
+    assert!(later.call(2).is_err() && later.call(3).is_ok());
+    let file = std::fs::read(scratch.path()).unwrap();
+    assert!(!String::from_utf8_lossy(&file).contains("private"));
 }

@@ -6,7 +6,7 @@ mod limits;
 use std::sync::Arc;
 use std::time::Duration;
 
-use patchbay_activity::{Activity, Entry, Query};
+use patchbay_activity::{Activity, Entry, Query, Retention};
 use patchbay_config::{Home, Record};
 use patchbay_connection::wire::{Object, Raw};
 use patchbay_manager::{EndedCall, Origin, Recorder};
@@ -21,7 +21,9 @@ struct Scratch {
 impl Scratch {
     fn new() -> Self {
         let (folder, masker) = (tempfile::tempdir().unwrap(), Masker::default());
-        Self { activity: Activity::new(&Home::at(folder.path()), masker.clone(), || {}), masker, folder }
+        let activity = Activity::new(&Home::at(folder.path()), masker.clone(), || {});
+        activity.retain(Retention::default());
+        Self { activity, masker, folder }
     }
 
     fn path(&self) -> std::path::PathBuf {

@@ -20,7 +20,7 @@ pub struct Replay {
     id: i64,
     #[command(flatten)]
     arguments: Arguments,
-    /// Do not ask first, although the tool may change something or a secret was masked
+    /// Do not ask first, although the tool may change something
     #[arg(short, long)]
     yes: bool,
     /// Print how the result differs from the recorded one, in place of the result
@@ -48,12 +48,14 @@ impl Replay {
             if given.needs_schema() { calls::schema(api, &call.server, &call.tool).await? } else { Value::Null };
         let arguments = given.typed_by(&schema)?;
 
-        let is_masked = call.arguments_masked && arguments.as_str().contains(MASK);
-        let doubts = [
-            is_masked.then(|| format!("a secret in its arguments was masked, so {MASK} would be sent in its place")),
-            (!read_only).then(|| format!("`{}` of `{}` is not marked read-only", call.tool, call.server)),
-        ];
-        self.confirm(&doubts.into_iter().flatten().collect::<Vec<_>>()).await?;
+        if call.arguments_masked && arguments.as_str().contains(MASK) {
+            let message = format!("call {} was not made again: a secret in its arguments was masked", self.id);
+            let hint = format!("give each argument that has {MASK} anew, as KEY=VALUE or with `--args`");
+            return Err(Diagnosis::new(Code::Usage, message).hint(hint).into());
+        }
+        if !read_only {
+            self.confirm(&format!("`{}` of `{}` is not marked read-only", call.tool, call.server)).await?;
+        }
 
         let params = Object::new().with("name", Raw::of(&call.tool)).with("arguments", arguments);
         let result = calls::send(api, &call.server, "tools/call", params).await?;
@@ -75,9 +77,9 @@ impl Replay {
         if result.is_true("isError") { Err(Failure::Shown) } else { Ok(()) }
     }
 
-    async fn confirm(&self, doubts: &[String]) -> Outcome {
-        doubts.iter().for_each(output::warning);
-        if self.yes || doubts.is_empty() {
+    async fn confirm(&self, doubt: &str) -> Outcome {
+        output::warning(doubt);
+        if self.yes {
             return Ok(());
         }
         let not_replayed = Diagnosis::new(Code::Usage, format!("call {} was not made again", self.id));

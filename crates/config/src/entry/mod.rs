@@ -5,6 +5,7 @@ mod details;
 mod fields;
 mod legacy;
 mod read;
+mod rule_keys;
 mod settings;
 mod transport;
 mod write;
@@ -23,8 +24,9 @@ pub use details::{
 pub(crate) use fields::{kind_of, spellings};
 #[allow(deprecated)]
 pub use legacy::{MCPServerConfig, MCPServerConfigWrapper};
-pub(crate) use settings::lets_through;
+pub(crate) use rule_keys::is_rule_key;
 pub use settings::{BaseEnvironment, OnToolChange, Record, Scope, Settings, Start};
+pub(crate) use settings::{check_enabled_tools, lets_through};
 pub use transport::{
     Addressing, AuthTokenType, MCPTransportType, RemoteTransportConfig, StdioTransportConfig, TransportConfig,
 };

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::fields::{Fields, kind_of, typed};
 use super::{
     MCPServerConfigV2, MCPTransportType, OAuth, ProtocolVersion, RemoteTransportConfig, Settings, StdioTransportConfig,
-    TransportConfig, command_line,
+    TransportConfig, command_line, rule_keys,
 };
 use crate::Rejected;
 
@@ -45,7 +45,13 @@ pub(super) fn named(entry: &Value) -> Result<MCPServerConfigV2, String> {
 
 pub(super) fn is_v2(entry: &Value) -> bool {
     let fields = Fields(entry.as_object().cloned().unwrap_or_default());
-    V2_ONLY.iter().any(|key| fields.has(key))
+    V2_ONLY.iter().any(|key| fields.has(key)) || (fields.has("command") && !null_variables(&fields).is_empty())
+}
+
+/// The names that are `null` in `env`.
+fn null_variables(fields: &Fields) -> Vec<String> {
+    let env = fields.0.get("env").and_then(Value::as_object).into_iter().flatten();
+    env.filter(|(_, value)| value.is_null()).map(|(name, _)| name.clone()).collect()
 }
 
 fn read(name: &str, entry: &Value) -> Result<(MCPServerConfigV2, Vec<String>), String> {
@@ -67,6 +73,7 @@ fn read(name: &str, entry: &Value) -> Result<(MCPServerConfigV2, Vec<String>), S
         settings: Settings::take(&mut fields)?,
         extra: fields.0,
     };
+    rule_keys::check_unread_keys(&server.extra, server.settings.disabled)?;
     let unused = server.extra.keys().filter(|key| !LABELS.contains(&key.as_str()));
     let kind = server.transport_type();
     warnings.extend(unused.map(|key| format!("`{key}` is kept, but means nothing to Patchbay in this {kind} entry")));
@@ -116,12 +123,18 @@ fn stdio(fields: &mut Fields, warnings: &mut Vec<String>) -> Result<StdioTranspo
     if command.is_empty() {
         return Err("`command` is empty".into());
     }
+    let unset_env = null_variables(fields);
+    if let Some(Value::Object(env)) = fields.0.get_mut("env") {
+        env.retain(|_, value| !value.is_null());
+    }
     let env = fields.text_map("env", warnings)?;
     if let Some(name) = env.keys().find(|name| name.is_empty() || name.contains(['=', '\0'])) {
         let name = name.split_inclusive('=').next().unwrap_or_default();
         return Err(format!("`env` has {name:?}, which cannot be the name of a variable"));
     }
-    Ok(StdioTransportConfig { command, args, env, cwd: fields.take("cwd")?, env_vars: fields.or_default("env_vars")? })
+    let cwd = fields.take("cwd")?;
+    let env_vars = fields.or_default("env_vars")?;
+    Ok(StdioTransportConfig { command, args, cwd, env, unset_env, env_vars })
 }
 
 fn remote(

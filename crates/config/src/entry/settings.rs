@@ -133,6 +133,8 @@ impl Settings {
         // In OpenCode's files, `environment` is an object of variables. That is not this setting.
         let is_opencodes = fields.0.get("environment").is_some_and(serde_json::Value::is_object);
         let environment = if is_opencodes { BaseEnvironment::default() } else { fields.or_default("environment")? };
+        let enabled_tools: Option<Vec<String>> = fields.take("enabled_tools")?;
+        check_enabled_tools(enabled_tools.as_deref())?;
         Ok(Self {
             disabled: fields.or_default("disabled")?,
             start: fields.or_default("start")?,
@@ -142,7 +144,7 @@ impl Settings {
             start_timeout_s: fields.seconds("start_timeout_s")?,
             call_timeout_s: fields.seconds("call_timeout_s")?,
             disabled_tools: fields.or_default("disabled_tools")?,
-            enabled_tools: fields.take("enabled_tools")?,
+            enabled_tools,
             ask_tools: fields.or_default("ask_tools")?,
             ask_timeout_s: fields.seconds("ask_timeout_s")?,
             on_tool_change: fields.or_default("on_tool_change")?,
@@ -159,7 +161,26 @@ pub(crate) fn lets_through(enabled: Option<&[String]>, disabled: &[String], tool
     !lists(disabled, tool) && enabled.is_none_or(|only| lists(only, tool))
 }
 
-/// A name that ends in `*` stands for every tool that starts so.
-fn lists(names: &[String], tool: &str) -> bool {
-    names.iter().any(|name| name.strip_suffix('*').map_or(name == tool, |start| tool.starts_with(start)))
+/// Only `ask_tools` has exceptions. Here `["*", "!wipe"]` would offer the very tool that it is meant to hide.
+pub(crate) fn check_enabled_tools(names: Option<&[String]>) -> Result<(), String> {
+    if names.unwrap_or_default().iter().any(|name| name.starts_with('!')) {
+        return Err("`enabled_tools` takes no `!NAME`: put that tool in `disabled_tools`".into());
+    }
+    Ok(())
+}
+
+fn lists(patterns: &[String], tool: &str) -> bool {
+    patterns.iter().any(|pattern| fits(pattern, tool))
+}
+
+/// Each `*` stands for any text, or none. `fits` in the window's `tools/choice.ts` must agree with this.
+fn fits(pattern: &str, tool: &str) -> bool {
+    let Some((start, after_start)) = pattern.split_once('*') else { return pattern == tool };
+    let (middle, end) = after_start.rsplit_once('*').unwrap_or(("", after_start));
+    let Some(mut rest) = tool.strip_prefix(start).and_then(|rest| rest.strip_suffix(end)) else { return false };
+    for part in middle.split('*') {
+        let Some((_, after_part)) = rest.split_once(part) else { return false };
+        rest = after_part;
+    }
+    true
 }

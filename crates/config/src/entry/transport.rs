@@ -138,6 +138,9 @@ pub struct StdioTransportConfig {
     /// Variables to add to its environment.
     #[serde(default)]
     pub env: IndexMap<String, String>,
+    /// Variables to keep from it. An entry has them as `null` in `env`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unset_env: Vec<String>,
     /// Variables to pass on by name from the user's environment.
     #[serde(default, alias = "envVars")]
     pub env_vars: Vec<String>,

@@ -41,6 +41,9 @@ impl MCPServerConfigV2 {
                 put(&mut entry, "args", &stdio.args);
                 put(&mut entry, "cwd", &stdio.cwd);
                 put(&mut entry, "env", &stdio.env);
+                for name in &stdio.unset_env {
+                    entry.entry("env").or_insert_with(|| json!({}))[name] = Value::Null;
+                }
                 put(&mut entry, "env_vars", &stdio.env_vars);
             }
             TransportConfig::Http(remote) | TransportConfig::Sse(remote) | TransportConfig::Websocket(remote) => {

@@ -1,5 +1,6 @@
 use std::path::{Path, PathBuf};
 
+use super::make_private;
 use super::write::create_folder;
 use crate::{Code, Diagnosis};
 
@@ -35,9 +36,11 @@ impl Home {
         self.0.join(name)
     }
 
-    /// Creates the folder, for its owner only, unless it exists.
+    /// Creates the folder unless it exists, and makes it its owner's only.
     pub fn create(&self) -> Result<(), Diagnosis> {
-        create_folder(&self.0)
+        create_folder(&self.0)?;
+        make_private(&self.0);
+        Ok(())
     }
 
     /// Whether a program with a bare environment, as AI clients give their servers, would find this home.

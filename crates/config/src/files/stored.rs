@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{FileLock, in_file, write_atomically};
+use super::{FileLock, in_file, make_private, write_atomically};
 use crate::{Code, Diagnosis};
 
 /// A small state file: a JSON object with a `version` and the fields of `T`.
@@ -78,7 +78,7 @@ impl<T: Serialize + DeserializeOwned + Default> Stored<T> {
         let result = change(&mut content)?;
         let after = self.encode(&content)?;
         if after != before {
-            write_atomically(&self.path, &after)?;
+            self.write(&after)?;
         }
         Ok(result)
     }
@@ -87,8 +87,14 @@ impl<T: Serialize + DeserializeOwned + Default> Stored<T> {
     pub fn replace(&self, content: &T) -> Result<(), Diagnosis> {
         match self.bytes() {
             Err(error) if error.code == Code::NewerFormat => Err(error),
-            _ => write_atomically(&self.path, &self.encode(content)?),
+            _ => self.write(&self.encode(content)?),
         }
+    }
+
+    fn write(&self, bytes: &[u8]) -> Result<(), Diagnosis> {
+        // The new file takes the permissions of the old one.
+        make_private(&self.path);
+        write_atomically(&self.path, bytes)
     }
 
     fn encode(&self, content: &T) -> Result<Vec<u8>, Diagnosis> {

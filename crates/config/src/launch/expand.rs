@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::syntax::{Reference, Source, references};
 use super::{Context, Input};
 use crate::json::BOM;
-use crate::{BaseEnvironment, Code, Diagnosis, MCPServerConfigV2, read_text, secret_name};
+use crate::{BaseEnvironment, Code, Diagnosis, MCPServerConfigV2, check_secret_reference, read_text, secret_name};
 
 // Variables that refer to each other can ask for exponential work.
 const MAX_DEPTH: usize = 32;
@@ -200,6 +200,7 @@ impl<'a> Expander<'a> {
         if let Some(known) = self.stored.get(name) {
             return Ok(known.clone());
         }
+        check_secret_reference(name)?;
         let value = (self.context.secret)(name)?;
         self.secrets.extend(value.clone());
         self.stored.insert(name.to_owned(), value.clone());

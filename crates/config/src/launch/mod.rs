@@ -139,6 +139,7 @@ impl MCPServerConfigV2 {
                     return Err(Diagnosis::new(Code::TokenExpired, message).hint(hint));
                 }
                 remote.headers.iter().for_each(|(name, value)| secrets.extend(secrets_in(name, value)));
+                secrets.extend(remote.routes.iter().flat_map(|route| remote::credentials_in(&route.url)));
                 Endpoint::Remote(remote)
             }
         };
@@ -239,19 +240,25 @@ fn expand_remote(
     Ok(())
 }
 
-fn process(stdio: &StdioTransportConfig, inherited: HashMap<String, String>) -> Result<Process, String> {
+fn process(stdio: &StdioTransportConfig, mut inherited: HashMap<String, String>) -> Result<Process, String> {
     if stdio.command.trim().is_empty() {
         return Err("`command` is empty".into());
     }
     if stdio.args.iter().chain([&stdio.command]).chain(stdio.env.values()).any(|text| text.contains('\0')) {
         return Err("its command, arguments or environment have a NUL character in them".into());
     }
+    let mut env = stdio.env.clone();
+    for unset in &stdio.unset_env {
+        let is_other = |name: &str| if cfg!(windows) { !name.eq_ignore_ascii_case(unset) } else { name != unset };
+        inherited.retain(|name, _| is_other(name));
+        env.retain(|name, _| is_other(name));
+    }
     Ok(Process {
         command: stdio.command.clone(),
         args: stdio.args.clone(),
         cwd: stdio.cwd.clone().unwrap_or_default().into(),
         inherited,
-        env: stdio.env.clone().into_iter().collect(),
+        env: env.into_iter().collect(),
     })
 }
 

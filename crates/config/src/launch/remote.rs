@@ -4,6 +4,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use url::Url;
 
@@ -55,6 +56,16 @@ pub(super) fn build(
 pub(super) fn expiry(config: &RemoteTransportConfig) -> Option<SystemTime> {
     let applies = config.auth_token.is_some() != has_authorization(config);
     UNIX_EPOCH.checked_add(Duration::from_millis(config.expires_at.filter(|_| applies)?))
+}
+
+/// The forms that a URL's user and password take when they are sent, as a `Basic` header.
+pub(super) fn credentials_in(url: &Url) -> Vec<String> {
+    if url.username().is_empty() && url.password().is_none() {
+        return Vec::new();
+    }
+    let user = percent_decode_str(url.username()).decode_utf8_lossy();
+    let password = percent_decode_str(url.password().unwrap_or_default()).decode_utf8_lossy();
+    vec![STANDARD.encode(format!("{user}:{password}")), password.into_owned()]
 }
 
 fn has_authorization(config: &RemoteTransportConfig) -> bool {

@@ -40,19 +40,25 @@ const ABOUT_A_SECRET: &[&str] = &[
 const HARMLESS: &[&str] = &["public", "sort", "primary", "partition", "cache", "project", "space", "no", "skip", "use"];
 
 /// Keys that their issuers mark with a prefix, and JSON web tokens.
-static MARKED: LazyLock<Regex> = LazyLock::new(|| {
+pub(super) static MARKED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?-u:\b)(?:(?:sk|xox[a-z]|xapp|glpat|tvly|pplx)-|(?:gh[pousr]|github_pat|[sr]k_live|[sr]k_test|hf|ntn|",
         r"lin_api|sbp|figd|dop_v1|sntry[su]|ctx7sk)_|AKIA|AIza|eyJ)[A-Za-z0-9_.-]{16,}"
     ))
 });
 
-static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"://[^/:@ "']*:([^/ "']+)@"#));
-static AFTER_SCHEME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u:\b)(?:Bearer|Basic) +([A-Za-z0-9._~+/=-]{8,})"));
+/// A private key in PEM or PGP armour, to the end of the text if that was cut short.
+pub(super) static PRIVATE_KEY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?s:.*?)(?:-----END [A-Z0-9 ]*-----|\z)")
+});
+
+pub(super) static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"://[^/:@ \r\n"']*:([^/ \r\n"']+)@"#));
+pub(super) static AFTER_SCHEME: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?-u:\b)(?:Bearer|Basic) +([A-Za-z0-9._~+/=-]{8,})"));
 static PATH_SEGMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"/([A-Za-z0-9_=-]{24,})"));
 
 /// The start of `NAME=value`, `Name: value`, `"name": "value"` or `--name value`.
-static PAIR: LazyLock<Regex> = LazyLock::new(|| {
+pub(super) static PAIR: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?:([A-Za-z][A-Za-z0-9_.-]*)["']?(?: *= *|: *)|--([A-Za-z][A-Za-z0-9_-]*)(?: +|", *))(["']?)"#)
 });
 
@@ -75,7 +81,7 @@ pub(crate) fn is_secret_name(name: &str) -> bool {
 }
 
 /// The lower-case words of `API_KEY`, `--api-key` or `apiKey`.
-fn words(name: &str) -> Vec<String> {
+pub(super) fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut after_lower = false;
     for letter in name.chars() {
@@ -106,6 +112,9 @@ pub(crate) fn find(name: &str, value: &str) -> Vec<Found> {
     };
     if is_secret_name(name) && could_be_secret(value) {
         claim(name, scheme_length(value)..value.len());
+    }
+    for key in PRIVATE_KEY.find_iter(value) {
+        claim(name, key.range());
     }
     for password in URL_PASSWORD.captures_iter(value).filter_map(|found| found.get(1)) {
         claim("password", password.range());
@@ -143,19 +152,20 @@ pub(crate) fn find(name: &str, value: &str) -> Vec<Found> {
 }
 
 /// The length of a leading `Bearer ` or the like, which stays in the open.
-fn scheme_length(value: &str) -> usize {
+pub(super) fn scheme_length(value: &str) -> usize {
     let is_scheme = |word: &str| ["bearer", "basic", "token"].iter().any(|scheme| scheme.eq_ignore_ascii_case(word));
     value.split_once(' ').filter(|(word, _)| is_scheme(word)).map_or(0, |(word, _)| word.len() + 1)
 }
 
 /// Rules out switches, and the paths of files that hold keys.
-fn could_be_secret(value: &str) -> bool {
+pub(super) fn could_be_secret(value: &str) -> bool {
     const SWITCHES: &[&str] = &["true", "false", "yes", "no", "on", "off", "none", "null", "0", "1", "oauth"];
     let is_rooted =
         ["/", "~/", "./", "../"].iter().any(|start| value.starts_with(start)) || value.get(1..3) == Some(":\\");
     // Base64 may start with a slash too.
     let is_path = is_rooted && (value.contains(['.', '\\']) || !looks_random(value));
-    !is_path && !value.starts_with("--") && !SWITCHES.contains(&value.to_lowercase().as_str())
+    let is_option = value.starts_with("--") && !PRIVATE_KEY.is_match(value);
+    !is_path && !is_option && !SWITCHES.contains(&value.to_lowercase().as_str())
 }
 
 fn looks_random(text: &str) -> bool {

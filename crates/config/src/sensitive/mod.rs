@@ -1,6 +1,7 @@
 //! The secrets that are written out in a definition: hiding them, and moving them to the store.
 
 mod detect;
+mod in_call;
 mod in_text;
 
 use std::fmt;
@@ -8,13 +9,26 @@ use std::fmt;
 use serde_json::Value;
 
 pub(crate) use detect::{find, is_secret_name};
+pub use in_call::{mask_secrets_in_json, mask_secrets_in_text};
 pub use in_text::secrets_in_text;
 
 use crate::launch::with_secrets;
-use crate::{MCPServerConfigV2, TransportConfig};
+use crate::{Code, Diagnosis, MCPServerConfigV2, TransportConfig};
 
 /// What is shown in place of a secret.
 pub const MASK: &str = "••••";
+
+/// Begins the name under which a server's OAuth tokens are in the secret store.
+pub const SIGN_IN_PREFIX: &str = "sign-in:";
+
+/// Fails if `${secret:NAME}` names what Patchbay keeps in the store for itself, which no entry or suite may read.
+pub fn check_secret_reference(name: &str) -> Result<(), Diagnosis> {
+    if !name.starts_with(SIGN_IN_PREFIX) {
+        return Ok(());
+    }
+    let message = format!("`${{secret:{name}}}` names a sign-in, whose tokens go only to their own server");
+    Err(Diagnosis::new(Code::InvalidEntry, message).hint("remove it, or name a secret from `patchbay secret list`"))
+}
 
 /// A value that belongs in the secret store.
 #[derive(Clone, PartialEq, Eq)]

@@ -228,13 +228,6 @@ fn a_syntax_error_names_its_place_and_never_quotes_the_line() {
 }
 
 #[test]
-fn of_two_entries_with_one_name_the_last_is_used_and_that_is_said() {
-    let parsed = parse_text(r#"{"mcpServers": {"a": {"command": "1"}, "a": {"command": "2"}}}"#).unwrap();
-    assert_eq!(parsed.servers.iter().map(MCPServerConfigV2::target).collect::<Vec<_>>(), ["2"]);
-    assert!(parsed.warnings[0].message.contains("more than once"));
-}
-
-#[test]
 fn limits_are_named() {
     let nested = |depth: usize| parse_json(&format!("{}{}", "[".repeat(depth), "]".repeat(depth)));
     assert!(nested(128).is_ok());

@@ -6,9 +6,11 @@ mod files;
 mod formats;
 mod importing;
 mod launching;
+mod masking;
 mod pasting;
 mod profiles;
 mod properties;
+mod rules;
 mod secrets;
 
 use std::collections::HashMap;

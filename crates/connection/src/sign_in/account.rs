@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use patchbay_config::{Diagnosis, Endpoint, Launch, Remote};
+use patchbay_config::{Diagnosis, Endpoint, Launch, OAuth, Remote};
 use patchbay_secrets::{Masker, SecretStore};
 use rmcp::transport::auth::WWWAuthenticateParams;
 use serde::{Deserialize, Serialize};
@@ -13,6 +13,7 @@ use ts_rs::TS;
 
 use super::authority::Service;
 use super::record::{PREFIX, Record, Shelf, interrupted};
+use super::revocation;
 
 const MAX_SCOPES: usize = 100;
 const MAX_CHALLENGES: usize = 1000;
@@ -105,17 +106,35 @@ impl Accounts {
 
     /// Forgets the server's tokens. Gives whether it had any.
     pub async fn sign_out(&self, server: &str) -> Result<bool, Diagnosis> {
+        Ok(self.take_record(server).await?.is_some())
+    }
+
+    /// [`Self::sign_out`], which also ends the tokens at their service if it offers that. They are forgotten even if
+    /// that fails. `oauth` is the entry's.
+    pub async fn revoke(&self, server: &str, oauth: Option<&OAuth>) -> Result<bool, Diagnosis> {
+        let Some(record) = self.take_record(server).await? else { return Ok(false) };
+        if let Err(reason) = revocation::revoke(&record, oauth).await {
+            tracing::warn!(server, "the service did not revoke the tokens: {reason}");
+        }
+        Ok(true)
+    }
+
+    /// Deletes the server's record, and gives it with its latest tokens.
+    async fn take_record(&self, server: &str) -> Result<Option<Record>, Diagnosis> {
         let shared = match &self.borrowed {
             Some(borrowed) => borrowed.lock().remove(server),
             None => Some(self.shared(server)),
         };
-        let Some(shared) = shared else { return Ok(false) };
+        let Some(shared) = shared else { return Ok(None) };
         let mut turn = shared.turn.lock().await;
         let had_some = shared.shelf.load().await?.is_some();
         let _lock = if had_some { shared.shelf.lock().await? } else { None };
+        // Another process may have renewed the tokens while this one waited for the lock.
+        let saved = shared.shelf.load().await?;
         shared.shelf.clear().await?;
+        let record = turn.unsaved.take().or(saved);
         (*turn, *shared.current.lock()) = (Renewals::default(), None);
-        Ok(had_some)
+        Ok(record)
     }
 
     /// Lets a server that has been renamed keep its sign-in. Gives whether it had one.

@@ -6,6 +6,7 @@ mod account;
 mod authority;
 mod browser;
 mod record;
+mod revocation;
 
 pub(crate) use account::Account;
 pub use account::{Accounts, Standing};

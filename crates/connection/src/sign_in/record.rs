@@ -12,7 +12,7 @@ use rmcp::transport::auth::{AuthorizationMetadata, OAuthTokenResponse};
 use serde::{Deserialize, Serialize};
 
 /// Begins the name of each record in the secret store.
-pub(super) const PREFIX: &str = "sign-in:";
+pub(super) const PREFIX: &str = patchbay_config::SIGN_IN_PREFIX;
 const VERSION: u64 = 1;
 /// A token is renewed this long before its end, so that it does not expire on the way.
 const MARGIN_S: u64 = 30;
@@ -31,11 +31,13 @@ pub(super) struct Record {
     pub(super) scopes: Vec<String>,
 }
 
-/// As much of an authorization server's metadata as a refresh needs.
+/// As much of an authorization server's metadata as a refresh and a revocation need.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Issuer {
     pub(super) name: String,
-    token_endpoint: String,
+    pub(super) token_endpoint: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) revocation_endpoint: Option<String>,
     auth_methods: Option<serde_json::Value>,
 }
 
@@ -60,11 +62,20 @@ const AUTH_METHODS: &str = "token_endpoint_auth_methods_supported";
 
 impl Issuer {
     pub(super) fn of(metadata: &AuthorizationMetadata) -> Self {
+        let revocation_endpoint = metadata.additional_fields.get("revocation_endpoint").and_then(|url| url.as_str());
         Self {
             name: metadata.issuer.clone().unwrap_or_else(|| metadata.token_endpoint.clone()),
             token_endpoint: metadata.token_endpoint.clone(),
+            revocation_endpoint: revocation_endpoint.map(str::to_owned),
             auth_methods: metadata.additional_fields.get(AUTH_METHODS).cloned(),
         }
+    }
+
+    /// Whether a client's secret goes in the form. OAuth's default is a `Basic` header.
+    pub(super) fn wants_secret_in_form(&self) -> bool {
+        let Some(methods) = self.auth_methods.as_ref().and_then(|methods| methods.as_array()) else { return false };
+        let takes = |wanted: &str| methods.iter().any(|method| method == wanted);
+        takes("client_secret_post") && !takes("client_secret_basic")
     }
 
     pub(super) fn metadata(&self) -> AuthorizationMetadata {

@@ -157,6 +157,7 @@ async fn gather(suite: &Suite, whole: &Suite, plan: &Plan) -> Result<Variables, 
 
 async fn look_up(name: &str, plan: &Plan) -> Result<Option<String>, Diagnosis> {
     if let Some(secret) = name.strip_prefix("secret:").map(str::to_owned) {
+        patchbay_config::check_secret_reference(&secret)?;
         let Some(store) = plan.secrets.clone() else { return Ok(None) };
         let value = tokio::task::spawn_blocking(move || store.get(&secret)).await.unwrap_or(Ok(None))?;
         plan.masker.learn(&value);

@@ -3,12 +3,15 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use patchbay_activity::{Activity, CallOutcome, CallRecord, Facets, MAX_BODY, Page, Query, Retention, Statistics};
+use patchbay_activity::{
+    Activity, CallOutcome, CallRecord, Facets, MAX_BODY, Page, Query, Retention, Statistics, mask_call,
+};
 use patchbay_config::{Code, Diagnosis, MASK};
 use patchbay_connection::ListKind;
 use patchbay_connection::wire::{JsonText, Raw};
 use patchbay_harness::{RecordedCall, Reply, Shelf};
 use patchbay_manager::{DiffLine, blocking};
+use patchbay_secrets::Masker;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -121,7 +124,7 @@ pub struct CallDetail {
     pub read_only: bool,
     /// Why its arguments cannot be sent again, if they cannot.
     pub obstacle: Option<Diagnosis>,
-    /// The same call as a line for a POSIX shell.
+    /// The same call as a line for a POSIX shell, unless that would send a mask in place of a secret.
     pub command: Option<String>,
 }
 
@@ -141,9 +144,10 @@ impl Request for GetCall {
         let server = hub.manager.server(&call.server).ok().filter(|server| !server.has_changed(&call.tool));
         let hints = server.and_then(|server| server.catalog()?.tool(&call.tool)?.fields().object("annotations"));
         let arguments = whole_arguments(&call);
+        let sendable = arguments.as_ref().ok().filter(|_| !call.arguments_masked);
         Ok(CallDetail {
             read_only: hints.is_some_and(|hints| hints.is_true("readOnlyHint")),
-            command: arguments.as_ref().ok().and_then(|arguments| command_line(&call, arguments)),
+            command: sendable.and_then(|arguments| command_line(&call, arguments)),
             obstacle: arguments.err(),
             call,
         })
@@ -206,7 +210,8 @@ impl Request for CompareResults {
             (hub.recorded(self.id).await?.result.unwrap_or_default(), hub.manager.masker().clone());
         // Treated as the record treats it, or every secret and all that was cut would show as a difference.
         let compare = move || {
-            DiffLine::between(&unfolded(&recorded), &unfolded(&masker.mask_start(self.result.0.as_str(), MAX_BODY)))
+            let [_, later] = mask_call(&masker, "", self.result.0.as_str());
+            DiffLine::between(&unfolded(&recorded), &unfolded(&later))
         };
         Ok(blocking(compare).await)
     }
@@ -256,7 +261,7 @@ impl Request for SaveAsTest {
     type Reply = SavedTest;
 
     async fn run(self, hub: &Arc<Hub>) -> Result<SavedTest, Diagnosis> {
-        let call = hub.recorded(self.id).await?;
+        let call = masked_again(hub.recorded(self.id).await?, hub.manager.masker());
         let arguments = whole_arguments(&call)?.read().ok_or_else(|| {
             Diagnosis::new(Code::Usage, format!("the arguments of call {} cannot be written in a suite", call.id))
         })?;
@@ -280,4 +285,14 @@ impl Request for SaveAsTest {
         let case = blocking(move || shelf.append(Shelf::MAIN, &case, &masker)).await?;
         Ok(SavedTest { server: call.server, path, case, warning })
     }
+}
+
+/// A suite is meant to be shared, and the record may have been written before one of the call's secrets was known.
+fn masked_again(mut call: CallRecord, masker: &Masker) -> CallRecord {
+    let recorded = call.arguments.as_deref().unwrap_or_default();
+    let [arguments, result] = mask_call(masker, recorded, call.result.as_deref().unwrap_or_default()).map(String::from);
+    call.arguments_masked |= arguments != recorded;
+    call.arguments = call.arguments.map(|_| arguments);
+    call.result = call.result.map(|_| result);
+    call
 }

@@ -67,7 +67,7 @@ async fn stop_asking(hub: &Hub, server: String, tool: String) -> Result<(), Diag
         let gone = || Diagnosis::new(Code::ChangedMeanwhile, format!("the entry of `{server}` was just edited"));
         let mut settings = entry.ok_or_else(gone)?.0.settings;
         // A pattern stays, even if a tool happens to be called the same.
-        settings.ask_tools.retain(|name| *name != tool || name.ends_with('*'));
+        settings.ask_tools.retain(|name| *name != tool || name.contains('*'));
         if settings.asks(&tool) {
             settings.ask_tools.push(format!("!{tool}"));
         }

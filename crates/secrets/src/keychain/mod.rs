@@ -1,5 +1,7 @@
 //! The system's keychain, behind a time limit.
 
+#[cfg(not(any(target_os = "macos", windows)))]
+mod encoding;
 #[cfg_attr(any(target_os = "macos", windows), path = "native.rs")]
 #[cfg_attr(not(any(target_os = "macos", windows)), path = "secret_service.rs")]
 mod system;

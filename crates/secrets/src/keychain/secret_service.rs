@@ -10,6 +10,7 @@ use secret_service::blocking::{Item, SecretService};
 use secret_service::{EncryptionType, Error};
 
 use super::Caller;
+use super::encoding::{decode, encode};
 
 /// A daemon with no default keyring, as on a server that has merely installed one, can store nothing.
 pub(super) fn exists() -> bool {
@@ -19,7 +20,8 @@ pub(super) fn exists() -> bool {
 pub(super) fn get(service: &str, name: &str) -> Result<Option<Vec<u8>>, String> {
     let keychain = connect()?;
     let items = unlocked_items(&keychain, service, name).map_err(cause)?;
-    items.first().map(Item::get_secret).transpose().map_err(cause)
+    let stored = items.first().map(Item::get_secret).transpose().map_err(cause)?;
+    Ok(stored.map(decode))
 }
 
 pub(super) fn set(service: &str, name: &str, value: &[u8], caller: &Caller) -> Result<(), String> {
@@ -30,7 +32,10 @@ pub(super) fn set(service: &str, name: &str, value: &[u8], caller: &Caller) -> R
     }
     caller.still_waits()?;
     let label = format!("Patchbay: {name}");
-    collection.create_item(&label, attributes(service, name), value, true, "text/plain").map(drop).map_err(cause)
+    collection
+        .create_item(&label, attributes(service, name), &encode(value), true, "text/plain")
+        .map(drop)
+        .map_err(cause)
 }
 
 pub(super) fn remove(service: &str, name: &str, caller: &Caller) -> Result<(), String> {

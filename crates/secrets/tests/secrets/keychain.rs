@@ -161,3 +161,37 @@ fn asking_for_a_keychain_that_is_not_there_records_nothing() {
         assert_eq!(record("home"), "");
     });
 }
+
+/// A keyring with no password, which the daemon keeps as text. Its item is as a release with no encoding stored it.
+const PLAIN_KEYRING: &str = include_str!("fixtures/unencoded.keyring");
+
+#[test]
+fn any_value_comes_back_whole_from_a_keyring_with_no_password() {
+    isolated(&[], || {
+        let keyrings = scratch(".local/share/keyrings");
+        std::fs::create_dir_all(&keyrings).unwrap();
+        std::fs::write(keyrings.join("plain.keyring"), PLAIN_KEYRING).unwrap();
+        std::fs::write(keyrings.join("default"), "plain").unwrap();
+        std::fs::create_dir(scratch("home")).unwrap();
+        let record = r#"{"version": 1, "store": {"kind": "keychain", "service": "patchbay-1", "names": ["old"]}}"#;
+        std::fs::write(scratch("home/secrets.json"), record).unwrap();
+        let values = [
+            "-----BEGIN PRIVATE KEY-----\nMIIEmadeUp\n-----END PRIVATE KEY-----\n",
+            r#"{"private_key": "one\ntwo", "path": "C:\\Users"}"#,
+            " spaces around ",
+            "patchbay-base64-v1:YQ==",
+        ];
+        let _bus = Daemon::bus();
+        let keyring = Daemon::keyring(None);
+        for (number, value) in values.iter().enumerate() {
+            store("home").set(&number.to_string(), value).unwrap();
+        }
+        // Only a new daemon reads the file.
+        drop(keyring);
+        let _keyring = Daemon::keyring(None);
+        for (number, value) in values.iter().enumerate() {
+            assert_eq!(store("home").get(&number.to_string()).unwrap().as_deref(), Some(*value));
+        }
+        assert_eq!(store("home").get("old").unwrap().as_deref(), Some("an old value"));
+    });
+}

@@ -1,0 +1,54 @@
+//! Refusing a `KEY=VALUE` whose key the tool does not have.
+//!
+//! Most servers ignore an argument that they do not know, so `dryrun=true` for `dry_run` would do the real thing.
+
+use indexmap::IndexSet;
+use patchbay_config::{Code, Diagnosis};
+use serde_json::Value;
+
+use crate::failure::{Failure, Outcome};
+use crate::schema_types::stands_for;
+
+/// References may go round in a circle, and each may lead to many more.
+const MAX_SCHEMAS: usize = 1000;
+
+/// Fails unless a tool with this schema may well take `key`.
+pub fn check(key: &str, schema: &Value) -> Outcome {
+    let mut names = IndexSet::new();
+    let mut is_required = false;
+    let mut takes_others = false;
+    let mut parts = vec![schema];
+    let mut next = 0;
+    while let Some(&part) = parts.get(next) {
+        next += 1;
+        if let Some(properties) = part["properties"].as_object() {
+            names.extend(properties.keys().map(String::as_str));
+        }
+        is_required |= part["required"].as_array().is_some_and(|required| required.iter().any(|name| name == key));
+        for keyword in ["additionalProperties", "unevaluatedProperties", "patternProperties"] {
+            takes_others |= part.get(keyword).is_some_and(|others| *others != false);
+        }
+        let branches = ["then", "else"].into_iter().filter_map(|keyword| part.get(keyword));
+        let room = MAX_SCHEMAS - parts.len();
+        parts.extend(stands_for(part, schema).chain(branches).take(room));
+    }
+    if is_required || names.contains(key) {
+        return Ok(());
+    }
+
+    let problem = match names.iter().find(|name| letters_of(name) == letters_of(key)) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None if takes_others => return Ok(()),
+        // Many a server lists no properties at all, and then there is no name to have mistyped.
+        None if names.is_empty() && schema["additionalProperties"] != false => return Ok(()),
+        None if names.is_empty() => "it takes none".to_owned(),
+        None => format!("it takes {}", Vec::from_iter(names).join(", ")),
+    };
+    let refusal = Diagnosis::new(Code::Usage, format!("the tool has no argument `{key}`; {problem}"));
+    Err(Failure::Refused(refusal.hint("nothing was called; `--args JSON` sends arguments unchecked")))
+}
+
+/// A name without its case and its separators.
+fn letters_of(name: &str) -> String {
+    name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
