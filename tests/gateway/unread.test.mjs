@@ -32,3 +32,15 @@ test("past 256 MiB of unread results a client gets errors for large ones, until 
   hangUp();
   await until("a large result to come again", async () => JSON.parse(await text(await post(bigCall(106, 1)))).result);
 });
+
+test("the results of one batch count as unread while they wait for each other", async (t) => {
+  const { hub } = await serving(t, { alpha: [] });
+  const client = await hub.client({ path: "/mcp/alpha", revision: "2025-03-26" });
+  const body = [100, 101, 102, 103, 104, 105].map((id) => bigCall(id, 52));
+
+  const response = await send(hub.port, "POST", "/mcp/alpha", { headers: client.wire.headers, body });
+  // The whole answer is too large to be worth keeping.
+  let end = Buffer.alloc(0);
+  for await (const chunk of response) end = Buffer.concat([end.subarray(-500), chunk]);
+  assert.match(end.subarray(-500).toString(), /"id":105,"error".*not read in time/);
+});
