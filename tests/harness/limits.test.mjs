@@ -73,6 +73,19 @@ test("a reply of over a million values is refused with the limit named, and a sm
   assert.match(cases[1].message, /over the limit of a million keys and values/);
 });
 
+test("a large reply is judged whole, and only so much of it is compared for the report", async (t) => {
+  const needles = Array.from({ length: 30 }, (_, index) => `needle ${index}`);
+  const { cases } = await run(t, [
+    echo("hay", { expect: { contains: needles } }),
+    echo(`${"x".repeat(1 << 20)}a`, { expect: { equals: `${"x".repeat(1 << 20)}bc` } }),
+    echo(numbers(10_000), { expect: { json: { $: 1 } } }),
+  ]);
+  assert.deepEqual(statuses(cases), ["failed", "failed", "failed"]);
+  assert.equal(cases[0].details.length, 29);
+  assert.equal(cases[0].difference.match(/^-needle/gm).length, 20);
+  assert.equal(cases[2].message, "`$` is a value of 20001 bytes, not 1");
+});
+
 test("data that is nested too deeply is not taken for none", async (t) => {
   const nested = (depth) => "[".repeat(depth) + "]".repeat(depth);
   const expect = { schema: { type: "array" } };

@@ -10,8 +10,10 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 const MAX_LINE: usize = 1000;
-const MAX_TEXT: usize = 16_000;
+pub(crate) const MAX_TEXT: usize = 16_000;
 const MAX_DETAILS: usize = 50;
+/// How much of each text a difference covers. Comparing takes some fifty bytes for each line, however short.
+const MAX_COMPARED: usize = 1 << 20;
 
 /// How a check or case came out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -230,7 +232,8 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 
 /// A unified diff of two texts. Secrets go first, since the diff would split one that spans lines.
 pub(crate) fn difference(expected: &str, actual: &str, masker: &Masker) -> String {
-    let (expected, actual) = (format!("{}\n", masker.mask(expected)), format!("{}\n", masker.mask(actual)));
+    let expected = cut(masker.mask(expected).into_owned(), MAX_COMPARED) + "\n";
+    let actual = cut(masker.mask(actual).into_owned(), MAX_COMPARED) + "\n";
     Difference::between(&expected, &actual).unified().trim_end_matches('\n').to_owned()
 }
 

@@ -1,5 +1,6 @@
 //! What a case expects of a reply, and how a reply falls short of it.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use patchbay_secrets::Masker;
@@ -10,11 +11,13 @@ use serde_json::{Map, Number, Value, json};
 use super::path;
 use super::variables::{Variables, as_text};
 use crate::reply::Reply;
-use crate::report::{TestResult, difference, milliseconds};
+use crate::report::{MAX_TEXT, TestResult, difference, milliseconds};
 use crate::schema;
 
 /// Parsing a pattern takes about a hundred times its size in memory, and a variable can make one of any size.
 const MAX_PATTERN: usize = 256 << 10;
+/// Each difference may repeat much of the reply, so only the first failures of a case get one.
+const MAX_DIFFERENCES: usize = 20;
 
 /// A key that is there with no value is kept as `null`, so that it cannot pass for one that is absent.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -110,9 +113,14 @@ impl Expect {
         if let Some(problem) = self.wrong_outcome(reply, &text) {
             return vec![TestResult::fail(problem)];
         }
-        let differing = |problem: String, expected: &str, actual: &str| TestResult {
-            difference: Some(difference(expected, actual, masker)),
-            ..TestResult::fail(problem)
+        let differences = Cell::new(0);
+        let differing = |problem: String, expected: &str, actual: &str| {
+            let mut failure = TestResult::fail(problem);
+            if differences.get() < MAX_DIFFERENCES {
+                differences.set(differences.get() + 1);
+                failure.difference = Some(difference(expected, actual, masker));
+            }
+            failure
         };
         let mut found = Vec::new();
         // A result may be structured and have no text.
@@ -155,7 +163,7 @@ impl Expect {
             match path::find(reply, path) {
                 Some(actual) if same(expected, &actual) => {}
                 Some(actual) => {
-                    let problem = format!("`{path}` is {actual}, not {expected}");
+                    let problem = format!("`{path}` is {}, not {}", quoted(&actual), quoted(expected));
                     found.push(differing(problem, &pretty(expected), &pretty(&actual)));
                 }
                 None => found.push(TestResult::fail(format!("the reply has nothing at `{path}`"))),
@@ -222,6 +230,12 @@ fn same(one: &Value, other: &Value) -> bool {
         }
         _ => one == other,
     }
+}
+
+/// A value for a message. A large one is left out and not cut short, since half a secret would go unmasked.
+fn quoted(value: &Value) -> String {
+    let json = value.to_string();
+    if json.len() > MAX_TEXT { format!("a value of {} bytes", json.len()) } else { json }
 }
 
 /// JSON with sorted keys and a member a line, which makes for a small difference.
