@@ -48,6 +48,15 @@ test("a stored secret is masked in a call that is refused before any server has 
   assert.deepEqual([call.outcome, call.arguments], ["denied", { text: "••••" }]);
 });
 
+test("a secret that a running hub has just stored is masked before its server has started", async (t) => {
+  const home = scratchHome(t);
+  const hub = await home.serve({ alpha: home.scripted("alpha") });
+  await hub.call("alpha", "echo");
+  await home.ok("add", "idle", "-e", "API_KEY=stored-value-1", "--", "never-run");
+  await hub.call("alpha", "echo", { text: "stored-value-1" });
+  assert.deepEqual((await home.json("activity", "2")).arguments, { text: "••••" });
+});
+
 test("a report has no short password and no Basic header from a server's log", async (t) => {
   const home = scratchHome(t);
   const script = home.write("logs.sh", "echo 'to db://app:s3cr3t7@db with Basic bWU6a2V5MTIz' >&2");

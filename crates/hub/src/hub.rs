@@ -111,6 +111,7 @@ impl Hub {
             (setup.home, setup.default_cwd) = (Some(home.clone()), std::env::home_dir());
         }
         let manager = MCPServerManager::with_options(setup);
+        let secrets = secrets.teaching(manager.masker().clone());
         let events = broadcast::Sender::new(1024);
         let activity = config.is_none().then(|| {
             let events = events.clone();

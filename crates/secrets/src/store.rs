@@ -5,6 +5,7 @@ use patchbay_config::{Code, Diagnosis, Home, MCPServerConfigV2, Secret, Stored};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::Masker;
 use crate::keychain::Keychain;
 
 const MAX_NAME_CHARS: usize = 1024;
@@ -29,6 +30,7 @@ pub struct SecretStore {
     home: Home,
     file: Stored<Record>,
     requested: Option<String>,
+    masker: Option<Masker>,
 }
 
 /// What `secrets.json` holds.
@@ -55,7 +57,7 @@ impl SecretStore {
     /// The store of `home`. Touches nothing.
     pub fn new(home: &Home) -> Self {
         let requested = std::env::var("PATCHBAY_SECRETS").ok().filter(|kind| !kind.is_empty());
-        Self { home: home.clone(), file: Stored::new(home.join("secrets.json"), 1), requested }
+        Self { home: home.clone(), file: Stored::new(home.join("secrets.json"), 1), requested, masker: None }
     }
 
     /// The home whose secrets these are.
@@ -73,6 +75,12 @@ impl SecretStore {
     pub fn preferring(self, kind: StoreKind) -> Self {
         let name = if kind == StoreKind::File { "file" } else { "keychain" };
         Self { requested: Some(name.into()), ..self }
+    }
+
+    /// Has `masker` learn each value that is set, which may turn up in a call before any launch has read it.
+    #[must_use]
+    pub fn teaching(self, masker: Masker) -> Self {
+        Self { masker: Some(masker), ..self }
     }
 
     /// The store that this home uses, or would use for its first secret.
@@ -101,6 +109,9 @@ impl SecretStore {
         }
         if value.len() > MAX_VALUE_BYTES {
             return Err(Diagnosis::new(Code::TooLarge, format!("the secret `{name}` is over the limit of 256 KiB")));
+        }
+        if let Some(masker) = &self.masker {
+            masker.learn([value]);
         }
         self.home.create()?;
         self.file.update(|record| {
