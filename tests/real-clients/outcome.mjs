@@ -49,6 +49,8 @@ export function variablesIn(result, client) {
   const { text } = result;
   const variables = JSON.parse(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1));
   for (const name of client.variablesOfOneRun) delete variables[name];
+  // Patchbay marks each server with this on purpose, to find the processes that it leaves behind.
+  delete variables.PATCHBAY_OWNER;
   return variables;
 }
 
