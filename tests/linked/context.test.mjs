@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { delimiter } from "node:path";
 import { test } from "node:test";
-import { ERAS, isRunning, scratchHome, until, untilGone } from "../rig/index.mjs";
+import { ERAS, isRunning, real, scratchHome, until, untilGone } from "../rig/index.mjs";
 import { editor, homeWith, LINKED, observant, reportTo } from "./setting.mjs";
 
 for (const era of ERAS) {
@@ -164,4 +164,15 @@ test("a change of `environment` restarts it, and a connected client goes on with
   await until("the old process to end", () => !isRunning(pid));
   assert.deepEqual(await client.names(), ["report"]);
   assert.equal((await reportTo(client)).env.OF_CLIENT, undefined);
+});
+
+test("it is offered its client's revision, and its results are not made over for an old one", async (t) => {
+  const home = homeWith(t, () => ({ ...real.everything(), ...LINKED }));
+  const hub = await home.serve();
+  for (const revision of ["2024-11-05", "2025-06-18"]) {
+    const client = await editor(home, "shop", { revision, capabilities: {} });
+    const { content } = await client.call("get-resource-links", { count: 1 });
+    assert.equal(content.at(-1).type, "resource_link");
+    assert.equal((await hub.server("alpha")).protocol_version, revision);
+  }
 });

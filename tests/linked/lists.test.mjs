@@ -13,8 +13,8 @@ import { editor, homeWith, LINKED, observant, reportTo } from "./setting.mjs";
 const SLOW_START_MS = 6000;
 
 /** Uses `alpha` once, and leaves no hub behind. */
-async function useOnce(home) {
-  const client = await editor(home, "shop");
+async function useOnce(home, era) {
+  const client = await editor(home, "shop", { era });
   await reportTo(client);
   await client.close();
   await home.ok("quit");
@@ -50,7 +50,7 @@ test("a cached list is given without waiting for the server, but only in the sam
 for (const era of ERAS) {
   test(`a cached list is checked against the server, and a ${era} client hears of a change unasked`, async (t) => {
     const home = homeWith(t, (home) => observant(`--more-tools=${home.write("release", "")}`));
-    await useOnce(home);
+    await useOnce(home, era);
     home.write("release", "added");
 
     const client = await editor(home, "shop", { era });

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use arc_swap::ArcSwapOption;
 use parking_lot::Mutex;
-use patchbay_connection::wire::Raw;
+use patchbay_connection::wire::{Raw, Revision};
 use patchbay_connection::{Audience, Nobody, Variables};
 
 use crate::catalog::OwnLists;
@@ -52,6 +52,7 @@ pub struct Client {
     pub(crate) attachments: Mutex<Vec<Attachment>>,
     /// The folder of its `patchbay connect`, or of the user's terminal.
     pub(crate) started_in: OnceLock<PathBuf>,
+    pub(crate) legacy_revision: OnceLock<Revision>,
     variables: OnceLock<Arc<Variables>>,
     has_pooled_variables: AtomicBool,
     roots: ArcSwapOption<Roots>,
@@ -67,6 +68,7 @@ impl Client {
             audience,
             attachments: Mutex::default(),
             started_in: OnceLock::new(),
+            legacy_revision: OnceLock::new(),
             variables: OnceLock::new(),
             has_pooled_variables: AtomicBool::new(false),
             roots: ArcSwapOption::empty(),
@@ -127,6 +129,13 @@ impl Client {
 
     pub(crate) fn variables(&self) -> Option<Arc<Variables>> {
         self.variables.get().cloned()
+    }
+
+    /// Says which revision it has asked for in `initialize`. Only the first time counts.
+    pub fn set_legacy_revision(&self, revision: Revision) {
+        let _ = self.legacy_revision.set(revision);
+        // A client may try `server/discover` first, and the copies for that were chosen without a revision.
+        self.attachments.lock().clear();
     }
 
     /// Notes its answer to `roots/list`.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use patchbay_config::{BaseEnvironment, Code, Diagnosis, Scope};
 use patchbay_connection::Variables;
-use patchbay_connection::wire::Raw;
+use patchbay_connection::wire::{Raw, Revision};
 use serde_json::json;
 
 use crate::canonical::canonical;
@@ -28,6 +28,8 @@ pub(crate) struct Key {
     variables: Option<String>,
     /// The client's capabilities, in canonical form.
     capabilities: Option<String>,
+    /// The revision to offer: that of a linked client of the older era.
+    pub(crate) revision: Option<Revision>,
 }
 
 impl Key {
@@ -105,6 +107,9 @@ impl CopyContext {
             context.key.capabilities = Some(canonical(&declared));
         }
         context.client_capabilities = Some(declared);
+        if is_linked {
+            context.key.revision = client.legacy_revision.get().copied();
+        }
         Ok(context)
     }
 
@@ -142,10 +147,10 @@ impl CopyContext {
 
     /// The name under which its lists are cached. Sessions that are otherwise equal have the same.
     pub(crate) fn cache_name(&self) -> String {
-        let Key { folder, workspace, variables, .. } = &self.key;
+        let Key { folder, workspace, variables, revision, .. } = &self.key;
         let folder = folder.as_ref().map(|folder| folder.to_string_lossy());
         let workspace = workspace.as_ref().map(|folder| folder.to_string_lossy());
-        digest(&json!([folder, workspace, variables, canonical(&self.capabilities())]).to_string())
+        digest(&json!([folder, workspace, variables, revision, canonical(&self.capabilities())]).to_string())
     }
 }
 

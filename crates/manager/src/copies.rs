@@ -67,7 +67,10 @@ impl Server {
     pub(crate) async fn claim_for_call(self: &Arc<Self>, call: Call<'_>) -> Result<Lease, Diagnosis> {
         let instance = self.copy_for(call).await?;
         // Some clients can be asked only in the course of a request, and the server will ask outside it.
-        if instance.context.offers_roots && instance.connection().is_none() && self.asks_for_roots() != Some(false) {
+        if instance.context.offers_roots
+            && instance.connection().is_none()
+            && self.may_ask_for_roots_at_start(&instance)
+        {
             Box::pin(call.client.learn_roots(call.audience, call.capabilities)).await;
         }
         for attachment in call.client.attachments.lock().iter_mut() {
@@ -76,6 +79,11 @@ impl Server {
             }
         }
         Ok(instance.lease(Claim::Call))
+    }
+
+    fn may_ask_for_roots_at_start(&self, instance: &Instance) -> bool {
+        let is_modern = self.catalog_of(instance).is_some_and(|catalog| catalog.greeting.revision.is_modern());
+        !is_modern && self.asks_for_roots() != Some(false)
     }
 
     /// Ties the client to the copy for its context, which must have `roots` if they are given. Nothing is started.

@@ -12,11 +12,16 @@ impl Relay {
     pub(super) fn convert_for_client(&self, server: &str, method: &str, tool: Option<&Raw>, outcome: &mut Outcome) {
         let revision = match self.session.peer.hello.get() {
             _ if self.terms.is_modern => Revision::NEWEST,
-            Some(hello) => hello.revision.min(Revision::NEWEST_LEGACY),
-            None => Revision::NEWEST_LEGACY,
+            // A linked server was told the client's revision, so the client gets whatever it would have got directly.
+            Some(hello) if hello.revision < Revision::V2025_06_18 && !self.is_linked(server) => hello.revision,
+            Some(_) | None => Revision::NEWEST_LEGACY,
         };
         let output_schema = || tool.and_then(|tool| self.output_schema_of(server, tool)).unwrap_or(OutputSchema::None);
         convert_outcome(method, outcome, revision, output_schema);
+    }
+
+    fn is_linked(&self, server: &str) -> bool {
+        self.gateway.manager.server(server).is_ok_and(|server| server.is_linked())
     }
 
     fn output_schema_of(&self, server: &str, tool: &Raw) -> Option<OutputSchema> {

@@ -22,6 +22,7 @@ impl Relay {
         let offered: String =
             params.read("protocolVersion").ok_or_else(|| invalid_params("there is no `protocolVersion`"))?;
         let revision = offered.parse().unwrap_or(Revision::NEWEST_LEGACY).min(Revision::NEWEST_LEGACY);
+        self.session.client.set_legacy_revision(revision);
         let declared = params.object("capabilities").unwrap_or_default().to_raw();
         let Introduction { capabilities, server_info, instructions } = self.introduce(&declared).await?;
         self.gateway.greet(&self.session, revision, declared, params.object("clientInfo"));

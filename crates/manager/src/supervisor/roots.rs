@@ -19,12 +19,9 @@ const TIME_TO_APPLY: Duration = Duration::from_millis(100);
 
 /// Runs for as long as the connection does.
 pub(super) async fn follow_roots(server: &Server, instance: &Instance, connection: &Connection) {
-    if !instance.context.offers_roots {
-        return;
-    }
     // A server of the newer era asks during each call that needs them.
-    if connection.greeting().revision.is_modern() {
-        return server.remember_whether_it_asks(false);
+    if !instance.context.offers_roots || connection.greeting().revision.is_modern() {
+        return;
     }
     let state = &instance.roots.0;
     let mut changes = state.subscribe();

@@ -30,14 +30,22 @@ pub(super) async fn open(
         let sources = source_files(&launch).await;
         Ok::<_, Diagnosis>((launch, sources))
     };
-    let (launch, sources) = give_up.run_until_cancelled(resolving).await.ok_or_else(|| server.stopped_by_user())??;
+    let (mut launch, sources) =
+        give_up.run_until_cancelled(resolving).await.ok_or_else(|| server.stopped_by_user())??;
+
+    if launch.pinned_revision.is_none() {
+        launch.pinned_revision = instance.context.key.revision.map(|revision| revision.to_string());
+    }
+    // Another client's copy may have been held to the older era, so what that one spoke says nothing.
+    let last_lists =
+        if instance.context.is_for_linked_client() { server.catalog_of(&instance) } else { server.catalog() };
 
     instance.roots.expect_new_process();
     instance.usage.lock().served = Served::Nobody;
     server.forget_tasks_of(&instance);
     let options = Options {
         capabilities: instance.context.capabilities(),
-        remembered: server.catalog().map(|catalog| catalog.greeting.best_revision),
+        remembered: last_lists.map(|catalog| catalog.greeting.best_revision),
         observer: Arc::new(InstanceObserver { server: server.clone(), instance: Arc::downgrade(&instance) }),
         give_up: give_up.clone(),
         accounts: server.shared.accounts.clone(),
