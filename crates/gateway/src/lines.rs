@@ -17,6 +17,7 @@ use crate::tokens::Identity;
 
 /// The notification with which `patchbay connect` begins. An environment can be too large for a header.
 const VARIABLES_METHOD: &str = "patchbay.variables";
+const HOME_VARIABLE: &str = "PATCHBAY_HOME";
 
 /// Who is at the other end of `patchbay connect`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -66,8 +67,9 @@ impl Gateway {
                 while let Some(line) = lines.pop() {
                     if std::mem::take(&mut is_first_line)
                         && let Line::Whole(line) = &line
-                        && let Some(variables) = variables_in(line)
+                        && let Some(mut variables) = variables_in(line)
                     {
+                        self.remove_home_variable(&mut variables, &bridge.client);
                         session.client.set_variables(variables);
                         continue;
                     }
@@ -100,6 +102,14 @@ impl Gateway {
             () = read => {}
             () = write => {}
             () = session.ended.cancelled() => {}
+        }
+    }
+
+    /// Codex gives a server only the variables that its entry asks for, and a linked entry sets this one for `connect`.
+    fn remove_home_variable(&self, variables: &mut Variables, client: &str) {
+        let is_asked_for = || self.manager.servers().iter().any(|server| server.names_variable(HOME_VARIABLE));
+        if matches!(client.parse(), Ok(Dialect::Codex)) && !is_asked_for() {
+            variables.remove(HOME_VARIABLE);
         }
     }
 

@@ -110,6 +110,11 @@ impl Server {
         self.definition.load().is_linked()
     }
 
+    /// Whether its entry asks to have that variable from its environment.
+    pub fn names_variable(&self, name: &str) -> bool {
+        self.definition.load().named_variables.iter().any(|named| named == name)
+    }
+
     /// The last lines of its log.
     pub fn log(&self) -> Vec<LogLine> {
         self.log.lock().lines()
