@@ -19,7 +19,11 @@ export function Sharing({ server, onShare }: Props) {
   return (
     <Section title="Running copies" note={whoShares(server)}>
       <div className="card">
-        {copies.length === 0 ? <p className="row card-row faint">No copy is running.</p> : <CopyTable copies={copies} />}
+        {copies.length === 0 ? (
+          <p className="row card-row faint">No copy is running.</p>
+        ) : (
+          <CopyTable copies={copies} />
+        )}
         {saving > 0 && (
           <Setting
             label={`One copy for all would save about ${formatBytes(saving)}`}

@@ -82,7 +82,14 @@ function LocalFields(props: EntryProps) {
         {() => <PairRows noun="variable" {...json("env")} />}
       </Setting>
       <Setting label="Folder" wide>
-        {(id) => <TextInput id={id} className="mono" placeholder={hasOwnCopies ? "its client's folder" : home} {...text("cwd")} />}
+        {(id) => (
+          <TextInput
+            id={id}
+            className="mono"
+            placeholder={hasOwnCopies ? "its client's folder" : home}
+            {...text("cwd")}
+          />
+        )}
       </Setting>
     </>
   );
