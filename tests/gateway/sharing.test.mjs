@@ -185,3 +185,12 @@ test("a server-filesystem of scope session follows its own client's roots", asyn
     );
   }
 });
+
+test("a shared server that has been called and restarted is listed as it is now", async (t) => {
+  const { hub, alpha } = await gatewayTo(t, { alpha: [] });
+  const client = await hub.client();
+  await whoami(client);
+  alpha.behave("--extra-tools=added");
+  await hub.api("restart_server", { name: "alpha" });
+  assert.ok((await client.names()).includes("alpha__added"));
+});

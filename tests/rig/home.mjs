@@ -183,7 +183,18 @@ class Home {
     const left = this.portFile;
     if (left && isRunning(left.pid)) await new Hub(this, left).end();
     for (const { child } of this.#programs) for (const stream of child.stdio) stream?.destroy();
-    rmSync(this.path, { recursive: true, force: true, maxRetries: 5 });
+    await until("the home to be deleted", () => tryToDelete(this.path));
+  }
+}
+
+/** A server whose hub was killed may still be writing its journal. */
+function tryToDelete(folder) {
+  try {
+    rmSync(folder, { recursive: true, force: true });
+    return true;
+  } catch (error) {
+    if (error.code === "ENOTEMPTY") return false;
+    throw error;
   }
 }
 

@@ -124,7 +124,7 @@ impl Server {
         }
         let attached = self.lease(context, roots, Claim::Attached(Arc::downgrade(client)));
         let instance = attached.instance.clone();
-        if definition.has_one_copy() && instance.own_lists.load().catalog.is_none() {
+        if definition.has_one_copy() && instance.is_private() && instance.own_lists.load().catalog.is_none() {
             // Every copy of such a server is started alike, so the client's lists stay as they were.
             instance.set_own_lists(self.catalog());
         }
