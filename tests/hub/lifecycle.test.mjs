@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { statSync } from "node:fs";
-import { createServer } from "node:net";
+import { createConnection, createServer } from "node:net";
 import { join } from "node:path";
 import { test } from "node:test";
 import { complaintOf, freePort, isRunning, scratchHome, serving, textOf, untilGone } from "../rig/index.mjs";
@@ -221,4 +221,30 @@ test("a stopped server stays so under the next hub, listed but refused to client
 
   await home.ok("call", "alpha", "echo");
   assert.equal(await client.text("alpha__echo", { text: "back" }), "back");
+});
+
+test("a busy hub that takes other requests is refused by commands, yet serves `connect` and `quit`", async (t) => {
+  const { home, hub } = await serving(t, { alpha: [] });
+  // It stands before the real hub, and greets as the first release did.
+  const greeting = JSON.stringify({ version: "0.1.0", leaving: false });
+  const front = createServer((socket) => {
+    socket.on("error", () => {});
+    socket.once("data", (head) => {
+      const text = head.toString("latin1");
+      if (text.startsWith("POST /api/hello")) {
+        return socket.end(`HTTP/1.1 200 OK\r\nContent-Length: ${greeting.length}\r\n\r\n${greeting}`);
+      }
+      const back = createConnection(hub.port, "127.0.0.1").on("error", () => socket.destroy());
+      back.write(text.replace(`:${front.address().port}`, `:${hub.port}`), "latin1");
+      socket.pipe(back).pipe(socket);
+    });
+  });
+  await once(front.listen(0, "127.0.0.1"), "listening");
+  t.after(() => front.close());
+  home.write("state/port.json", { ...home.portFile, port: front.address().port });
+
+  assert.match((await home.cli("status")).stderr, /is of another release.*`patchbay quit`/s);
+  assert.equal(await (await home.connect()).text("alpha__echo", { text: "hello" }), "hello");
+  await home.ok("quit");
+  assert.equal((await hub.program.finished()).status, 0);
 });

@@ -93,7 +93,7 @@ impl Open {
 }
 
 pub async fn quit(home: &Home) -> Outcome {
-    let Some(api) = Api::running(home).await? else {
+    let Some(api) = Api::running_of_any_release(home).await? else {
         output::note("No hub is running.");
         return Ok(());
     };
@@ -105,7 +105,7 @@ pub async fn quit(home: &Home) -> Outcome {
     Waiting::on("stopping the servers", async |_| {
         api.send(requests::Quit {}).await?;
         // This waits for the lock to be given up, so that a hub can be started right after.
-        Ok(Api::running(home).await.map(drop)?)
+        Ok(Api::running_of_any_release(home).await.map(drop)?)
     })
     .await
 }

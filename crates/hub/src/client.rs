@@ -19,7 +19,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::events::HubEvent;
 use crate::lock::{self, Address};
-use crate::{API_VERSION, background};
+use crate::{API_VERSION, REQUESTS_VERSION, background};
 
 /// How long a hub may hold the lock without an address: it is starting, or waiting for its servers to end.
 const IN_BETWEEN: Duration = Duration::from_secs(15);
@@ -27,18 +27,28 @@ const IN_BETWEEN: Duration = Duration::from_secs(15);
 #[derive(Clone)]
 pub(crate) struct HubClient(pub(crate) Address);
 
+/// What a hub is wanted for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    /// A hub of another release can do these too.
+    ConnectOrQuit,
+    AnyRequest,
+}
+
 impl HubClient {
     /// The running hub, if there is one. An idle background hub of another release is asked to leave.
-    pub(crate) async fn find(home: &Home) -> Result<Option<Self>, Diagnosis> {
+    pub(crate) async fn find(home: &Home, purpose: Purpose) -> Result<Option<Self>, Diagnosis> {
         let deadline = Instant::now() + IN_BETWEEN;
         while lock::is_held(home) {
             if let Some(hub) = lock::read_address(home).map(Self) {
                 // This request means the same in every release, and also shows whether the address is current.
                 let is_ours = hub.0.api == API_VERSION;
-                let greeting = hub.send("hello", json!({"make_way": !is_ours}));
-                match tokio::time::timeout_at(deadline, greeting).await {
-                    Ok(Ok(_)) if is_ours => return Ok(Some(hub)),
-                    Ok(Ok(reply)) if reply["leaving"] != true => return Err(other_release(&hub.0, &reply)),
+                match tokio::time::timeout_at(deadline, hub.greet(is_ours)).await {
+                    Ok(Ok(reply)) if reply["leaving"] == true => {}
+                    Ok(Ok(reply)) if is_ours && (purpose == Purpose::ConnectOrQuit || takes_our_requests(&reply)) => {
+                        return Ok(Some(hub));
+                    }
+                    Ok(Ok(reply)) => return Err(other_release(&hub.0, &reply)),
                     Ok(Err(refusal)) if !is_ours && refusal.code == Code::NotFound => {
                         return Err(other_release(&hub.0, &Value::Null));
                     }
@@ -58,10 +68,21 @@ impl HubClient {
         Ok(None)
     }
 
+    /// Says hello, and asks a hub of another release to leave if it is idle.
+    async fn greet(&self, has_our_api: bool) -> Result<Value, Diagnosis> {
+        if has_our_api {
+            let reply = self.send("hello", json!({"make_way": false})).await?;
+            if takes_our_requests(&reply) {
+                return Ok(reply);
+            }
+        }
+        self.send("hello", json!({"make_way": true})).await
+    }
+
     /// The running hub, or a new one in the background. Of two that race to start one, both get the winner's.
-    pub(crate) async fn find_or_start(home: &Home) -> Result<Self, Diagnosis> {
+    pub(crate) async fn find_or_start(home: &Home, purpose: Purpose) -> Result<Self, Diagnosis> {
         for _ in 0..3 {
-            if let Some(hub) = Self::find(home).await? {
+            if let Some(hub) = Self::find(home, purpose).await? {
                 return Ok(hub);
             }
             let home = home.clone();
@@ -70,7 +91,7 @@ impl HubClient {
                 _ => {}
             }
         }
-        Self::find(home).await?.ok_or_else(|| gone("it ends as soon as it has started"))
+        Self::find(home, purpose).await?.ok_or_else(|| gone("it ends as soon as it has started"))
     }
 
     pub(crate) async fn send(&self, method: &str, params: Value) -> Result<Value, Diagnosis> {
@@ -124,7 +145,15 @@ pub(crate) fn gone(cause: impl ToString) -> Diagnosis {
     Diagnosis::new(Code::HubUnavailable, "the hub does not answer").evidence([cause.to_string()]).hint("try again")
 }
 
+fn takes_our_requests(greeting: &Value) -> bool {
+    greeting["requests"] == REQUESTS_VERSION
+}
+
 fn other_release(hub: &Address, greeting: &Value) -> Diagnosis {
+    if hub.api == API_VERSION {
+        let message = format!("the running hub (process {}) is of another release, and in use", hub.pid);
+        return Diagnosis::new(Code::HubVersion, message).hint("end it with `patchbay quit`, and try again");
+    }
     let (theirs, ours) = (greeting["version"].as_str().unwrap_or("unknown"), env!("CARGO_PKG_VERSION"));
     let message = format!(
         "the running hub is version {theirs} (api {}) and in use; this is version {ours} (api {API_VERSION})",

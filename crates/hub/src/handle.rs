@@ -12,7 +12,7 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use crate::api::{self, Request, requests};
-use crate::client::{HubClient, gone};
+use crate::client::{HubClient, Purpose, gone};
 use crate::events::HubEvent;
 use crate::host::Host;
 use crate::hub::{Hub, HubKind, HubOptions};
@@ -51,12 +51,17 @@ impl Api {
 
     /// The running hub, if there is one.
     pub async fn running(home: &Home) -> Result<Option<Self>, Diagnosis> {
-        Ok(HubClient::find(home).await?.map(Backend::Elsewhere).map(Self::of))
+        Ok(HubClient::find(home, Purpose::AnyRequest).await?.map(Backend::Elsewhere).map(Self::of))
+    }
+
+    /// The running hub, even one of another release, in order to end it.
+    pub async fn running_of_any_release(home: &Home) -> Result<Option<Self>, Diagnosis> {
+        Ok(HubClient::find(home, Purpose::ConnectOrQuit).await?.map(Backend::Elsewhere).map(Self::of))
     }
 
     /// The running hub, or else a new one in the background.
     pub async fn running_or_background(home: &Home) -> Result<Self, Diagnosis> {
-        Ok(Self::of(Backend::Elsewhere(HubClient::find_or_start(home).await?)))
+        Ok(Self::of(Backend::Elsewhere(HubClient::find_or_start(home, Purpose::AnyRequest).await?)))
     }
 
     /// A hub of this process's own for the servers of one file. It saves nothing.
@@ -157,7 +162,7 @@ impl Api {
 
 async fn keep(home: Home, backend: watch::Sender<Backend>, leaving: CancellationToken) {
     while !leaving.is_cancelled() {
-        let cause = match HubClient::find(&home).await {
+        let cause = match HubClient::find(&home, Purpose::AnyRequest).await {
             Ok(Some(hub)) => {
                 backend.send_replace(Backend::Elsewhere(hub.clone()));
                 let watching = async { stream::iter(hub.watch(false).await).flatten().count().await };

@@ -30,5 +30,8 @@ pub use logging::log_to_file;
 pub use patchbay_clients::Preview as LinkPreview;
 pub use patchbay_gateway::{Bridge, Inventory, Rights, SessionInfo, TokenInfo};
 
-/// Grows when a request or a reply changes in a way that another release would not understand.
+/// Grows when `connect` or `quit` changes in a way that another release would not understand. While it stays the same,
+/// clients go on working through an upgrade.
 const API_VERSION: u32 = 1;
+/// Grows when any other request or reply changes in such a way.
+const REQUESTS_VERSION: u32 = 2;

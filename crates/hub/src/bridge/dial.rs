@@ -8,7 +8,7 @@ use patchbay_config::{Diagnosis, Home};
 use patchbay_connection::wire::headers;
 use patchbay_gateway::Bridge;
 
-use crate::client::{HubClient, gone};
+use crate::client::{HubClient, Purpose, gone};
 use crate::lock::Address;
 
 pub(crate) const UPGRADE_TO: &str = "mcp-lines";
@@ -17,7 +17,7 @@ const PATIENCE: Duration = Duration::from_secs(15);
 
 pub(super) fn dial(home: &Home, bridge: &Bridge) -> Result<TcpStream, Diagnosis> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(gone)?;
-    let Address { port, token, .. } = runtime.block_on(HubClient::find_or_start(home))?.0;
+    let Address { port, token, .. } = runtime.block_on(HubClient::find_or_start(home, Purpose::ConnectOrQuit))?.0;
     drop(runtime);
 
     let bridge = headers::encode(&serde_json::to_string(bridge).map_err(gone)?);

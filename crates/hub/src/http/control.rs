@@ -14,9 +14,9 @@ use subtle::ConstantTimeEq;
 use tokio::time::Instant;
 
 use super::{Site, json};
-use crate::api;
 use crate::bridge::{BRIDGE_HEADER, UPGRADE_TO};
 use crate::hub::HubKind;
+use crate::{REQUESTS_VERSION, api};
 
 impl Site {
     pub(super) async fn control(&self, request: Request<Body>) -> Result<Response, Diagnosis> {
@@ -72,7 +72,10 @@ impl Site {
         if leaving {
             hub.quitting.cancel();
         }
-        json(StatusCode::OK, &json!({"version": env!("CARGO_PKG_VERSION"), "leaving": leaving}))
+        json(
+            StatusCode::OK,
+            &json!({"version": env!("CARGO_PKG_VERSION"), "requests": REQUESTS_VERSION, "leaving": leaving}),
+        )
     }
 
     fn connect(&self, request: Request<Body>) -> Result<Response, Diagnosis> {
