@@ -1,13 +1,16 @@
 //! The commands behind the window's `Backend` (ui/src/api/tauri.ts).
 
+use std::path::PathBuf;
+
 use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_hub::HubEvent;
 use serde_json::{Map, Value};
-use tauri::ipc::Channel;
-use tauri::{AppHandle, State, Url};
+use tauri::ipc::{Channel, InvokeBody, Request};
+use tauri::{AppHandle, Manager, State, Url, Window};
 use tauri_plugin_autostart::ManagerExt;
 
 use crate::hub::Hub;
+use crate::leaving::{Leaving, UnsavedWork};
 use crate::preferences::Preferences;
 use crate::subscription::Subscription;
 
@@ -31,6 +34,21 @@ pub async fn open_url(url: Url) -> Result<(), Diagnosis> {
     crate::browser::open(&url)
 }
 
+/// The request's body is the file, and its header `file-name` has the name as `name=…`, encoded like a query.
+#[tauri::command]
+pub async fn download(app: AppHandle, request: Request<'_>) -> Result<PathBuf, Diagnosis> {
+    let name =
+        request.headers().get("file-name").and_then(|header| url::form_urlencoded::parse(header.as_bytes()).next());
+    let (Some((_, name)), InvokeBody::Raw(content)) = (name, request.body()) else {
+        return Err(Diagnosis::new(Code::Usage, "a download needs a name and bytes"));
+    };
+    // A Linux desktop may name no folder for downloads.
+    let folder = app.path().download_dir().or_else(|_| app.path().home_dir().map(|home| home.join("Downloads")));
+    let folder =
+        folder.map_err(|error| Diagnosis::new(Code::Io, format!("there is no folder for downloads: {error}")))?;
+    crate::downloads::save(&folder, &name, content)
+}
+
 #[tauri::command]
 pub fn preferences(preferences: State<'_, Preferences>) -> Map<String, Value> {
     preferences.all()
@@ -50,6 +68,21 @@ pub async fn starts_at_login(app: AppHandle) -> bool {
 pub async fn set_starts_at_login(app: AppHandle, enabled: bool) -> Result<(), Diagnosis> {
     let changed = if enabled { app.autolaunch().enable() } else { app.autolaunch().disable() };
     changed.map_err(|error| Diagnosis::new(Code::Io, format!("could not change what starts at login: {error}")))
+}
+
+#[tauri::command]
+pub fn ask_before_leaving(unsaved_work: State<'_, UnsavedWork>, ask: Channel<Leaving>) {
+    unsaved_work.set(Some(ask));
+}
+
+#[tauri::command]
+pub fn leave_unasked(unsaved_work: State<'_, UnsavedWork>) {
+    unsaved_work.set(None);
+}
+
+#[tauri::command]
+pub async fn close_window(window: Window) {
+    window.destroy().ok();
 }
 
 #[tauri::command]

@@ -5,8 +5,10 @@
 
 mod browser;
 mod commands;
+mod downloads;
 mod events;
 mod hub;
+mod leaving;
 mod preferences;
 mod quit;
 mod server_commands;
@@ -22,6 +24,7 @@ use patchbay_storage::Home;
 use tauri::{Manager, RunEvent};
 
 use crate::hub::Hub;
+use crate::leaving::UnsavedWork;
 use crate::preferences::Preferences;
 use crate::subscription::Subscription;
 
@@ -62,9 +65,14 @@ fn run(hidden: bool) -> Result<(), Box<dyn Error>> {
         .plugin(tauri_plugin_notification::init())
         .manage(Hub::new(home.clone()))
         .manage(Subscription::default())
+        .manage(UnsavedWork::default())
         .invoke_handler(tauri::generate_handler![
             commands::api,
+            commands::ask_before_leaving,
+            commands::close_window,
+            commands::download,
             commands::events,
+            commands::leave_unasked,
             commands::open_url,
             commands::preferences,
             commands::quit,

@@ -3,6 +3,7 @@
 use tauri::{AppHandle, Manager};
 
 use crate::hub::Hub;
+use crate::leaving::{Leaving, UnsavedWork};
 use crate::{tray, window};
 
 /// Leaves the hub and exits. If this app hosts the hub, its servers are stopped first.
@@ -11,6 +12,15 @@ pub async fn now(app: AppHandle) {
     window::hide(&app);
     app.state::<Hub>().leave().await;
     app.exit(0);
+}
+
+/// Quits, unless the window has unsaved work. Then the window is raised, and asks.
+pub async fn after_asking(app: AppHandle) {
+    if app.state::<UnsavedWork>().ask(Leaving::Quit) {
+        window::open(&app);
+    } else {
+        now(app).await;
+    }
 }
 
 /// Quits after the window has closed, unless the tray icon is shown. With neither, the user could not see or end the

@@ -6,6 +6,7 @@ use tauri::window::Color;
 use tauri::{AppHandle, LogicalSize, Manager, Theme, Url, WebviewUrl, WebviewWindowBuilder, Window, WindowEvent};
 use tauri_plugin_notification::NotificationExt;
 
+use crate::leaving::{Leaving, UnsavedWork};
 use crate::preferences::Preferences;
 use crate::subscription::Subscription;
 
@@ -89,7 +90,13 @@ pub fn on_event(window: &Window, event: &WindowEvent) {
             let size = size.to_logical::<f64>(window.scale_factor().unwrap_or(1.0));
             window.state::<Preferences>().set(SIZE_KEY, json!(size));
         }
-        WindowEvent::Destroyed => window.state::<Subscription>().end(),
+        WindowEvent::CloseRequested { api, .. } if window.state::<UnsavedWork>().ask(Leaving::Close) => {
+            api.prevent_close()
+        }
+        WindowEvent::Destroyed => {
+            window.state::<Subscription>().end();
+            window.state::<UnsavedWork>().set(None);
+        }
         _ => {}
     }
 }

@@ -194,7 +194,7 @@ test("servers, tools and actions are reached from the keyboard", async (t) => {
   await page.keyboard.type("alp");
   await page.keyboard.press("Enter");
   await ui.sees("alpha has not run yet");
-  await page.keyboard.press("Shift+S");
+  await ui.press("Start");
   await hub.untilState("alpha", "running");
 
   for (const [search, entry] of [

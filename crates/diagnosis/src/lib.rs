@@ -22,6 +22,10 @@ pub struct Diagnosis {
     pub evidence: Vec<String>,
     /// What to do about it.
     pub hint: Option<String>,
+    /// What the window says in place of a `hint` that is for a terminal or a model. Empty if it says nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub window_hint: Option<Box<str>>,
     /// A change to the server's entry that should mend it.
     pub fix: Option<Box<Fix>>,
     /// How long the server asked to be left alone.
@@ -42,7 +46,8 @@ pub struct Fix {
 impl Diagnosis {
     /// A diagnosis with no evidence and no hint yet.
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), evidence: Vec::new(), hint: None, fix: None, retry_after: None }
+        let message = message.into();
+        Self { code, message, evidence: Vec::new(), hint: None, window_hint: None, fix: None, retry_after: None }
     }
 
     /// A failed file operation. `action` completes "could not …".
@@ -56,11 +61,25 @@ impl Diagnosis {
         }
     }
 
-    /// Replaces any earlier hint.
+    /// Replaces any earlier hint, in the window too.
     #[must_use]
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
+        self.window_hint = None;
         self
+    }
+
+    /// Gives the window other words than the hint that was just set.
+    #[must_use]
+    pub fn window_hint(mut self, hint: impl Into<String>) -> Self {
+        self.window_hint = Some(hint.into().into_boxed_str());
+        self
+    }
+
+    /// Sets a hint that the window leaves out, because it names a command or speaks to a model.
+    #[must_use]
+    pub fn terminal_hint(self, hint: impl Into<String>) -> Self {
+        self.hint(hint).window_hint("")
     }
 
     /// Adds lines of evidence.
@@ -85,7 +104,8 @@ impl Diagnosis {
         for line in &mut self.evidence {
             *line = change(line);
         }
-        self.hint = self.hint.as_deref().map(change);
+        self.hint = self.hint.as_deref().map(&change);
+        self.window_hint = self.window_hint.map(|hint| change(&hint).into_boxed_str());
         self
     }
 }

@@ -85,7 +85,7 @@ async fn perform(app: &AppHandle, item: Item) -> Result<(), Diagnosis> {
     match item {
         Item::Open => window::open(app),
         Item::Review(_) => window::open_dashboard(app),
-        Item::Quit => quit::now(app.clone()).await,
+        Item::Quit => quit::after_asking(app.clone()).await,
         Item::Ping => hub.api().await?.send(requests::Ping {}).await?,
         Item::StartAll => hub.api().await?.send(requests::StartAll {}).await?,
         Item::StopAll => hub.api().await?.send(requests::StopAll {}).await?,

@@ -8,7 +8,10 @@ export type Action = {
   /** The button's text, for a page that already says what the action acts on. */
   shortLabel?: string;
   icon: LucideIcon;
-  /** Such as `n`, `shift+r` or `mod+k`. `mod` is ⌘ on macOS and Ctrl elsewhere. */
+  /**
+   * Such as `n` or `mod+k`. `mod` is ⌘ on macOS and Ctrl elsewhere. A key without it may be a stray one, so it is only
+   * for an action that changes nothing, such as opening a page or a dialog.
+   */
   shortcut?: string;
   /** False while the action cannot be run. The default is true. */
   applies?: boolean;

@@ -25,16 +25,22 @@ function shortcutOf(event: KeyboardEvent): string {
 }
 
 export function isTyping({ target }: Event): boolean {
-  return target instanceof Element && target.matches("textarea, select, input:not([type=checkbox])");
+  const fields = "textarea, select, input:not([type=checkbox]), [contenteditable]";
+  return target instanceof Element && target.closest(fields) !== null;
 }
 
-/** Runs the action whose shortcut is pressed. While the user types in a field, only shortcuts with `mod` work. */
+/** Anywhere in a form, the user may believe that the focus is in a field. */
+function isInForm({ target }: Event): boolean {
+  return target instanceof Element && target.closest("form, [data-form]") !== null;
+}
+
+/** Runs the action whose shortcut is pressed. In a field or a form, only shortcuts with `mod` work. */
 export function useShortcuts(): void {
   useEffect(() => {
     const onKeyDown = (event: KeyboardEvent) => {
       if (event.defaultPrevented || event.isComposing || isDialogOpen()) return;
       const shortcut = shortcutOf(event);
-      if (isTyping(event) && !shortcut.startsWith("mod+")) return;
+      if ((isTyping(event) || isInForm(event)) && !shortcut.startsWith("mod+")) return;
       const action = registeredActions().find((candidate) => candidate.shortcut === shortcut);
       if (!action) return;
       event.preventDefault();

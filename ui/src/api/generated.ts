@@ -192,6 +192,8 @@ message: string,
 evidence: Array<string>,
 /** What to do about it. */
 hint: string | null,
+/** What the window says in place of a `hint` that is for a terminal or a model. Empty if it says nothing. */
+window_hint?: string,
 /** A change to the server's entry that should mend it. */
 fix: Fix | null, };
 

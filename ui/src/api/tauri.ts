@@ -15,12 +15,19 @@ export function tauriBackend(): Backend {
       });
     },
     openUrl: (url) => invoke("open_url", { url }),
+    download: async (name, content) =>
+      invoke("download", await content.arrayBuffer(), {
+        headers: { "file-name": new URLSearchParams({ name }).toString() },
+      }),
     readPreferences: () => invoke("preferences"),
     writePreference: (key, value) => invoke("set_preference", { key, value }),
     desktop: {
       startsAtLogin: () => invoke("starts_at_login"),
       setStartsAtLogin: (enabled) => invoke("set_starts_at_login", { enabled }),
       quit: () => invoke("quit"),
+      closeWindow: () => invoke("close_window"),
+      askBeforeLeaving: (ask) =>
+        ask ? invoke("ask_before_leaving", { ask: new Channel(ask) }) : invoke("leave_unasked"),
     },
   };
 }

@@ -22,10 +22,20 @@ export async function webBackend(): Promise<Backend> {
     send: async (method, params) => (await request(method, params)).json(),
     subscribe: (receive) => void followEvents(receive),
     openUrl: async (url) => void open(url, "_blank", "noopener,noreferrer"),
+    download,
     readPreferences,
     writePreference: async (key, value) =>
       localStorage.setItem(PREFERENCES_STORAGE_KEY, JSON.stringify({ ...(await readPreferences()), [key]: value })),
   };
+}
+
+async function download(name: string, content: Blob): Promise<null> {
+  const link = document.createElement("a");
+  link.download = name;
+  link.href = URL.createObjectURL(content);
+  link.click();
+  URL.revokeObjectURL(link.href);
+  return null;
 }
 
 async function readPreferences(): Promise<Record<string, unknown>> {

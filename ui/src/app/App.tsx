@@ -15,6 +15,7 @@ import { Questions } from "../questions/Questions";
 import { ServerPage } from "../servers/ServerPage";
 import { Sentence } from "../text/Sentence";
 import { useAppActions } from "./actions";
+import { useQuestionBeforeLeaving } from "./leaving";
 import { PAGES } from "./pages";
 import { navigate, useRoute } from "./route";
 import { Sidebar } from "./Sidebar";
@@ -26,6 +27,7 @@ export function App() {
   const loaded = useStore(hub.servers) !== null;
   const outage = useStore(hub.outage);
   useFeedRecorder();
+  useQuestionBeforeLeaving();
   if (loaded) return <Workspace outage={outage} />;
   if (outage) return <Unreachable outage={outage} />;
   return null;

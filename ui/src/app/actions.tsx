@@ -3,10 +3,11 @@ import { type Action, registeredActions } from "../actions/action";
 import { Palette } from "../actions/Palette";
 import { useHub, useServers } from "../api/hooks";
 import type { Hub } from "../api/hub";
-import { confirm, openDialog } from "../controls/Dialog";
+import { openDialog } from "../controls/Dialog";
 import { openImport } from "../import/ImportDialog";
 import { STATES } from "../servers/State";
 import { AddServerDialog } from "../settings/AddServerDialog";
+import { quit } from "./leaving";
 import { navigate } from "./route";
 
 /** The actions that are offered on every page. */
@@ -50,23 +51,4 @@ async function addDemo(hub: Hub): Promise<void> {
   const name = await hub.send("add_demo_server", {});
   navigate("servers", name);
   await hub.send("start_server", { name });
-}
-
-async function quit(hub: Hub): Promise<void> {
-  const clients = await dependentClients(hub).catch(() => []);
-  if (clients.length > 0) {
-    const body = `The servers stop, which interrupts ${new Intl.ListFormat("en").format(clients)}.`;
-    const isConfirmed = await confirm({ title: "Quit Patchbay?", body, verb: "Quit" });
-    if (!isConfirmed) return;
-  }
-  await hub.backend.desktop?.quit();
-}
-
-/** The clients that quitting would disconnect. */
-async function dependentClients(hub: Hub): Promise<string[]> {
-  const { kind } = await hub.send("hub_info", {});
-  // `patchbay serve` outlives the app.
-  if (kind === "serve") return [];
-  const { sessions } = await hub.send("list_clients", {});
-  return [...new Set(sessions.map(({ client }) => client))];
 }

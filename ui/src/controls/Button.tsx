@@ -1,5 +1,5 @@
 import { Check, Copy, type LucideIcon } from "lucide-react";
-import { type ComponentProps, useEffect, useState } from "react";
+import { type ComponentProps, type KeyboardEvent, type MouseEvent, useEffect, useState } from "react";
 import { reportFailure } from "./Toasts";
 
 /** How long a copy button shows its tick. */
@@ -8,11 +8,32 @@ const COPIED_SHOWN_MS = 1500;
 export type ButtonProps = ComponentProps<"button"> & {
   icon?: LucideIcon;
   tone?: "plain" | "primary" | "quiet" | "danger";
+  /** For a button that people mean to press several times in a row, such as Add item. */
+  repeatable?: boolean;
 };
 
-export function Button({ icon: Icon, tone = "plain", className = "", children, ...rest }: ButtonProps) {
+/**
+ * A button acts once for a double click or a held key. By the second click, another button may have taken the place of
+ * the first, and the user has not read it.
+ */
+export function Button(props: ButtonProps) {
+  const { icon: Icon, tone = "plain", className = "", repeatable = false, onClick, children, ...rest } = props;
+  const click = (event: MouseEvent<HTMLButtonElement>) => {
+    const isRepeat = event.detail > 1;
+    if (isRepeat && !repeatable) event.preventDefault();
+    else onClick?.(event);
+  };
+  const ignoreHeldEnter = (event: KeyboardEvent) => {
+    if (event.repeat && event.key === "Enter") event.preventDefault();
+  };
   return (
-    <button type="button" className={`button button-${tone} ${className}`} {...rest}>
+    <button
+      type="button"
+      className={`button button-${tone} ${className}`}
+      onClick={click}
+      onKeyDown={ignoreHeldEnter}
+      {...rest}
+    >
       {Icon && <Icon />}
       {children}
     </button>

@@ -5,6 +5,7 @@ import { Store, useStore } from "../api/store";
 import { Button, IconButton } from "./Button";
 import { ErrorBoundary } from "./ErrorBoundary";
 import { Problem } from "./Problem";
+import { useUnsavedWork } from "./unsavedWork";
 
 const openDialogs = new Store<{ id: number; content: ReactNode; close: () => void }[]>([]);
 let nextId = 0;
@@ -57,6 +58,13 @@ export function Modal({ onClose, ...rest }: Omit<ComponentProps<"dialog">, "onCl
   return (
     <dialog
       ref={ref}
+      // A browser lets a page refuse `cancel` only once, so Escape is taken as a key.
+      onKeyDown={(event) => {
+        const isInThisDialog = (event.target as Element).closest("dialog") === ref.current;
+        if (event.key !== "Escape" || event.defaultPrevented || !isInThisDialog) return;
+        event.preventDefault();
+        if (!event.repeat && !event.nativeEvent.isComposing) onClose();
+      }}
       onClose={(event) => {
         if (event.target === ref.current) onClose();
       }}
@@ -71,13 +79,21 @@ type DialogProps = {
   onClose: () => void;
   /** Run by a submit button in the footer, and by Ctrl or ⌘ with Enter. */
   onSubmit?: () => void;
+  /** Whether the user has typed something that closing would drop. Escape and the cross then ask first. */
+  hasUnsavedWork?: boolean;
   footer: ReactNode;
   children: ReactNode;
 };
 
-export function Dialog({ title, size = "medium", onClose, onSubmit, footer, children }: DialogProps) {
+export function Dialog(props: DialogProps) {
+  const { title, size = "medium", onClose, onSubmit, hasUnsavedWork = false, footer, children } = props;
+  useUnsavedWork(hasUnsavedWork ? `What you typed under “${title}”` : null);
+  const closeAfterAsking = async () => {
+    const question = { title: "Discard what you typed?", body: "It has not been saved.", verb: "Discard" };
+    if (!hasUnsavedWork || (await confirm({ ...question, refusal: "Keep editing" }))) onClose();
+  };
   return (
-    <Modal className={`dialog dialog-${size}`} aria-label={title} onClose={onClose}>
+    <Modal className={`dialog dialog-${size}`} aria-label={title} onClose={() => void closeAfterAsking()}>
       <form
         noValidate
         onSubmit={(event) => {
@@ -88,7 +104,7 @@ export function Dialog({ title, size = "medium", onClose, onSubmit, footer, chil
       >
         <header className="row">
           <h2 className="grow clip">{title}</h2>
-          <IconButton icon={X} label="Close" onClick={onClose} />
+          <IconButton icon={X} label="Close" onClick={() => void closeAfterAsking()} />
         </header>
         <div className="dialog-body stack" tabIndex={size === "large" ? 0 : -1}>
           {children}
@@ -103,7 +119,7 @@ export function Dialog({ title, size = "medium", onClose, onSubmit, footer, chil
 function submitOnModEnter(event: KeyboardEvent<HTMLFormElement>): void {
   if (event.key !== "Enter" || !(event.metaKey || event.ctrlKey)) return;
   event.preventDefault();
-  event.currentTarget.querySelector<HTMLElement>("[type=submit]")?.click();
+  if (!event.repeat) event.currentTarget.querySelector<HTMLElement>("[type=submit]")?.click();
 }
 
 type CancelOrSubmitProps = { onCancel: () => void; ready: boolean; children: ReactNode };
@@ -120,8 +136,10 @@ export function CancelOrSubmit({ onCancel, ready, children }: CancelOrSubmitProp
   );
 }
 
-/** Asks before something that cannot be undone. */
-export function confirm({ title, body, verb }: { title: string; body: ReactNode; verb: string }): Promise<boolean> {
+type Confirmation = { title: string; body: ReactNode; verb: string; refusal?: string };
+
+/** Asks before something that cannot be undone. No shortcut says yes, so a key pressed twice confirms nothing. */
+export function confirm({ title, body, verb, refusal = "Cancel" }: Confirmation): Promise<boolean> {
   return new Promise((resolve) =>
     openDialog((close) => {
       const answer = (yes: boolean) => () => {
@@ -131,15 +149,15 @@ export function confirm({ title, body, verb }: { title: string; body: ReactNode;
       const footer = (
         <>
           <Button onClick={answer(false)} data-autofocus>
-            Cancel
+            {refusal}
           </Button>
-          <Button type="submit" tone="danger">
+          <Button tone="danger" onClick={answer(true)}>
             {verb}
           </Button>
         </>
       );
       return (
-        <Dialog title={title} size="small" onClose={answer(false)} onSubmit={answer(true)} footer={footer}>
+        <Dialog title={title} size="small" onClose={answer(false)} footer={footer}>
           <div className="soft wrap">{body}</div>
         </Dialog>
       );

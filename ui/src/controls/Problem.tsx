@@ -1,5 +1,6 @@
 import { CircleAlert, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
+import { hintOf } from "../api/backend";
 import type { Diagnosis } from "../api/generated";
 import { Sentence } from "../text/Sentence";
 import { escapeTerminalLine } from "../text/untrusted";
@@ -8,6 +9,7 @@ type Props = { problem: Diagnosis; tone?: "bad" | "warn"; children?: ReactNode }
 
 /** A diagnosis: what happened, the evidence, and what to do. `children` are the buttons that do it. */
 export function Problem({ problem, tone = "bad", children }: Props) {
+  const hint = hintOf(problem);
   return (
     <div className={`notice notice-${tone}`} role="alert">
       {tone === "bad" ? <CircleAlert /> : <TriangleAlert />}
@@ -20,9 +22,9 @@ export function Problem({ problem, tone = "bad", children }: Props) {
             {escapeTerminalLine(problem.evidence.join("\n"))}
           </pre>
         )}
-        {problem.hint && (
+        {hint && (
           <p className="soft">
-            <Sentence text={problem.hint} />
+            <Sentence text={hint} />
           </p>
         )}
         {children && <div className="row notice-actions">{children}</div>}

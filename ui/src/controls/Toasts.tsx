@@ -1,5 +1,5 @@
 import { CircleAlert, CircleCheck, TriangleAlert, X } from "lucide-react";
-import { asDiagnosis } from "../api/backend";
+import { asDiagnosis, hintOf } from "../api/backend";
 import { Store, useStore } from "../api/store";
 import { Sentence } from "../text/Sentence";
 
@@ -9,11 +9,18 @@ const ICONS = {
   bad: <CircleAlert className="bad" />,
 };
 
-type Toast = { id: number; tone: keyof typeof ICONS; message: string; hint: string | null };
+type Toast = {
+  id: number;
+  tone: keyof typeof ICONS;
+  message: string;
+  hint: string | null;
+  undo?: () => Promise<unknown>;
+};
 
 /** More would cover the page. The oldest toast makes room. */
 const MAX_TOASTS = 3;
 const SUCCESS_SHOWN_MS = 4000;
+const UNDO_SHOWN_MS = 20_000;
 
 const toasts = new Store<Toast[]>([]);
 let nextId = 0;
@@ -21,15 +28,16 @@ let nextId = 0;
 function show(toast: Omit<Toast, "id">): void {
   const id = nextId++;
   toasts.update((shown) => [...shown, { ...toast, id }].slice(-MAX_TOASTS));
-  if (toast.tone === "good") setTimeout(() => dismiss(id), SUCCESS_SHOWN_MS);
+  if (toast.tone === "good") setTimeout(() => dismiss(id), toast.undo ? UNDO_SHOWN_MS : SUCCESS_SHOWN_MS);
 }
 
 function dismiss(id: number): void {
   toasts.update((shown) => shown.filter((toast) => toast.id !== id));
 }
 
-export function reportDone(message: string): void {
-  show({ tone: "good", message, hint: null });
+/** Says that something was done. With `undo`, the toast has a button that puts things back as they were. */
+export function reportDone(message: string, undo?: () => Promise<unknown>): void {
+  show({ tone: "good", message, hint: null, undo });
 }
 
 /** Shows what the user still has to do after a change, if anything. The toast stays until it is dismissed. */
@@ -39,14 +47,14 @@ export function reportNotes(notes: string[]): void {
 
 /** Shows a failure that has no place of its own on the page. The toast stays until it is dismissed. */
 export function reportFailure(error: unknown): void {
-  const { message, hint } = asDiagnosis(error);
-  show({ tone: "bad", message, hint });
+  const problem = asDiagnosis(error);
+  show({ tone: "bad", message: problem.message, hint: hintOf(problem) });
 }
 
 export function Toasts() {
   return (
     <div className="toasts" role="status">
-      {useStore(toasts).map(({ id, tone, message, hint }) => (
+      {useStore(toasts).map(({ id, tone, message, hint, undo }) => (
         <div key={id} className="toast">
           {ICONS[tone]}
           <div className="grow wrap">
@@ -57,6 +65,18 @@ export function Toasts() {
               </p>
             )}
           </div>
+          {undo && (
+            <button
+              type="button"
+              className="link"
+              onClick={() => {
+                dismiss(id);
+                undo().catch(reportFailure);
+              }}
+            >
+              Undo
+            </button>
+          )}
           <button type="button" className="faint" aria-label="Dismiss" onClick={() => dismiss(id)}>
             <X />
           </button>

@@ -38,14 +38,12 @@ export function serverActions(hub: Hub, { name, state, temporary, transport }: S
     start: {
       ...named("Start"),
       icon: Play,
-      shortcut: "shift+s",
       applies: startable && transport !== null,
       run: () => waitForStart(hub.send("start_server", { name })),
     },
     stop: {
       ...named("Stop"),
       icon: CircleStop,
-      shortcut: "shift+x",
       // Stopping is also how a temporary server that failed is dismissed.
       applies: active || temporary,
       run: () => hub.send("stop_server", { name }),
@@ -53,7 +51,6 @@ export function serverActions(hub: Hub, { name, state, temporary, transport }: S
     restart: {
       ...named("Restart"),
       icon: RotateCw,
-      shortcut: "shift+r",
       applies: active && !isFinishingCalls,
       run: () => waitForStart(hub.send("restart_server", { name, now: false })),
     },

@@ -1,5 +1,6 @@
 import { useSyncExternalStore } from "react";
 import { Store } from "../api/store";
+import { setUnsavedWork } from "../controls/unsavedWork";
 import { type NewNameOf, onServerNamesChanged } from "./serverNames";
 
 /** `item` tells one server's values apart, in a store that keeps several for each server. */
@@ -22,6 +23,10 @@ export class ServerStore<T> {
 
   get(key: ServerKey): T | undefined {
     return this.rows.get().find((row) => isSameKey(row, key))?.value;
+  }
+
+  keys(): ServerKey[] {
+    return this.rows.get().map(({ server, item }) => ({ server, item }));
   }
 
   /** Setting `undefined` deletes the value. */
@@ -53,6 +58,15 @@ export class ServerStore<T> {
       if (server !== null) rows.push({ ...row, server });
     }
     this.rows.set(rows);
+  }
+}
+
+/** Edits that are not saved yet. While it holds any, reloading, closing the window and quitting ask first. */
+export class DraftStore<T> extends ServerStore<T> {
+  /** `describe` names a draft for that question, as in "The settings of files". */
+  constructor(describe: (key: ServerKey) => string) {
+    super();
+    this.watch(() => setUnsavedWork(this, this.keys().map(describe)));
   }
 }
 
