@@ -103,7 +103,7 @@ impl Channel {
         let progress_token = replace_progress_token(&mut params, id);
         let message = Message::Request(Request { id: Raw::of(&id), method: method.to_owned(), params });
         let mut http_stream = None;
-        match (self.router.health.refusal_during_hold(), &self.outbox.writer) {
+        match (self.router.health.refusal_during_retry_after(), &self.outbox.writer) {
             (Some(refusal), _) => self.router.fail(id, refusal),
             (None, Writer::Queue(queue)) => {
                 let bytes = self.outbox.encode(&message);

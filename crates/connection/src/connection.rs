@@ -73,7 +73,7 @@ impl Connection {
 
     /// Whether the server has asked, by `Retry-After`, to be left alone for now.
     pub fn is_asked_to_wait(&self) -> bool {
-        self.health().hold().is_some()
+        self.health().retry_after().is_some()
     }
 
     /// See [`Channel::close`].

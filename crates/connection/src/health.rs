@@ -9,10 +9,10 @@ use tokio::time::{Instant, sleep_until, timeout};
 use crate::backoff::LONGEST_RETRY_AFTER;
 
 /// A call waits out a `Retry-After` that ends within this time, and fails at once during a longer one.
-const LONGEST_WAIT_FOR_HOLD: Duration = Duration::from_secs(10);
+const LONGEST_WAIT_FOR_RETRY_AFTER: Duration = Duration::from_secs(10);
 /// A server that takes longer than this to answer a check may only be slow, and its calls must not be slower still.
-const LONGEST_WAIT_IN_DOUBT: Duration = Duration::from_secs(2);
-const LONGEST_WAIT_FOR_CHECK: Duration = Duration::from_secs(30);
+const LONGEST_WAIT_FOR_REQUESTED_CHECK: Duration = Duration::from_secs(2);
+const LONGEST_WAIT_FOR_REQUIRED_CHECK: Duration = Duration::from_secs(30);
 const LONGEST_PING_INTERVAL: Duration = Duration::from_secs(30);
 
 /// A time in which a remote server takes no requests, though the connection to it is kept.
@@ -24,16 +24,16 @@ pub struct Outage {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Trust {
+pub(crate) enum Condition {
     /// Nobody checks this connection: it is a local server's or a test run's, or is still being opened.
     Unchecked,
-    Trusted,
+    Working,
     /// The last check found the server down, so the next call asks for another.
     Down,
     /// A check has been asked for. The connection most likely works, so new calls wait only a moment for the verdict.
-    Doubted,
+    CheckRequested,
     /// A check has been asked for. The connection may well be replaced, so new calls wait for the verdict.
-    Distrusted,
+    CheckRequired,
 }
 
 pub(crate) struct Health {
@@ -41,7 +41,7 @@ pub(crate) struct Health {
 }
 
 struct State {
-    trust: Trust,
+    condition: Condition,
     last_heard: Instant,
     /// The same by the time of day, which goes on while the computer sleeps.
     last_heard_by_clock: SystemTime,
@@ -55,13 +55,13 @@ struct State {
     /// Whether the last call that was answered got an error.
     was_last_answer_error: bool,
     /// The last `Retry-After`.
-    hold: Option<Outage>,
+    retry_after: Option<Outage>,
 }
 
 impl Health {
     pub(crate) fn new() -> Self {
         let state = State {
-            trust: Trust::Unchecked,
+            condition: Condition::Unchecked,
             last_heard: Instant::now(),
             last_heard_by_clock: SystemTime::now(),
             is_silent: false,
@@ -69,45 +69,47 @@ impl Health {
             has_timed_out_in_silence: false,
             has_served_call: false,
             was_last_answer_error: false,
-            hold: None,
+            retry_after: None,
         };
         Self { state: watch::Sender::new(state) }
     }
 
-    pub(crate) fn trust(&self) -> Trust {
-        self.state.borrow().trust
+    pub(crate) fn condition(&self) -> Condition {
+        self.state.borrow().condition
     }
 
-    pub(crate) fn set_trust(&self, trust: Trust) {
-        self.state.send_modify(|state| state.trust = trust);
+    pub(crate) fn set_condition(&self, condition: Condition) {
+        self.state.send_modify(|state| state.condition = condition);
     }
 
-    /// Asks for a check.
-    pub(crate) fn doubt(&self) {
+    pub(crate) fn request_check(&self) {
         self.state.send_modify(|state| {
-            state.trust = match state.trust {
-                Trust::Trusted => Trust::Doubted,
-                Trust::Down => Trust::Distrusted,
+            state.condition = match state.condition {
+                Condition::Working => Condition::CheckRequested,
+                Condition::Down => Condition::CheckRequired,
                 other => other,
             }
         });
     }
 
-    /// Asks for a check, and has new calls wait for it.
-    pub(crate) fn distrust(&self) {
+    /// Unlike a check that is only requested, this makes new calls wait for the verdict.
+    pub(crate) fn require_check(&self) {
         self.state.send_modify(|state| {
-            if state.trust != Trust::Unchecked {
-                state.trust = Trust::Distrusted;
+            if state.condition != Condition::Unchecked {
+                state.condition = Condition::CheckRequired;
             }
         });
     }
 
-    pub(crate) async fn wait_until_doubted(&self) {
-        let _ =
-            self.state.subscribe().wait_for(|state| matches!(state.trust, Trust::Doubted | Trust::Distrusted)).await;
+    pub(crate) async fn wait_until_check_is_requested(&self) {
+        let _ = self
+            .state
+            .subscribe()
+            .wait_for(|state| matches!(state.condition, Condition::CheckRequested | Condition::CheckRequired))
+            .await;
     }
 
-    /// Changes something other than the trust. That happens for every message, so nobody is woken.
+    /// Changes something other than the condition. That happens for every message, so nobody is woken.
     fn note(&self, change: impl FnOnce(&mut State)) {
         self.state.send_if_modified(|state| {
             change(state);
@@ -177,25 +179,25 @@ impl Health {
         self.state.borrow().is_silent
     }
 
-    /// Holds all requests back for as long as a refusal asks, if it does.
+    /// If the refusal has a `Retry-After`, no request is sent until that has passed.
     pub(crate) fn note_refusal(&self, cause: &Diagnosis) {
         let Some(pause) = cause.retry_after else { return };
         let until = Instant::now() + pause.min(LONGEST_RETRY_AFTER);
-        // A request that the hold itself has refused names the same end, give or take a moment.
-        if self.hold().is_none_or(|earlier| earlier.until + Duration::from_secs(1) < until) {
-            self.state.send_modify(|state| state.hold = Some(Outage { cause: cause.clone(), until }));
+        // A request that this `Retry-After` itself has refused names the same end, give or take a moment.
+        if self.retry_after().is_none_or(|earlier| earlier.until + Duration::from_secs(1) < until) {
+            self.state.send_modify(|state| state.retry_after = Some(Outage { cause: cause.clone(), until }));
         }
-        self.doubt();
+        self.request_check();
     }
 
     /// The `Retry-After` that is in force.
-    pub(crate) fn hold(&self) -> Option<Outage> {
-        self.state.borrow().hold.as_ref().filter(|hold| hold.until > Instant::now()).cloned()
+    pub(crate) fn retry_after(&self) -> Option<Outage> {
+        self.state.borrow().retry_after.as_ref().filter(|retry_after| retry_after.until > Instant::now()).cloned()
     }
 
     /// What a request fails with while a `Retry-After` is in force.
-    pub(crate) fn refusal_during_hold(&self) -> Option<Diagnosis> {
-        let Outage { cause, until } = self.hold()?;
+    pub(crate) fn refusal_during_retry_after(&self) -> Option<Diagnosis> {
+        let Outage { cause, until } = self.retry_after()?;
         let left = until.saturating_duration_since(Instant::now());
         let seconds = left.as_secs() + 1;
         let hint = format!("it has asked for a pause, so this request was not sent: try again in {seconds} s");
@@ -203,31 +205,37 @@ impl Health {
     }
 
     pub(crate) fn may_delay_calls(&self) -> bool {
-        !matches!(self.trust(), Trust::Unchecked | Trust::Trusted) || self.hold().is_some() || self.has_slept()
+        !matches!(self.condition(), Condition::Unchecked | Condition::Working)
+            || self.retry_after().is_some()
+            || self.has_slept()
     }
 
     /// A connection that is checked is never quiet for this long, unless the computer has slept or the server is busy.
     fn has_slept(&self) -> bool {
         let state = self.state.borrow();
-        state.trust == Trust::Trusted
+        state.condition == Condition::Working
             && state.last_heard_by_clock.elapsed().is_ok_and(|quiet| quiet > 2 * LONGEST_PING_INTERVAL)
     }
 
     /// Lets a short `Retry-After` pass, and then a check. A call that waits here is not yet bound to this connection.
     pub(crate) async fn wait_before_call(&self, call_timeout: Duration) {
-        if let Some(hold) = self.hold() {
-            if hold.until > Instant::now() + call_timeout.min(LONGEST_WAIT_FOR_HOLD) {
+        if let Some(retry_after) = self.retry_after() {
+            if retry_after.until > Instant::now() + call_timeout.min(LONGEST_WAIT_FOR_RETRY_AFTER) {
                 return;
             }
-            sleep_until(hold.until).await;
+            sleep_until(retry_after.until).await;
         }
-        if self.trust() == Trust::Down || self.has_slept() {
-            self.distrust();
+        if self.condition() == Condition::Down || self.has_slept() {
+            self.require_check();
         }
         let mut changes = self.state.subscribe();
-        let _ = timeout(LONGEST_WAIT_IN_DOUBT, changes.wait_for(|state| state.trust != Trust::Doubted)).await;
-        let verdict = changes.wait_for(|state| state.trust != Trust::Distrusted);
-        let _ = timeout(call_timeout.min(LONGEST_WAIT_FOR_CHECK), verdict).await;
+        let _ = timeout(
+            LONGEST_WAIT_FOR_REQUESTED_CHECK,
+            changes.wait_for(|state| state.condition != Condition::CheckRequested),
+        )
+        .await;
+        let verdict = changes.wait_for(|state| state.condition != Condition::CheckRequired);
+        let _ = timeout(call_timeout.min(LONGEST_WAIT_FOR_REQUIRED_CHECK), verdict).await;
     }
 }
 
@@ -249,16 +257,16 @@ mod tests {
     #[tokio::test]
     async fn the_first_call_after_sleep_waits_for_a_check() {
         let health = Health::new();
-        health.set_trust(Trust::Trusted);
+        health.set_condition(Condition::Working);
         assert!(!health.may_delay_calls());
 
         health.state.send_modify(|state| state.last_heard_by_clock -= Duration::from_secs(3600));
         assert!(health.may_delay_calls());
         let mut call = Box::pin(health.wait_before_call(Duration::from_secs(300)));
         assert!((&mut call).now_or_never().is_none());
-        assert!(health.wait_until_doubted().now_or_never().is_some());
+        assert!(health.wait_until_check_is_requested().now_or_never().is_some());
 
-        health.set_trust(Trust::Trusted);
+        health.set_condition(Condition::Working);
         assert!(call.now_or_never().is_some());
     }
 }

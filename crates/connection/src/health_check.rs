@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 
 use crate::backoff::{LONGEST_RETRY_AFTER, backoff};
 use crate::connection::{Connection, Dialled};
-use crate::health::{Health, Outage, Trust, ping_interval, ping_timeout};
+use crate::health::{Condition, Health, Outage, ping_interval, ping_timeout};
 use crate::open::open_trial;
 use crate::remote::is_reachable;
 use crate::transport::refusal::forgot_session;
@@ -49,19 +49,19 @@ impl Connection {
         let mut checker = Checker { connection: self, dialled, answers_ping: true, paused_until: Instant::now() };
         let health = self.health();
         let interval = ping_interval(dialled.launch.call_timeout);
-        health.set_trust(Trust::Trusted);
+        health.set_condition(Condition::Working);
         let mut failures = 0_u32;
         loop {
             let next_attempt = outage.borrow().as_ref().map(|outage| outage.until);
             match next_attempt {
-                Some(time) => timeout_at(time, health.wait_until_doubted()).await.unwrap_or_default(),
-                None => wait_until_doubted_or_quiet(health, interval).await,
+                Some(time) => timeout_at(time, health.wait_until_check_is_requested()).await.unwrap_or_default(),
+                None => wait_until_check_is_due(health, interval).await,
             }
             let mut was_rate_limited = false;
-            while let Some(hold) = health.hold() {
-                was_rate_limited = hold.cause.code == Code::RateLimited;
-                outage.send_replace(Some(hold.clone()));
-                sleep_until(hold.until).await;
+            while let Some(retry_after) = health.retry_after() {
+                was_rate_limited = retry_after.cause.code == Code::RateLimited;
+                outage.send_replace(Some(retry_after.clone()));
+                sleep_until(retry_after.until).await;
             }
             // A ping could use up the one request that a limit allows.
             let verdict = if was_rate_limited { Verdict::Keep } else { checker.check().await };
@@ -72,10 +72,12 @@ impl Connection {
             match verdict {
                 Verdict::Lost(cause) => return self.channel.router.mark_lost(&cause),
                 Verdict::Down(cause) => {
-                    let until = health.hold().map_or(Instant::now() + backoff(failures), |hold| hold.until);
+                    let until = health
+                        .retry_after()
+                        .map_or(Instant::now() + backoff(failures), |retry_after| retry_after.until);
                     outage.send_replace(Some(Outage { cause, until }));
                     failures = failures.saturating_add(1);
-                    health.set_trust(Trust::Down);
+                    health.set_condition(Condition::Down);
                 }
                 Verdict::Keep => {
                     outage.send_if_modified(|outage| outage.take().is_some());
@@ -83,7 +85,11 @@ impl Connection {
                         self.channel.router.observer.may_have_missed_notifications();
                     }
                     failures = 0;
-                    health.set_trust(if health.hold().is_some() { Trust::Doubted } else { Trust::Trusted });
+                    health.set_condition(if health.retry_after().is_some() {
+                        Condition::CheckRequested
+                    } else {
+                        Condition::Working
+                    });
                 }
             }
         }
@@ -97,16 +103,16 @@ impl Connection {
             Ok(Err(error)) => {
                 // A server that has lost the session may use any code, but then for every call.
                 if self.channel.router.has_session() && (!is_callers_mistake(error) || health.was_last_answer_error()) {
-                    health.doubt();
+                    health.request_check();
                 }
                 health.note_error_answer();
             }
             Err(Unanswered::Failed(cause)) if cause.retry_after.is_some() => health.note_refusal(cause),
             Err(Unanswered::Failed(cause)) if cause.code == Code::Timeout && self.is_quiet_for_a_whole_timeout() => {
                 health.note_timeout_in_silence();
-                health.distrust();
+                health.require_check();
             }
-            Err(Unanswered::Unread(cause) | Unanswered::Failed(cause)) if !shows_life(cause) => health.doubt(),
+            Err(Unanswered::Unread(cause) | Unanswered::Failed(cause)) if !shows_life(cause) => health.request_check(),
             Err(_) => {}
         }
         match reply {
@@ -144,21 +150,21 @@ impl Checker<'_> {
         if self.may_be_busy(&cause) {
             return Verdict::Keep;
         }
-        if health.hold().is_some() || connection.channel.cause_of_loss().is_some() {
+        if health.retry_after().is_some() || connection.channel.cause_of_loss().is_some() {
             return Verdict::Down(cause);
         }
         if cause.code != Code::Timeout {
             if !connection.channel.router.has_session() {
                 return Verdict::Lost(cause);
             }
-            health.distrust();
+            health.require_check();
         }
 
         let trial_began = Instant::now();
         if !self.would_new_connection_work(2 * ping_timeout).await {
             return Verdict::Down(cause);
         }
-        health.distrust();
+        health.require_check();
         // The server may have come back only just now.
         match self.last_chance(trial_began.elapsed().max(SHORTEST_LAST_CHANCE), ping_timeout / 2).await {
             Ok(()) => Verdict::Keep,
@@ -262,9 +268,9 @@ fn shows_life(cause: &Diagnosis) -> bool {
     matches!(cause.code, Code::RateLimited | Code::Busy | Code::TooLarge)
 }
 
-async fn wait_until_doubted_or_quiet(health: &Health, interval: Duration) {
+async fn wait_until_check_is_due(health: &Health, interval: Duration) {
     let mut quiet_at = Instant::now() + interval;
-    while timeout_at(quiet_at, health.wait_until_doubted()).await.is_err() {
+    while timeout_at(quiet_at, health.wait_until_check_is_requested()).await.is_err() {
         quiet_at = health.last_heard() + interval;
         if quiet_at <= Instant::now() {
             return;

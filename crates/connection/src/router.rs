@@ -16,7 +16,7 @@ use patchbay_wire::{
 use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
-use crate::health::{Health, Trust};
+use crate::health::{Condition, Health};
 use crate::in_flight::InFlight;
 use crate::observer::{Direction, Observer, Question, nobody_answers};
 use crate::outbox::{Outbox, Writer};
@@ -64,8 +64,8 @@ impl Router {
         if let Unanswered::Unread(cause) = &unanswered {
             // A session outlasts a network that is down for a while, if somebody is there to see the network return.
             let may_be_transient = matches!(cause.code, Code::Dns | Code::Refused | Code::SignInFailed);
-            if may_be_transient && self.has_session() && self.health.trust() != Trust::Unchecked {
-                self.health.doubt();
+            if may_be_transient && self.has_session() && self.health.condition() != Condition::Unchecked {
+                self.health.request_check();
             } else {
                 self.mark_lost(cause);
             }
@@ -89,7 +89,7 @@ impl Router {
         if self.cause_of_loss().is_none() {
             self.cause_of_loss.send_replace(Some(cause.clone()));
             // The calls that wait for a check go on to the next connection.
-            self.health.set_trust(Trust::Unchecked);
+            self.health.set_condition(Condition::Unchecked);
         }
     }
 

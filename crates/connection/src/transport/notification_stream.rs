@@ -57,7 +57,7 @@ async fn keep_stream_open(session: &HttpSession, router: &Arc<Router>) {
                     return;
                 }
                 if has_been_open {
-                    router.health.doubt();
+                    router.health.request_check();
                 }
                 if !refusal.may_be_transient {
                     // The server may no longer have the event to resume from.

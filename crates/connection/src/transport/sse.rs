@@ -22,7 +22,7 @@ use super::read_budget::ReadBudget;
 use super::refusal::{Refusal, forgot_session};
 use super::sender::HttpSender;
 use super::task::{OpenTransport, TransportTask};
-use crate::health::Trust;
+use crate::health::Condition;
 use crate::observer::Observer;
 use crate::outbox::{Outbox, Writer};
 use crate::remote::response::{has_content_type, next_chunk};
@@ -157,7 +157,7 @@ async fn try_post(frame: Frame, sender: &HttpSender, endpoint: &Url, router: &Ar
         return refusal.answer_or_fail(router, frame.request_id);
     }
     // While a connection is opened, and in a test run, the refusal itself is reported and not a lost session.
-    if router.health.trust() == Trust::Unchecked {
+    if router.health.condition() == Condition::Unchecked {
         return Err(Unanswered::Unread(refusal.cause));
     }
     Err(Unanswered::Unread(forgot_session(&sender.server.name).evidence([refusal.cause.message])))

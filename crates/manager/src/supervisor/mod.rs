@@ -4,6 +4,7 @@ mod observer;
 pub(crate) mod policy;
 mod roots;
 pub(crate) mod start;
+mod state;
 #[cfg(test)]
 mod tests;
 
@@ -11,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use futures_util::future::{BoxFuture, OptionFuture};
+use futures_util::future::OptionFuture;
 use patchbay_config::{MCPTransportType, Start};
 use patchbay_connection::{Connection, Outage};
 use patchbay_diagnosis::{Code, Diagnosis};
@@ -21,6 +22,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use self::policy::Failure;
+use self::state::{AfterStop, Ending, Opening, State};
 use crate::clock::now_ms;
 use crate::copies::copy::{Command, CopyState, Restart, ServerCopy, Waiter};
 use crate::lists::refresh::keep_lists_fresh;
@@ -37,56 +39,8 @@ const COOLDOWN: Duration = Duration::from_secs(10);
 /// A server that has run this long has recovered from whatever went before.
 const STABLE: Duration = Duration::from_secs(30);
 
-type Opening = BoxFuture<'static, Result<Arc<Connection>, Diagnosis>>;
 /// Starts a copy, and gives up when the token is cancelled. Tests put in one that needs no process.
 type Open = Box<dyn FnMut(Arc<Server>, Arc<ServerCopy>, CancellationToken) -> Opening + Send>;
-
-enum State {
-    Idle,
-    Starting {
-        opening: Opening,
-        give_up: CancellationToken,
-    },
-    Running {
-        connection: Arc<Connection>,
-        since: Instant,
-        outage: watch::Receiver<Option<Outage>>,
-        _upkeep: AbortOnDropHandle<()>,
-    },
-    FinishingCalls {
-        connection: Arc<Connection>,
-        then: AfterStop,
-    },
-    Stopping {
-        closing: BoxFuture<'static, ()>,
-        then: AfterStop,
-    },
-    BackingOff {
-        until: Instant,
-        cause: Diagnosis,
-    },
-    Failed {
-        cause: Diagnosis,
-        since: Instant,
-    },
-}
-
-#[derive(Clone)]
-enum AfterStop {
-    Rest,
-    Start,
-    Recover(Diagnosis),
-}
-
-/// What ends or changes a state, other than a command.
-enum Ending {
-    Opened(Result<Arc<Connection>, Diagnosis>),
-    Lost(Diagnosis),
-    OutageChanged(Option<Outage>),
-    CallsEnded(AfterStop),
-    Closed,
-    PauseOver,
-}
 
 pub(crate) struct Supervisor {
     server: Arc<Server>,
@@ -100,49 +54,6 @@ pub(crate) struct Supervisor {
     /// The failures in a row.
     failures: u32,
     has_run: bool,
-}
-
-impl State {
-    async fn ending(&mut self) -> Ending {
-        match self {
-            Self::Starting { opening, .. } => Ending::Opened(opening.await),
-            Self::Running { connection, outage, .. } => tokio::select! {
-                cause = connection.channel().lost() => Ending::Lost(cause),
-                Ok(()) = outage.changed() => Ending::OutageChanged(outage.borrow().clone()),
-            },
-            Self::FinishingCalls { connection, then } => {
-                connection.calls_ended().await;
-                Ending::CallsEnded(then.clone())
-            }
-            Self::Stopping { closing, .. } => closing.map(|()| Ending::Closed).await,
-            Self::BackingOff { until, .. } => sleep_until(*until).map(|()| Ending::PauseOver).await,
-            Self::Idle | Self::Failed { .. } => std::future::pending().await,
-        }
-    }
-
-    /// The connection on which calls may be running.
-    fn connection(&self) -> Option<Arc<Connection>> {
-        match self {
-            Self::Running { connection, .. } | Self::FinishingCalls { connection, .. } => Some(connection.clone()),
-            _ => None,
-        }
-    }
-
-    /// Ends whatever this state owns.
-    async fn close(self) {
-        let connection = match self {
-            Self::Starting { opening, give_up } => {
-                give_up.cancel();
-                opening.await.ok()
-            }
-            Self::Running { connection, .. } | Self::FinishingCalls { connection, .. } => Some(connection),
-            Self::Stopping { closing, .. } => return closing.await,
-            Self::Idle | Self::BackingOff { .. } | Self::Failed { .. } => None,
-        };
-        if let Some(connection) = connection {
-            connection.close().await;
-        }
-    }
 }
 
 impl Supervisor {
