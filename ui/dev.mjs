@@ -67,7 +67,7 @@ const server = await createServer({
     cors: false,
     fs: { allow: [UI_FOLDER, join(UI_FOLDER, "../icons")] },
     // The proxy adds no token, and keeps Host and Origin as the browser sent them, so the hub's checks all apply.
-    proxy: { "/api/": { target: firstLink.origin, changeOrigin: false } },
+    proxy: { "/api/": { target: firstLink.origin, changeOrigin: false, ws: true } },
   },
 });
 await server.listen();

@@ -20,14 +20,17 @@ pub async fn follow(app: AppHandle) {
         for event in batch {
             match event {
                 HubEvent::Manager(Event::Server { .. } | Event::ServerRemoved { .. })
+                | HubEvent::Manager(Event::QuestionClosed { .. } | Event::ApprovalClosed { .. })
                 | HubEvent::ClientsChanged
                 | HubEvent::ConfigChanged
                 | HubEvent::Hub { .. }
                 | HubEvent::Lagged => refresh_tray.notify_one(),
                 HubEvent::Manager(Event::Question { question }) => {
+                    refresh_tray.notify_one();
                     window::ask_for_attention(&app, &format!("{} has a question", question.server), "");
                 }
                 HubEvent::Manager(Event::Approval { approval }) => {
+                    refresh_tray.notify_one();
                     let Approval { client, server, tool, arguments, .. } = approval;
                     window::ask_for_attention(&app, &format!("{client} wants to call {tool} of {server}"), &arguments);
                 }

@@ -3,7 +3,10 @@
 use patchbay_diagnosis::{Code, Diagnosis};
 use serde_json::json;
 use tauri::window::Color;
-use tauri::{AppHandle, LogicalSize, Manager, Theme, Url, WebviewUrl, WebviewWindowBuilder, Window, WindowEvent};
+use tauri::{
+    AppHandle, LogicalSize, Manager, Theme, Url, UserAttentionType, WebviewUrl, WebviewWindowBuilder, Window,
+    WindowEvent,
+};
 use tauri_plugin_notification::NotificationExt;
 
 use crate::leaving::{Leaving, UnsavedWork};
@@ -29,12 +32,19 @@ pub fn check_display() -> Result<(), Diagnosis> {
 
 /// Raises the window, making it first if there is none.
 pub fn open(app: &AppHandle) {
+    show(app, true);
+}
+
+fn show(app: &AppHandle, takes_focus: bool) {
     let app = app.clone();
     // On Windows, making a webview inside an event handler deadlocks.
     tauri::async_runtime::spawn_blocking(move || {
         let opened = match app.get_webview_window(LABEL) {
-            Some(window) => window.unminimize().and_then(|()| window.show()).and_then(|()| window.set_focus()),
-            None => create(&app),
+            Some(window) if takes_focus => {
+                window.unminimize().and_then(|()| window.show()).and_then(|()| window.set_focus())
+            }
+            Some(window) => window.request_user_attention(Some(UserAttentionType::Critical)),
+            None => create(&app, takes_focus),
         };
         if let Err(error) = opened {
             tracing::error!("could not open the window: {error}");
@@ -50,20 +60,28 @@ pub fn open_dashboard(app: &AppHandle) {
     open(app);
 }
 
-/// Brings the user to something that waits for them. A desktop may refuse to raise a window, hence the notification.
+/// Tells the user of something that waits for them. The window does not take the focus, since they may be typing in
+/// another program.
 pub fn ask_for_attention(app: &AppHandle, title: &str, detail: &str) {
     if app.get_webview_window(LABEL).is_some_and(|window| window.is_focused().unwrap_or(false)) {
         return;
     }
-    open(app);
+    show(app, false);
+    notify(app, title, format!("{}\nAnswer it in Patchbay.", one_line(detail)).trim_start());
+}
+
+/// Tells of a failure that has no place on screen, such as that of a tray item.
+pub fn report_failure(app: &AppHandle, title: &str, problem: &Diagnosis) {
+    notify(app, title, &one_line(&problem.message));
+}
+
+fn notify(app: &AppHandle, title: &str, body: &str) {
     // Only the title is plain text on every system. Linux desktops may read the body as markup.
-    let mut detail = one_line(detail);
+    let mut body = body.to_owned();
     if cfg!(target_os = "linux") {
-        detail = detail.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+        body = body.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     }
-    let body = format!("{detail}\nAnswer it in Patchbay.");
-    let notification = app.notification().builder().title(one_line(title)).body(body.trim_start());
-    if let Err(error) = notification.show() {
+    if let Err(error) = app.notification().builder().title(one_line(title)).body(body).show() {
         tracing::warn!("could not show a notification: {error}");
     }
 }
@@ -101,7 +119,7 @@ pub fn on_event(window: &Window, event: &WindowEvent) {
     }
 }
 
-fn create(app: &AppHandle) -> tauri::Result<()> {
+fn create(app: &AppHandle, takes_focus: bool) -> tauri::Result<()> {
     let saved = app.try_state::<Preferences>().and_then(|preferences| preferences.get(SIZE_KEY));
     let size = saved.and_then(|size| serde_json::from_value(size).ok()).unwrap_or(DEFAULT_SIZE);
     let window = WebviewWindowBuilder::new(app, LABEL, WebviewUrl::default())
@@ -110,6 +128,7 @@ fn create(app: &AppHandle) -> tauri::Result<()> {
         .min_inner_size(MIN_SIZE.width, MIN_SIZE.height)
         .prevent_overflow()
         .center()
+        .focused(takes_focus)
         // The page stores nothing. The webview's own files stay out of the home, or the webview would create the home
         // again after the user has moved it.
         .data_directory(app.path().app_cache_dir()?.join("webview"))

@@ -101,8 +101,8 @@ test("a call is run again after a confirmation, edited, compared and copied, fro
   await ui.fill("Arguments as JSON", '{"text": "one\\n2"}');
   await ui.press("Run", ui.dialog);
   await ui.press("Difference");
-  await ui.sees('"two"', page.locator(".difference-removed"));
-  await ui.sees('"2"', page.locator(".difference-added"));
+  await ui.sees('"two"', page.locator(".cm-deletedLine"));
+  await ui.sees('"2"', page.locator(".cm-changedLine"));
 
   await ui.press("Copy as a command");
   await ui.sees("Copied the");

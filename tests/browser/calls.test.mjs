@@ -14,7 +14,7 @@ test("a field left alone is not sent, and the form and the JSON are the same arg
   await ui.run("reflect", { count: "3" });
   await servers.alpha.untilCalled("reflect");
   await ui.press("JSON");
-  assert.deepEqual(JSON.parse(await page.getByLabel("Arguments as JSON").inputValue()), { count: 3 });
+  assert.deepEqual(JSON.parse(await ui.valueOf("Arguments as JSON")), { count: 3 });
   await ui.fill("Arguments as JSON", '{"text": "from JSON", "extra": [1]}');
   await ui.press("Form");
   assert.equal(await page.getByLabel("text", { exact: true }).inputValue(), "from JSON");
@@ -55,14 +55,13 @@ test("the last arguments are remembered, except for password-like ones and store
   await ui.press("Run");
   await page.waitForFunction(() => JSON.stringify(localStorage).includes("keep me"));
   await page.reload();
-  assert.deepEqual(JSON.parse(await page.getByLabel("Arguments as JSON").inputValue()), { text: "keep me" });
+  assert.deepEqual(JSON.parse(await ui.valueOf("Arguments as JSON")), { text: "keep me" });
 });
 
 test("big integers are rounded neither on the way out nor on the way back", async (t) => {
-  const { page, ui } = await openAlpha(t);
-  const sent = page.waitForRequest("**/api/call");
+  const { ui } = await openAlpha(t);
   await ui.run("reflect", { count: "9007199254740993" });
-  assert.match((await sent).postDataJSON().params, /"count":9007199254740993/);
+  assert.match((await ui.sent("call")).params, /"count":9007199254740993/);
 
   await ui.run("verbatim", { result: '{"content":[],"structuredContent":{"id":12345678901234567891}}' });
   await ui.sees("12345678901234567891", ui.result);

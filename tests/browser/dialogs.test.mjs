@@ -5,8 +5,8 @@ import { test } from "node:test";
 import { openAlpha } from "./page.mjs";
 
 test("a dialog that cannot be drawn says so, and leaves the window working", async (t) => {
-  const { page, ui } = await openAlpha(t);
-  await page.route("**/api/import", (route) => route.fulfill({ json: { servers: [] } }));
+  const { ui } = await openAlpha(t);
+  await ui.replyWith("import", { servers: [] });
   await ui.press("Import");
   await ui.fill("Config to import", "{}");
   await ui.sees("This view could not be drawn", ui.dialog);

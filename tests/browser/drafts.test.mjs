@@ -16,8 +16,6 @@ async function leaveDrafts(ui) {
   await ui.fill("Call timeout", "77");
 }
 
-const valueOf = (page, label) => page.getByLabel(label, { exact: true }).inputValue();
-
 test("drafts and results follow a server that is renamed elsewhere", async (t) => {
   const { home, page, ui } = await openAlpha(t);
   await leaveDrafts(ui);
@@ -25,12 +23,12 @@ test("drafts and results follow a server that is renamed elsewhere", async (t) =
 
   await ui.openTool("beta", "echo");
   await ui.sees("was run", ui.result);
-  assert.equal(await valueOf(page, "text"), "was typed");
+  assert.equal(await ui.valueOf("text"), "was typed");
   await ui.go("servers", "beta", "tests");
-  assert.equal(await valueOf(page, "Text of the suite"), "# unsaved");
+  assert.equal(await ui.valueOf("Text of the suite"), "# unsaved");
   await ui.go("servers", "beta", "settings");
-  assert.equal(await valueOf(page, "Call timeout"), "77");
-  assert.equal(await valueOf(page, "Name"), "beta");
+  assert.equal(await ui.valueOf("Call timeout"), "77");
+  assert.equal(await ui.valueOf("Name"), "beta");
 });
 
 test("a new server gets no drafts or results of a removed one with its name", async (t) => {
@@ -41,10 +39,10 @@ test("a new server gets no drafts or results of a removed one with its name", as
   await home.ok("import", home.config(servers));
   await hub.api("start_server", { name: "alpha" });
 
-  assert.equal(await valueOf(page, "Call timeout"), "");
+  assert.equal(await ui.valueOf("Call timeout"), "");
   await ui.openTool("alpha", "echo");
   await ui.sees("No result yet", ui.result);
-  assert.equal(await valueOf(page, "text"), "");
+  assert.equal(await ui.valueOf("text"), "");
   await ui.go("servers", "alpha", "tests");
   await ui.sees("No suite yet");
 });

@@ -52,7 +52,7 @@ test("when the hub goes away the page says so, and keeps what it knew", async (t
   await ui.run("echo", { text: "before" });
   await ui.sees("before", ui.result);
   await hub.program.kill();
-  await ui.sees("The hub has gone away");
+  await ui.sees("Patchbay is not running");
   await ui.sees("before", ui.result);
   await page.getByRole("option", { name: "whoami" }).waitFor();
 });

@@ -5,7 +5,7 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { after } from "node:test";
 import { chromium } from "playwright-core";
-import { scratchHome } from "../rig/index.mjs";
+import { scratchHome, until } from "../rig/index.mjs";
 import { TIMEOUT_MS } from "../rig/waiting.mjs";
 
 /** The system's Chromium. If there is none, Playwright looks for its own. */
@@ -46,10 +46,12 @@ export async function openUi(t, serversOf = () => ({}), { start = [], ...options
     if (url.startsWith("http") && !url.startsWith(hub.url("/"))) faults.push(url);
   });
 
+  const ui = new Ui(page);
+
   const link = (await home.ok("open", "--print")).trim();
   await page.goto(link);
   await page.getByRole("navigation", { name: "Sidebar" }).waitFor();
-  return { home, hub, servers, link, page, ui: new Ui(page) };
+  return { home, hub, servers, link, page, ui };
 }
 
 /** The UI with one scripted server, `alpha`, running. */
@@ -59,8 +61,11 @@ export function openAlpha(t, options) {
 
 /** The steps that most tests take. Each waits for the element that it needs. */
 class Ui {
+  #requests = [];
+
   constructor(page) {
     this.page = page;
+    page.on("websocket", (socket) => socket.on("framesent", ({ payload }) => this.#requests.push(JSON.parse(payload))));
     this.result = page.getByRole("region", { name: "Result" });
     this.dialog = page.getByRole("dialog");
   }
@@ -77,6 +82,34 @@ class Ui {
 
   fill(label, text) {
     return this.page.getByLabel(label, { exact: true }).fill(text);
+  }
+
+  /** What a field or an editor holds. */
+  valueOf(label, within = this.page) {
+    return within.getByLabel(label, { exact: true }).evaluate((field) => {
+      if (!field.isContentEditable) return field.value;
+      if (field.querySelector(".cm-placeholder")) return "";
+      return [...field.querySelectorAll(".cm-line")].map((line) => line.textContent).join("\n");
+    });
+  }
+
+  /** Waits until the page has sent a request of that method, and gives the params of the latest. */
+  async sent(method) {
+    const request = await until(`a request of ${method}`, () => this.#requests.findLast((r) => r.method === method));
+    return request.params;
+  }
+
+  /** From now until a reload, requests of that method get `reply`, and do not reach the hub. */
+  replyWith(method, reply) {
+    const intercept = ({ method, reply }) => {
+      const { send } = WebSocket.prototype;
+      WebSocket.prototype.send = function (text) {
+        const request = JSON.parse(text);
+        if (request.method !== method) return send.call(this, text);
+        this.dispatchEvent(new MessageEvent("message", { data: JSON.stringify({ id: request.id, reply }) }));
+      };
+    };
+    return this.page.evaluate(intercept, { method, reply });
   }
 
   sees(text, within = this.page) {

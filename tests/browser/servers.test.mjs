@@ -78,7 +78,7 @@ test("changing a remote server to a local one removes all its remote keys, and c
   assert.equal(await page.getByLabel("Transport", { exact: true }).inputValue(), "http");
   await ui.press("Local command");
   await ui.press("JSON");
-  assert.deepEqual(JSON.parse(await page.getByLabel("Entry as JSON").inputValue()), { command: "", disabled: true });
+  assert.deepEqual(JSON.parse(await ui.valueOf("Entry as JSON")), { command: "", disabled: true });
 });
 
 test("an entry that is wrong is not saved, and what was typed is kept", async (t) => {
@@ -87,7 +87,7 @@ test("an entry that is wrong is not saved, and what was typed is kept", async (t
   await ui.go("servers", "alpha", "settings");
   await ui.press("JSON");
   await ui.fill("Entry as JSON", '{\n  "command": "x"\n  "args": []\n}');
-  await ui.sees("Line 3, column 3: comma expected");
+  await ui.sees("Line 3, column 3: a comma is missing");
   await ui.fill("Entry as JSON", '{"command": "x", "scope": "galaxy"}');
   await ui.press("Save");
   await ui.sees(/scope/, page.getByRole("alert"));

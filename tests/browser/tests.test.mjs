@@ -16,7 +16,7 @@ async function openTests(t) {
 test("a suite is drafted, edited, saved and run, and results arrive while it runs", async (t) => {
   const { home, page, servers, ui, results } = await openTests(t);
   await ui.press("Draft from its tools");
-  assert.match(await page.getByLabel("Text of the suite").inputValue(), /- tool: echo/);
+  assert.match(await ui.valueOf("Text of the suite"), /- tool: echo/);
 
   await ui.fill("Text of the suite", "tools:\n  - tool: echo\n    expect: {contain: hi}");
   await ui.press("Save and run");

@@ -79,7 +79,10 @@ test("a revoked token is refused after a folder above the home was replaced", UN
   replaceByCopy(above);
   await home.ok("token", "revoke", "bob");
   // The hub refuses the request, unless it has quit already.
-  await assert.rejects(client.text("alpha__echo", { text: "after" }), /lost its home|ECONNREFUSED|ECONNRESET|hang up/);
+  await assert.rejects(
+    client.text("alpha__echo", { text: "after" }),
+    /folder has gone|ECONNREFUSED|ECONNRESET|hang up/,
+  );
   assert.equal((await hub.program.finished()).status, 1);
 });
 

@@ -60,7 +60,7 @@ test("a call that asks first opens the window and notifies, and a changed tool s
 
   await window.click("Preferences");
   await client.text("alpha__grow");
-  await desktop.tray.click("▲ alpha: 1 tool changed, 1 withheld…");
+  await desktop.tray.click("▲ alpha: 1 tool changed, 1 held…");
   await window.click("Review");
   await window.sees("dialog", '"name": "sprout"');
   await window.click("Approve");

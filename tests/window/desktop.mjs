@@ -81,10 +81,13 @@ class Desktop {
     return until(`${count} window(s)`, async () => (await this.windowCount()) === count);
   }
 
-  /** Presses the window's close button. */
-  async closeWindow() {
+  async pressClose() {
     await this.untilWindows(1);
     await this.#x11("close");
+  }
+
+  async closeWindow() {
+    await this.pressClose();
     await this.untilWindows(0);
   }
 }
@@ -133,6 +136,16 @@ class Window {
       await this.driver.findElement(By.xpath(path)).click();
       return true;
     });
+  }
+
+  /** Clicks a dialog's button that ends the page. The driver would wait for ever for the end of an ordinary click. */
+  async clickToLeave(name) {
+    await this.sees("dialog button", name);
+    const clickSoon = (text) => {
+      const button = [...document.querySelectorAll("dialog button")].find(({ textContent }) => textContent === text);
+      setTimeout(() => button.click());
+    };
+    await this.driver.executeScript(clickSoon, name);
   }
 
   #field(label) {

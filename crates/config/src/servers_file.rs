@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use patchbay_diagnosis::Diagnosis;
+use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_storage::{FileLock, Home, TextFile, in_file};
 use serde_json::{Map, Value};
 
@@ -73,6 +73,30 @@ impl ServersFile {
     /// The file's text, to look at or to try changes on. They are not saved.
     pub fn document(&self) -> Result<Document, Diagnosis> {
         Ok(self.read_both()?.document)
+    }
+
+    /// The file's text, even if it does not parse.
+    pub fn text(&self) -> Result<String, Diagnosis> {
+        Ok(TextFile::read(&self.path)?.text().unwrap_or(NEW_FILE).to_owned())
+    }
+
+    /// Replaces the whole text, which must still be `base`. The next [`read`](Self::read) takes it as a hand edit.
+    pub fn replace_text(&self, base: &str, text: &str) -> Result<(), Diagnosis> {
+        let _lock = FileLock::acquire(&self.path)?;
+        let file = TextFile::read(&self.path)?;
+        if file.text().unwrap_or(NEW_FILE) != base {
+            let message = format!("{} was changed while you edited it, so it was not saved", self.path.display());
+            return Err(
+                Diagnosis::new(Code::ChangedMeanwhile, message).hint("copy your change, and open the file again")
+            );
+        }
+        if let Err(error) = Document::parse(base)
+            && error.code == Code::NewerFormat
+        {
+            return Err(in_file(&self.path, error));
+        }
+        Document::parse(text)?;
+        file.replace(text)
     }
 
     /// Reads the file afresh under a lock, lets `change` edit it, and writes it if it changed and `change` succeeded.

@@ -13,6 +13,10 @@ use tauri::{AppHandle, Wry};
 #[derive(Serialize, Deserialize)]
 pub enum Item {
     Open,
+    /// Opens the window, where a call waits for approval or a server for an answer.
+    Answer,
+    /// Opens the window, which says what is wrong with `servers.json`.
+    FixFile,
     /// Opens the dashboard, where the user can review this server's changed tools.
     Review(String),
     Ping,
@@ -46,6 +50,9 @@ impl Item {
 #[derive(Clone, Default, PartialEq)]
 pub struct Contents {
     is_hub_reachable: bool,
+    is_file_broken: bool,
+    /// How many approvals and questions wait for the user.
+    waiting: usize,
     servers: Vec<(String, State)>,
     changes: Vec<ToolChanges>,
     /// The clients that quitting would cut off.
@@ -67,7 +74,7 @@ impl ToolChanges {
     fn label(&self) -> String {
         let Self { server, changed, held } = self;
         let plural = if *changed == 1 { "" } else { "s" };
-        let held = if *held > 0 { format!(", {held} withheld") } else { String::new() };
+        let held = if *held > 0 { format!(", {held} held") } else { String::new() };
         format!("▲ {server}: {changed} tool{plural} changed{held}…")
     }
 }
@@ -75,7 +82,10 @@ impl ToolChanges {
 impl Contents {
     pub async fn read(api: &Api) -> Result<Self, Diagnosis> {
         let servers = api.send(requests::ListServers {}).await?;
-        let outlives_app = api.send(requests::GetHubInfo {}).await?.kind == HubKind::Serve;
+        let info = api.send(requests::GetHubInfo {}).await?;
+        let outlives_app = info.kind == HubKind::Serve;
+        let approvals = api.send(requests::ListApprovals {}).await?;
+        let questions = api.send(requests::ListQuestions {}).await?;
         // An error here comes from a file that cannot be read. The window shows it, and the rest of the menu still
         // works.
         let profiles = api.send(requests::ListProfiles {}).await.unwrap_or_default();
@@ -87,6 +97,8 @@ impl Contents {
         let changed = servers.iter().filter(|server| server.changed_tools > 0);
         Ok(Self {
             is_hub_reachable: true,
+            is_file_broken: info.config_problem.is_some(),
+            waiting: approvals.len() + questions.len(),
             changes: changed
                 .map(|server| ToolChanges {
                     server: server.name.clone(),
@@ -110,14 +122,21 @@ impl Contents {
             .item(&Item::Open.build(app, "Open Patchbay", true)?)
             .item(&Item::Ping.build(app, "Ping and open", self.is_hub_reachable)?)
             .separator();
+        if self.is_file_broken {
+            menu = menu.item(&Item::FixFile.build(app, "▲ Your file of servers has a mistake…", true)?);
+        }
+        if self.waiting > 0 {
+            menu =
+                menu.item(&Item::Answer.build(app, &format!("▲ {} waiting for your answer…", self.waiting), true)?);
+        }
         for changes in &self.changes {
             menu = menu.item(&Item::Review(changes.server.clone()).build(app, &changes.label(), true)?);
         }
-        if !self.changes.is_empty() {
+        if self.is_file_broken || self.waiting > 0 || !self.changes.is_empty() {
             menu = menu.separator();
         }
-        if self.servers.is_empty() {
-            let why = if self.is_hub_reachable { "No servers yet" } else { "Waiting for the hub…" };
+        if self.servers.is_empty() && !self.is_file_broken {
+            let why = if self.is_hub_reachable { "No servers yet" } else { "Patchbay is starting…" };
             menu = menu.item(&MenuItem::new(app, why, false, None::<&str>)?);
         }
         for (name, state) in &self.servers {
@@ -167,7 +186,7 @@ fn server_menu(app: &AppHandle, name: &str, state: State) -> tauri::Result<Subme
     let start = Item::Start(name.to_owned()).build(app, "Start", can_start(state))?;
     let stop = Item::Stop(name.to_owned()).build(app, "Stop", can_stop(state))?;
     let now = state == State::FinishingCalls;
-    let restart_label = if now { "Restart now" } else { "Restart" };
+    let restart_label = if now { "Restart now, and cut off its calls" } else { "Restart" };
     let restart = Item::Restart { name: name.to_owned(), now }.build(app, restart_label, can_stop(state))?;
     let (mark, word) = mark_and_word(state);
     Submenu::with_items(app, escape_label(&format!("{mark} {name}: {word}")), true, &[&start, &stop, &restart])

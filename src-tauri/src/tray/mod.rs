@@ -7,7 +7,7 @@ mod sign_in;
 use std::sync::Arc;
 use std::time::Duration;
 
-use patchbay_diagnosis::Diagnosis;
+use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_hub::{Api, Terminal, requests};
 use tauri::menu::MenuEvent;
 use tauri::tray::TrayIconBuilder;
@@ -73,9 +73,10 @@ fn on_click(app: &AppHandle, event: MenuEvent) {
     let Some(item) = Item::with_id(event.id()) else { return };
     let app = app.clone();
     tauri::async_runtime::spawn(async move {
-        // A server's failure shows as its state, in the menu and in the window.
-        if let Err(problem) = perform(&app, item).await {
-            tracing::warn!("a tray item failed: {problem}");
+        if let Err(problem) = perform(&app, item).await
+            && problem.code != Code::Cancelled
+        {
+            window::report_failure(&app, "That did not work", &problem);
         }
     });
 }
@@ -83,7 +84,7 @@ fn on_click(app: &AppHandle, event: MenuEvent) {
 async fn perform(app: &AppHandle, item: Item) -> Result<(), Diagnosis> {
     let hub = app.state::<Hub>();
     match item {
-        Item::Open => window::open(app),
+        Item::Open | Item::Answer | Item::FixFile => window::open(app),
         Item::Review(_) => window::open_dashboard(app),
         Item::Quit => quit::after_asking(app.clone()).await,
         Item::Ping => hub.api().await?.send(requests::Ping {}).await?,
@@ -97,7 +98,7 @@ async fn perform(app: &AppHandle, item: Item) -> Result<(), Diagnosis> {
         Item::Restart { name, now } => {
             hub.api().await?.send(requests::RestartServer { name, now, terminal: Terminal::default() }).await?;
         }
-        Item::SignIn(name) => sign_in::run(app, hub.api().await?, name).await?,
+        Item::SignIn(name) => sign_in::run(hub.api().await?, name).await?,
     }
     Ok(())
 }

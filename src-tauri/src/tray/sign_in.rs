@@ -1,22 +1,13 @@
-//! Signing in from the tray, with no window unless something goes wrong.
+//! Signing in from the tray, with no window.
 
-use patchbay_diagnosis::{Code, Diagnosis};
+use patchbay_diagnosis::Diagnosis;
 use patchbay_hub::{Api, requests};
-use tauri::AppHandle;
 
-use crate::{browser, window};
+use crate::browser;
 
-pub async fn run(app: &AppHandle, api: &Api, name: String) -> Result<(), Diagnosis> {
-    let outcome = sign_in(api, &name).await;
-    if outcome.as_ref().is_err_and(|cause| cause.code != Code::Cancelled) {
-        window::ask_for_attention(app, &name, "still needs sign-in");
-    }
-    outcome
-}
-
-async fn sign_in(api: &Api, name: &str) -> Result<(), Diagnosis> {
-    let address = api.send(requests::BeginSignIn { name: name.to_owned() }).await?;
+pub async fn run(api: &Api, name: String) -> Result<(), Diagnosis> {
+    let address = api.send(requests::BeginSignIn { name: name.clone() }).await?;
     let Some(url) = address.and_then(|address| address.parse().ok()) else { return Ok(()) };
     browser::open(&url)?;
-    api.send(requests::FinishSignIn { name: name.to_owned(), pasted: None }).await
+    api.send(requests::FinishSignIn { name, pasted: None }).await
 }

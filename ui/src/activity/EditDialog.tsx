@@ -50,7 +50,7 @@ export function EditDialog({ detail, onRun, onClose }: Props) {
           ))}
         </Warning>
       )}
-      <JsonEditor label="Arguments as JSON" value={text} onChange={setText} error={argumentsError} data-autofocus />
+      <JsonEditor label="Arguments as JSON" value={text} onChange={setText} error={argumentsError} autoFocus />
     </Dialog>
   );
 }

@@ -934,6 +934,12 @@ start: boolean, }, reply: Lists },
 get_log: { params: { name: string, }, reply: Array<LogLine> },
 /** The copies of a server that run or have failed, with whom they serve and the memory that they take. */
 list_copies: { params: { name: string, }, reply: Array<CopyStatus> },
+/** The text of the file of servers, whether or not it parses. */
+get_servers_file: { params: Record<string, never>, reply: string },
+/** Replaces the file of servers with a text that parses, as an editor would. */
+save_servers_file: { params: { text: string,
+/** The text that the edit began from. Nothing is saved if the file has changed since. */
+base: string, }, reply: null },
 /** Begins to sign in, and gives the http(s) address for the browser. `null` means that the sign-in needed no browser, and is done. */
 begin_sign_in: { params: { name: string, }, reply: string | null },
 /** Waits for the sign-in that was begun last. The sign-in goes on whether or not anyone waits. */
@@ -1005,6 +1011,7 @@ save_as_test: ["list_suites", "get_suite"],
 rename_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
 set_secrets: ["list_secrets"],
 remove_secret: ["list_secrets"],
+save_servers_file: ["get_retention", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
 begin_sign_in: ["get_sign_in"],
 finish_sign_in: ["get_sign_in"],
 sign_out: ["get_sign_in"],

@@ -1,6 +1,5 @@
 import { expect, test, vi } from "vitest";
 import { diagnosis } from "./backend";
-import { readEventStream } from "./eventStream";
 import { Hub } from "./hub";
 
 /** A hub whose replies and events the test gives by hand. */
@@ -37,13 +36,4 @@ test("while the hub is away the last picture stays, and a new hub's replaces it"
   emit([{ type: "hub", connected: true }]);
   requests[2].resolve([{ name: "new" }]);
   await vi.waitFor(() => expect([hub.outage.get(), hub.servers.get()]).toEqual([null, [{ name: "new" }]]));
-});
-
-test("events survive being cut at any byte", async () => {
-  const bytes = new TextEncoder().encode(': alive\n\ndata: ["é😀"]\r\n\r\ndata:[2]\n\n');
-  for (let cut = 0; cut < bytes.length; cut++) {
-    const received = [];
-    await readEventStream(ReadableStream.from([bytes.slice(0, cut), bytes.slice(cut)]), (data) => received.push(data));
-    expect(received).toEqual(['["é😀"]', "[2]"]);
-  }
 });

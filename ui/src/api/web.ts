@@ -1,26 +1,20 @@
-import { type Backend, diagnosis } from "./backend";
-import { readEventStream } from "./eventStream";
-import type { HubEvent } from "./generated";
-import { pause } from "./pace";
+import type { Backend } from "./backend";
+import { HubSocket } from "./hubSocket";
 
 const TOKEN_STORAGE_KEY = "patchbay.token";
 const PREFERENCES_STORAGE_KEY = "patchbay.preferences.v1";
-/** The wait before the stream of events is opened again. */
-const RETRY_MS = 1000;
 
-const UNREACHABLE = diagnosis("hub_unavailable", "the hub does not answer", "start it with `patchbay serve`");
-const LOCKED_OUT = diagnosis("unauthorized", "this link is no longer valid", "run `patchbay open` for a new one");
-
-/** A browser tab's backend: the hub's `/api` routes, entered by the one-time link of `patchbay open`. */
+/** A browser tab's backend: a WebSocket to the hub, entered by the one-time link of `patchbay open`. */
 export async function webBackend(): Promise<Backend> {
   await enter();
   // A new link pasted into this tab differs only in its fragment, which loads nothing.
   addEventListener("hashchange", () => {
     if (oneTimeCode()) location.reload();
   });
+  const socket = new HubSocket(sessionStorage.getItem(TOKEN_STORAGE_KEY));
   return {
-    send: async (method, params) => (await request(method, params)).json(),
-    subscribe: (receive) => void followEvents(receive),
+    send: (method, params) => socket.send(method, params),
+    subscribe: (receive) => void socket.keepOpen(receive),
     openUrl: async (url) => void open(url, "_blank", "noopener,noreferrer"),
     download,
     readPreferences,
@@ -53,36 +47,9 @@ async function enter(): Promise<void> {
   if (!code) return;
   history.replaceState(null, "", location.pathname);
   try {
-    const { token } = await (await request("enter", { code })).json();
-    sessionStorage.setItem(TOKEN_STORAGE_KEY, token);
+    const response = await fetch("/api/enter", { method: "POST", body: JSON.stringify({ code }) });
+    if (response.ok) sessionStorage.setItem(TOKEN_STORAGE_KEY, (await response.json()).token);
   } catch {
     // The first request then fails, and the page says why.
-  }
-}
-
-async function request(route: string, body?: unknown): Promise<Response> {
-  const token = sessionStorage.getItem(TOKEN_STORAGE_KEY);
-  const response = await fetch(`/api/${route}`, {
-    method: body === undefined ? "GET" : "POST",
-    headers: { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) },
-    body: JSON.stringify(body),
-  }).catch(() => Promise.reject(UNREACHABLE));
-  if (response.ok) return response;
-  if (response.status === 401) throw LOCKED_OUT;
-  throw await response.json().catch(() => diagnosis("http_status", `the hub answered HTTP ${response.status}`));
-}
-
-async function followEvents(receive: (events: HubEvent[]) => void): Promise<void> {
-  for (;;) {
-    let failure: unknown;
-    try {
-      const { body } = await request("events");
-      if (body) await readEventStream(body, (data) => receive(JSON.parse(data)));
-    } catch (error) {
-      failure = error;
-    }
-    receive([{ type: "hub", connected: false }]);
-    if (failure === LOCKED_OUT) return;
-    await pause(RETRY_MS);
   }
 }

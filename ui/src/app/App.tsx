@@ -1,13 +1,14 @@
-import { Unplug } from "lucide-react";
+import { Undo2, Unplug } from "lucide-react";
 import { useRegisterActions } from "../actions/action";
 import { useShortcuts } from "../actions/shortcuts";
+import { hintOf } from "../api/backend";
 import type { Diagnosis } from "../api/generated";
 import { useHub } from "../api/hooks";
 import { useStore } from "../api/store";
 import { OpenDialogs } from "../controls/Dialog";
 import { ErrorBoundary } from "../controls/ErrorBoundary";
 import { Empty } from "../controls/layout";
-import { Toasts } from "../controls/Toasts";
+import { Toasts, useUndoable } from "../controls/Toasts";
 import { useFeedRecorder } from "../feed/feed";
 import { DropTarget } from "../import/DropTarget";
 import { Approvals } from "../oversight/Approvals";
@@ -18,6 +19,7 @@ import { useAppActions } from "./actions";
 import { useQuestionBeforeLeaving } from "./leaving";
 import { PAGES } from "./pages";
 import { navigate, useRoute } from "./route";
+import { ServersFileProblem } from "./ServersFileProblem";
 import { Sidebar } from "./Sidebar";
 import "./app.css";
 
@@ -39,6 +41,7 @@ function Workspace({ outage }: { outage: Diagnosis | null }) {
   const name = section === "servers" ? server : undefined;
   useShortcuts();
   useRegisterActions([
+    ...useUndoable().map(({ message, undo }) => ({ label: `Undo: ${message}`, icon: Undo2, run: undo })),
     ...Object.values(useAppActions()),
     ...PAGES.map(({ id, label, icon, shortcut }) => ({
       label: `Go to ${label}`,
@@ -51,7 +54,7 @@ function Workspace({ outage }: { outage: Diagnosis | null }) {
     <div className="app" data-stale={outage ? "" : undefined}>
       <Sidebar page={name ? undefined : page.id} server={name} tab={name && tab} />
       <main>
-        {outage && <OutageBar outage={outage} />}
+        {outage ? <OutageBar outage={outage} /> : <ServersFileProblem />}
         <ErrorBoundary key={name ?? page.id}>
           {name ? <ServerPage name={name} tab={tab} item={item} /> : <page.View />}
         </ErrorBoundary>
@@ -69,13 +72,10 @@ function OutageBar({ outage }: { outage: Diagnosis }) {
   return (
     <div className="outage row" role="status">
       <Unplug />
-      {outage.code === "hub_unavailable" ? (
-        <span>The hub has gone away. This is what it last reported; reconnecting…</span>
-      ) : (
-        <span>
-          <Sentence text={[outage.message, outage.hint].filter(Boolean).join(": ")} />
-        </span>
-      )}
+      <span>
+        <Sentence text={`${outage.message}.`} /> This page shows how things last were.{" "}
+        <Sentence text={hintOf(outage) ?? ""} />
+      </span>
     </div>
   );
 }
@@ -83,9 +83,9 @@ function OutageBar({ outage }: { outage: Diagnosis }) {
 function Unreachable({ outage }: { outage: Diagnosis }) {
   return (
     <main className="unreachable">
-      <Empty icon={Unplug} title="Patchbay cannot reach its hub" note={<Sentence text={outage.message} />}>
+      <Empty icon={Unplug} title="This page cannot reach Patchbay" note={<Sentence text={outage.message} />}>
         <p className="soft">
-          <Sentence text={outage.hint ?? ""} />
+          <Sentence text={hintOf(outage) ?? ""} />
         </p>
       </Empty>
     </main>

@@ -70,7 +70,7 @@ function ServerList({ current, tab }: { current?: string; tab?: string }) {
       step(event.key === "ArrowDown" ? 1 : -1);
     }
   };
-  if (servers.length === 0) return <p className="faint grow sidebar-note">No servers yet.</p>;
+  if (servers.length === 0) return <NoServers />;
   return (
     <div className="sidebar-servers" onKeyDown={onKeyDown}>
       <div className="row sidebar-filter">
@@ -84,6 +84,12 @@ function ServerList({ current, tab }: { current?: string; tab?: string }) {
       </ul>
     </div>
   );
+}
+
+function NoServers() {
+  const info = useReply("hub_info", {}).data;
+  const note = info?.config_problem ? "Your servers are shown once their file is fixed." : "No servers yet.";
+  return <p className="faint grow sidebar-note">{info && note}</p>;
 }
 
 function ServerItem({ server, current, tabStop }: { server: ServerStatus; current: boolean; tabStop: boolean }) {
@@ -127,8 +133,7 @@ function GatewayLine() {
   return (
     <a className="row sidebar-item" href={href("clients")}>
       <StateMark state={isOffline ? "stopped" : "running"} />
-      <span className="grow">Gateway</span>
-      {isOffline ? "offline" : port && `:${port}`}
+      <span className="clip grow">{isOffline ? "Not running" : port && `Clients use port ${port}`}</span>
     </a>
   );
 }

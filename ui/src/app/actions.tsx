@@ -3,12 +3,13 @@ import { type Action, registeredActions } from "../actions/action";
 import { Palette } from "../actions/Palette";
 import { useHub, useServers } from "../api/hooks";
 import type { Hub } from "../api/hub";
-import { openDialog } from "../controls/Dialog";
+import { confirm, openDialog } from "../controls/Dialog";
 import { openImport } from "../import/ImportDialog";
 import { STATES } from "../servers/State";
 import { AddServerDialog } from "../settings/AddServerDialog";
 import { quit } from "./leaving";
 import { navigate } from "./route";
+import { editServersFileAction } from "./ServersFileProblem";
 
 /** The actions that are offered on every page. */
 export function useAppActions() {
@@ -34,17 +35,32 @@ export function useAppActions() {
       shortLabel: "Stop all",
       icon: CircleStop,
       applies: servers.some(({ state }) => STATES[state].active),
-      run: () => hub.send("stop_all", {}),
+      run: () => stopAll(hub),
     },
     demo: { label: "Add the demo server", icon: FlaskConical, run: () => addDemo(hub) },
+    editFile: editServersFileAction(hub),
     palette: { label: "Search", icon: Search, shortcut: "mod+k", run: openPalette },
     quit: { label: "Quit Patchbay", icon: Power, applies: !!hub.backend.desktop, run: () => quit(hub) },
   } satisfies Record<string, Action>;
 }
 
 function openPalette(): void {
-  const pageActions = registeredActions().filter(({ run }) => run !== openPalette);
+  const registered = registeredActions().filter(({ run }) => run !== openPalette);
+  const pageActions = registered.map((action) => ({ ...action, run: () => runAsItIsNow(action.label) }));
   openDialog((close) => <Palette pageActions={pageActions} onClose={close} />);
+}
+
+/** The page can change while the palette is open, so a chosen action is looked up again. */
+function runAsItIsNow(label: string): unknown {
+  const action = registeredActions().find((candidate) => candidate.label === label);
+  if (!action) throw new Error(`“${label}” no longer applies, so nothing was done`);
+  return action.run();
+}
+
+async function stopAll(hub: Hub): Promise<void> {
+  const body = "Running calls are cut off, and your clients cannot use a server until you start it again.";
+  const isConfirmed = await confirm({ title: "Stop all servers?", body, verb: "Stop all" });
+  if (isConfirmed) await hub.send("stop_all", {});
 }
 
 async function addDemo(hub: Hub): Promise<void> {

@@ -51,6 +51,17 @@ export function reportFailure(error: unknown): void {
   show({ tone: "bad", message: problem.message, hint: hintOf(problem) });
 }
 
+function undoToast({ id, undo }: Pick<Toast, "id" | "undo">): void {
+  dismiss(id);
+  undo?.().catch(reportFailure);
+}
+
+/** The Undo buttons that are on screen, for the palette. */
+export function useUndoable(): { message: string; undo: () => void }[] {
+  const undoable = useStore(toasts).filter(({ undo }) => undo);
+  return undoable.map((toast) => ({ message: toast.message, undo: () => undoToast(toast) }));
+}
+
 export function Toasts() {
   return (
     <div className="toasts" role="status">
@@ -66,14 +77,7 @@ export function Toasts() {
             )}
           </div>
           {undo && (
-            <button
-              type="button"
-              className="link"
-              onClick={() => {
-                dismiss(id);
-                undo().catch(reportFailure);
-              }}
-            >
+            <button type="button" className="link" onClick={() => undoToast({ id, undo })}>
               Undo
             </button>
           )}

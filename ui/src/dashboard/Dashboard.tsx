@@ -1,10 +1,12 @@
 import { type MouseEvent, useState } from "react";
 import { applies } from "../actions/action";
 import { ActionButton } from "../actions/ActionButton";
+import { hintOf } from "../api/backend";
 import type { HubInfo, ServerStatus } from "../api/generated";
 import { useHub, useReply, useServers } from "../api/hooks";
 import { useAppActions } from "../app/actions";
 import { href, navigate } from "../app/route";
+import { editServersFileAction } from "../app/ServersFileProblem";
 import { Button } from "../controls/Button";
 import { Badge, PageBody, PageHeader, Section } from "../controls/layout";
 import { Problem } from "../controls/Problem";
@@ -27,10 +29,11 @@ export function Dashboard() {
   const actions = useAppActions();
   const info = useReply("hub_info", {}).data;
   const clients = new Set(useReply("list_clients", {}).data?.sessions.map(({ client }) => client));
-  if (servers.length === 0 && !info?.config_problem) return <FirstRun />;
+  if (servers.length === 0 && info?.config_problem) return <PageHeader title="Dashboard" />;
+  if (servers.length === 0) return info && <FirstRun />;
   const running = servers.filter(({ state }) => state === "running").length;
   const tools = servers.reduce((sum, server) => sum + server.tools, 0);
-  const summary = `${running} of ${servers.length} running · ${counted(tools, "tool")} · ${counted(clients.size, "client")}`;
+  const summary = `${running} of ${servers.length} running · ${counted(tools, "tool")} · ${counted(clients.size, "client")} connected`;
   return (
     <>
       <PageHeader title="Dashboard" note={<span className="clip">{summary}</span>}>
@@ -76,11 +79,12 @@ export function Dashboard() {
 }
 
 function Attention({ servers, info }: { servers: ServerStatus[]; info?: HubInfo }) {
+  const hub = useHub();
   const [showsAll, setShowsAll] = useState(false);
   const withProblems = servers.filter((server) => server.problem !== null);
   const withChanges = servers.filter((server) => server.changed_tools > 0);
   const count = withProblems.length + withChanges.length;
-  if (count === 0 && !info?.config_problem && !info?.config_warnings.length) return null;
+  if (count === 0 && !info?.config_warnings.length) return null;
 
   const limit = showsAll ? Infinity : PROBLEMS_SHOWN;
   const isLong = withProblems.length > PROBLEMS_SHOWN || withChanges.length > PROBLEMS_SHOWN;
@@ -91,9 +95,10 @@ function Attention({ servers, info }: { servers: ServerStatus[]; info?: HubInfo 
   );
   return (
     <Section title="Needs attention" aside={isLong && toggle}>
-      {info?.config_problem && <Problem problem={info.config_problem} />}
       {info?.config_warnings.map((warning) => (
-        <Problem key={warning.message} problem={warning} tone="warn" />
+        <Problem key={warning.message} problem={warning} tone="warn">
+          <ActionButton action={editServersFileAction(hub)} />
+        </Problem>
       ))}
       {count > 0 && (
         <ul className="card">
@@ -123,7 +128,9 @@ function ProblemItem({ server }: { server: ServerStatus }) {
           <Sentence text={withoutName(problem.message, server.name)} />
         </p>
         <p className="faint clip">
-          <Sentence text={problem.hint ?? escapeTerminalLine(problem.evidence.at(-1) ?? STATES[server.state].word)} />
+          <Sentence
+            text={hintOf(problem) ?? escapeTerminalLine(problem.evidence.at(-1) ?? STATES[server.state].word)}
+          />
         </p>
       </div>
       <div className="row">

@@ -100,13 +100,7 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
             <Button onClick={() => edit("")}>Clear</Button>
           </Empty>
         ) : (
-          <JsonEditor
-            label="Config to import"
-            placeholder={EXAMPLE}
-            value={source.text}
-            onChange={edit}
-            data-autofocus
-          />
+          <JsonEditor label="Config to import" placeholder={EXAMPLE} value={source.text} onChange={edit} autoFocus />
         )}
         <section className="stack tight import-preview" aria-label="Preview" tabIndex={0}>
           {problem && <Problem problem={problem} />}

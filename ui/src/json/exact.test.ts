@@ -23,9 +23,9 @@ test("comments and trailing commas are allowed", () => {
 });
 
 test("a syntax error names its line and column", () => {
-  expect(parseJson('{\n  "a": 1\n  "b": 2\n}').error).toBe("Line 3, column 3: comma expected");
-  expect(parseJson("").error).toMatch(/value expected/);
-  expect(parseJson("1 2").error).toMatch(/end of file expected/);
+  expect(parseJson('{\n  "a": 1\n  "b": 2\n}').error).toBe("Line 3, column 3: a comma is missing before this");
+  expect(parseJson("").error).toMatch(/a value is missing/);
+  expect(parseJson("1 2").error).toMatch(/more text after the end/);
 });
 
 test("nesting past the stack is an error, and is shown as it came", () => {

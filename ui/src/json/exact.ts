@@ -1,4 +1,4 @@
-import { type ParseErrorCode, printParseErrorCode, visit } from "jsonc-parser";
+import { printParseErrorCode, visit } from "jsonc-parser";
 
 /** A number that a double would round or respell, kept as it was written. */
 class ExactNumber {
@@ -15,7 +15,39 @@ class ExactNumber {
 
 export type Json = null | boolean | number | ExactNumber | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json | undefined };
-type Parsed = { value: Json; error?: undefined } | { value?: undefined; error: string };
+/** Lines and columns count from 1. */
+type Position = { line: number; column: number };
+type Parsed =
+  { value: Json; error?: undefined; position?: undefined } | { value?: undefined; error: string; position?: Position };
+
+class JsonSyntaxError extends Error {
+  constructor(
+    cause: string,
+    readonly position: Position,
+  ) {
+    super(`Line ${position.line}, column ${position.column}: ${cause}`);
+  }
+}
+
+const SYNTAX_ERRORS: Record<ReturnType<typeof printParseErrorCode>, string> = {
+  InvalidSymbol: 'this is not JSON. Put text and keys in straight double quotes (")',
+  InvalidNumberFormat: "this is not a number",
+  PropertyNameExpected: "a key in double quotes is missing",
+  ValueExpected: "a value is missing",
+  ColonExpected: "a colon is missing",
+  CommaExpected: "a comma is missing before this",
+  CloseBraceExpected: "a closing } is missing",
+  CloseBracketExpected: "a closing ] is missing",
+  EndOfFileExpected: "there is more text after the end",
+  InvalidCommentToken: "a comment is not allowed here",
+  UnexpectedEndOfComment: "a comment has no closing */",
+  UnexpectedEndOfString: "a closing quote is missing",
+  UnexpectedEndOfNumber: "this number is not complete",
+  InvalidUnicode: "\\u needs four hexadecimal digits. For a backslash, type two",
+  InvalidEscapeCharacter: "a backslash must be typed twice",
+  InvalidCharacter: "a tab or other control character must be escaped, as in \\t",
+  "<unknown ParseErrorCode>": "this is not JSON",
+};
 
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 /** Matches a number with more digits, or a greater exponent, than a double is sure to hold. */
@@ -61,7 +93,8 @@ export function parseJson(text: string): Parsed {
   try {
     return { value: parseExactly(text) };
   } catch (error) {
-    return { error: error instanceof SyntaxError ? error.message : "Nested too deeply" };
+    if (error instanceof JsonSyntaxError) return { error: error.message, position: error.position };
+    return { error: "Nested too deeply" };
   }
 }
 
@@ -106,18 +139,12 @@ function parseExactly(text: string): Json {
         else add(value);
       },
       onError: (code, _offset, _length, line, column) => {
-        throw new SyntaxError(`Line ${line + 1}, column ${column + 1}: ${inWords(code)}`);
+        throw new JsonSyntaxError(SYNTAX_ERRORS[printParseErrorCode(code)], { line: line + 1, column: column + 1 });
       },
     },
     { allowTrailingComma: true },
   );
   return root[0] ?? null;
-}
-
-function inWords(code: ParseErrorCode): string {
-  return printParseErrorCode(code)
-    .replace(/([a-z])([A-Z])/g, "$1 $2")
-    .toLowerCase();
 }
 
 /** Writes JSON with every number as it was read. Members that are `undefined` are left out. */

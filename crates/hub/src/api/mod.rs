@@ -24,6 +24,7 @@ mod recorded_call;
 mod renaming;
 mod secrets;
 mod servers;
+mod servers_file;
 mod sign_in;
 mod sign_in_needs;
 mod staleness;
@@ -105,6 +106,7 @@ requests! {
         ListServers, GetServer, StartServer, StopServer, RestartServer, StartAll, StopAll, StartNewServers,
         StartTemporary, ListToolsFromConfig, GetLists, GetLog, ListCopies,
     },
+    servers_file::{GetServersFile, SaveServersFile},
     sign_in::{BeginSignIn, FinishSignIn, SignOut, GetSignIn},
     suites::{ListSuites, GetSuite, SaveSuite, RemoveSuite, DraftSuite, RunTests},
     tool_rules::{MatchTools, TickTool},

@@ -7,13 +7,15 @@ use axum::http::header::{
 };
 use axum::response::{IntoResponse, Response};
 use patchbay_diagnosis::{Code, Diagnosis};
+use patchbay_wire::random_hex;
 
 #[derive(rust_embed::Embed)]
 #[folder = "../../ui/dist"]
 #[allow_missing = true]
 struct Files;
 
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; \
+/// All of the content security policy but its `style-src`.
+const POLICY: &str = "default-src 'none'; script-src 'self'; font-src 'self'; \
     img-src 'self' data: blob:; media-src blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; \
     frame-ancestors 'none'";
 
@@ -27,12 +29,21 @@ pub(super) fn serve(method: &Method, path: &str) -> Result<Response, Diagnosis> 
         }
         return Err(Diagnosis::new(Code::NotFound, "there is no such route").hint("the gateway is at /mcp"));
     };
+    // CodeMirror writes style elements, and reads the nonce for them from the one in index.html. Tauri does the same
+    // for the desktop window.
+    let nonce = random_hex::<16>();
+    let policy = format!("{POLICY}; style-src 'self' 'nonce-{nonce}'");
+    let mut body = file.data;
+    if name == "index.html" {
+        let html = String::from_utf8_lossy(&body).replace("<style>", &format!("<style nonce=\"{nonce}\">"));
+        body = html.into_bytes().into();
+    }
     let headers = [
         (CONTENT_TYPE, file.metadata.mimetype()),
-        (CONTENT_SECURITY_POLICY, POLICY),
+        (CONTENT_SECURITY_POLICY, &policy),
         (X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (REFERRER_POLICY, "no-referrer"),
         (CACHE_CONTROL, "no-cache"),
     ];
-    Ok((headers, file.data).into_response())
+    Ok((headers, body).into_response())
 }

@@ -1,5 +1,7 @@
 //! `/api/…`: the [`Api`](crate::Api) over HTTP, for the owner's token only.
 
+use std::sync::Arc;
+
 use axum::body::Body;
 use axum::http::header::{CONNECTION, UPGRADE};
 use axum::http::{Method, Request, StatusCode};
@@ -12,7 +14,7 @@ use patchbay_wire::{MAX_MESSAGE, event_of, headers};
 use serde_json::{Value, json};
 use tokio_util::io::InspectReader;
 
-use super::{Routes, json};
+use super::{Routes, json, page_socket};
 use crate::bridge::{BRIDGE_HEADER, UPGRADE_TO};
 use crate::hub::HubKind;
 use crate::invitations::is_same_secret;
@@ -20,14 +22,17 @@ use crate::{REQUESTS_VERSION, api};
 
 /// The limit in bytes for `enter` and `hello`.
 const MAX_SMALL_REQUEST: usize = 1024;
+/// A request carries an MCP message as a JSON string, whose escapes can double its size.
+pub(super) const MAX_REQUEST: usize = 2 * MAX_MESSAGE;
 
 impl Routes {
-    pub(super) async fn control(&self, request: Request<Body>) -> Result<Response, Diagnosis> {
+    pub(super) async fn control(self: Arc<Self>, request: Request<Body>) -> Result<Response, Diagnosis> {
         let method = request.uri().path().trim_start_matches("/api/").to_owned();
         if request.method() == Method::POST && method == "enter" {
             return self.enter(&read_json(request, MAX_SMALL_REQUEST).await?);
         }
-        if !bearer_token(request.headers()).is_some_and(|token| is_same_secret(token, &self.owner_token)) {
+        let token = bearer_token(request.headers()).or_else(|| page_socket::offered_token(request.headers()));
+        if !token.is_some_and(|token| is_same_secret(token, &self.owner_token)) {
             return Err(Diagnosis::new(Code::Unauthorized, "this needs the owner's token").hint("run `patchbay open`"));
         }
         if self.hub.quitting.is_cancelled() {
@@ -39,14 +44,14 @@ impl Routes {
                 let batches = self.hub.watch(request.uri().query() != Some("unattended"));
                 Ok(event_stream(batches.map(|batch| event_of(&serde_json::to_vec(&batch).unwrap_or_default()))))
             }
+            (Method::GET, "socket") => self.open_page_socket(request),
             (Method::GET, "connect") => self.connect(request).await,
             (Method::POST, "hello") => {
                 self.hub.reload_if_changed().await;
                 Ok(self.hello(&read_json(request, MAX_SMALL_REQUEST).await?))
             }
             (Method::POST, method) if api::exists(method) => {
-                // A request carries an MCP message as a JSON string, whose escapes can double its size.
-                Ok(match api::dispatch(&self.hub, method, read_json(request, 2 * MAX_MESSAGE).await?).await {
+                Ok(match api::dispatch(&self.hub, method, read_json(request, MAX_REQUEST).await?).await {
                     Ok(reply) => json(StatusCode::OK, &reply),
                     Err(cause) => json(StatusCode::UNPROCESSABLE_ENTITY, &cause),
                 })
@@ -112,6 +117,10 @@ async fn read_json(request: Request<Body>, limit: usize) -> Result<Value, Diagno
     if body.is_empty() {
         return Ok(json!({}));
     }
-    serde_json::from_slice(&body)
+    parse_params(&body)
+}
+
+pub(super) fn parse_params(json: &[u8]) -> Result<Value, Diagnosis> {
+    serde_json::from_slice(json)
         .map_err(|error| Diagnosis::new(Code::Usage, format!("the request is not JSON: {error}")))
 }

@@ -4,6 +4,7 @@ mod assets;
 mod control;
 mod cors;
 mod guard;
+mod page_socket;
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -67,9 +68,8 @@ impl Routes {
         if let Err(reason) = guard::check(request.headers(), port, &self.hub.settings.load().allowed_origins) {
             return Ok(failure(&Diagnosis::new(Code::Forbidden, reason)));
         }
-        self.home_check.before_request();
-        if self.home_check.lost.is_cancelled() {
-            return Ok(failure(&Diagnosis::new(Code::HubUnavailable, "the hub has lost its home, and is quitting")));
+        if let Err(cause) = self.check_home() {
+            return Ok(failure(&cause));
         }
         Ok(match request.uri().path() {
             path if Gateway::serves(path) => cors::serve(&self.hub.gateway, request).await,
@@ -78,6 +78,14 @@ impl Routes {
             }
             path => assets::serve(request.method(), path).unwrap_or_else(|cause| failure(&cause)),
         })
+    }
+
+    fn check_home(&self) -> Result<(), Diagnosis> {
+        self.home_check.before_request();
+        if self.home_check.lost.is_cancelled() {
+            return Err(Diagnosis::new(Code::HubUnavailable, "Patchbay's folder has gone, so it is quitting"));
+        }
+        Ok(())
     }
 }
 

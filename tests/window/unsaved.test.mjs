@@ -1,0 +1,55 @@
+// Unsaved work in the real window: the editor, and the question before leaving.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Key } from "selenium-webdriver";
+import { scratchHome, until } from "../rig/index.mjs";
+import { startDesktop } from "./desktop.mjs";
+
+async function withUnsavedSettings(t) {
+  const home = scratchHome(t);
+  home.save({ alpha: home.scripted("alpha") });
+  const desktop = await startDesktop(home);
+  const window = await desktop.drive();
+  await window.click("alpha");
+  await window.click("Settings");
+  await window.type("Call timeout", "77");
+  await window.sees("main", "Unsaved changes");
+  return { home, desktop, window };
+}
+
+test("closing the window with unsaved settings asks first", async (t) => {
+  const { desktop, window } = await withUnsavedSettings(t);
+  await desktop.pressClose();
+  await window.sees("dialog", "alpha");
+  await window.click("Keep editing");
+  assert.equal(await desktop.windowCount(), 1);
+
+  await desktop.pressClose();
+  await window.clickToLeave("Discard and close");
+  await desktop.untilWindows(0);
+  await desktop.tray.item("○ alpha: idle");
+});
+
+test("Quit in the tray asks first if there are unsaved settings", async (t) => {
+  const { home, desktop, window } = await withUnsavedSettings(t);
+  await desktop.tray.click("Quit");
+  await window.sees("dialog", "would be lost");
+  await window.clickToLeave("Quit");
+  await until("the hub to end", () => !home.portFile);
+});
+
+test("a broken file of servers shows in the tray, and the editor that fixes it has its styles", async (t) => {
+  const home = scratchHome(t);
+  home.write("state/servers.json", '{"mcpServers": {"mine": {"command": "x"}}');
+  const desktop = await startDesktop(home);
+  const window = await desktop.drive();
+  await desktop.tray.click("▲ Your file of servers has a mistake…");
+  await window.click("Edit the file");
+  await window.type("The file of servers", `${Key.chord(Key.CONTROL, Key.END)}}`);
+  // CodeMirror's own rules give this display, and the content security policy must let them in.
+  const display = "return getComputedStyle(document.querySelector('.cm-scroller')).display";
+  assert.equal(await window.driver.executeScript(display), "flex");
+  await window.click("Save");
+  await desktop.tray.item("○ mine: idle");
+});
