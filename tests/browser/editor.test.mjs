@@ -23,7 +23,7 @@ test("keys are completed from the tool's schema, and mistakes are marked where t
   await ui.press("JSON");
   await ui.fill(LABEL, "");
   await page.keyboard.type('{"cou');
-  await page.getByRole("option", { name: "count" }).click();
+  await page.locator(".cm-tooltip").getByRole("option", { name: "count" }).click();
   await page.keyboard.type('"many"}');
   assert.equal(await ui.valueOf(LABEL), '{"count": "many"}');
   await ui.sees('"many"', page.locator("[class*=cm-lintRange]"));

@@ -25,10 +25,10 @@ after(() => browser.close());
  * Starts a hub with the servers that `serversOf(home)` gives, starts the servers named in `start`, and opens the UI.
  * The test fails if the page throws, breaks its content security policy or asks any other origin for anything.
  */
-export async function openUi(t, serversOf = () => ({}), { start = [], ...options } = {}) {
+export async function openUi(t, serversOf = () => ({}), { start = [], inBackground = false, ...options } = {}) {
   const home = scratchHome(t);
   const servers = serversOf(home);
-  const hub = await home.serve(servers);
+  const hub = inBackground ? await startInBackground(home) : await home.serve(servers);
   await Promise.all(start.map((name) => hub.api("start_server", { name })));
 
   const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
@@ -52,6 +52,12 @@ export async function openUi(t, serversOf = () => ({}), { start = [], ...options
   await page.goto(link);
   await page.getByRole("navigation", { name: "Sidebar" }).waitFor();
   return { home, hub, servers, link, page, ui };
+}
+
+/** The hub that `patchbay open` starts. Unlike `patchbay serve`, it starts even if servers.json is broken. */
+async function startInBackground(home) {
+  await home.ok("open", "--print");
+  return home.hub();
 }
 
 /** The UI with one scripted server, `alpha`, running. */
@@ -80,8 +86,20 @@ class Ui {
     return within.getByRole("button", { name, exact: true }).first().click();
   }
 
-  fill(label, text) {
-    return this.page.getByLabel(label, { exact: true }).fill(text);
+  /** Replaces what a field or an editor holds. */
+  async fill(label, text) {
+    const field = this.page.getByLabel(label, { exact: true });
+    const isEditor = await field.evaluate((element) => element.isContentEditable);
+    if (!isEditor) return field.fill(text);
+
+    // When Playwright types over coloured text, Chromium tries to keep the colour inline, against the security policy.
+    await field.press("ControlOrMeta+a");
+    if (text === "") return field.press("Backspace");
+    await field.evaluate((element, pasted) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.setData("text/plain", pasted);
+      element.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+    }, text);
   }
 
   /** What a field or an editor holds. */

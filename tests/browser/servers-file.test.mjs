@@ -23,7 +23,7 @@ test("a broken file is announced on every page", async (t) => {
 });
 
 test("a file that was broken from the start is not called empty, and can be fixed in the window", async (t) => {
-  const { home, page, ui } = await openUi(t, (home) => void home.write(FILE, BROKEN));
+  const { home, page, ui } = await openUi(t, (home) => void home.write(FILE, BROKEN), { inBackground: true });
   await ui.sees(/line 4/i, page.getByRole("alert"));
   await ui.sees("Your servers are shown once their file is fixed");
   assert.equal(await page.getByText(/No servers yet|Welcome to Patchbay/).count(), 0);
