@@ -110,7 +110,7 @@ test("the servers that were found can be imported without linking, and mcp-remot
   });
   await ui.go("clients");
   await ui.press("Only import");
-  await ui.sees("It differs in command, args", ui.dialog);
+  await ui.dialog.getByRole("rowheader", { name: "Arguments" }).waitFor();
   await page.getByLabel("Connect without mcp-remote").check();
   await ui.dialog.getByText(url, { exact: true }).waitFor();
   await audit(page, "what was found");

@@ -112,7 +112,7 @@ test("the import preview shows commands, folders, rejections and clashes, and sa
   await ui.sees(/line 2/i, page.getByRole("alert"));
   await ui.fill("Config to import", JSON.stringify({ mcpServers }));
   const preview = page.getByRole("region", { name: "Preview" });
-  for (const text of ["node ./other.js", `will be looked for in ${home.path}`, "name taken", "rejected"]) {
+  for (const text of ["node ./other.js", `will be looked for in ${home.path}`, "name taken", "cannot be imported"]) {
     await ui.sees(text, preview);
   }
   assert.deepEqual(Object.keys(savedServers(home)), ["alpha"]);
@@ -120,7 +120,7 @@ test("the import preview shows commands, folders, rejections and clashes, and sa
   await page.getByRole("checkbox", { name: "unwanted" }).uncheck();
   await ui.press("Keep both");
   await ui.fill("New name for alpha", "fresh");
-  await ui.sees("not free");
+  await ui.sees("already in use");
   assert.equal(await page.getByRole("button", { name: "Import 2 servers" }).isDisabled(), true);
   await ui.fill("New name for alpha", "alpha-2");
   assert.deepEqual(fresh.starts, []);

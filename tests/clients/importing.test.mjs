@@ -162,8 +162,8 @@ test("imported profiles neither replace a saved profile nor give access to a sav
 
   const { stderr } = await home.cli("import", file);
   assert.deepEqual(JSON.parse(home.saved).profiles, { taken: mine, work: { servers: { a: work.servers.a } } });
-  assert.match(stderr, /`work` comes along, but no client has it yet/);
-  assert.match(stderr, /`work` loses what is not imported: `clash`/);
+  assert.match(stderr, /`work` is imported too, but no client has it/);
+  assert.match(stderr, /`work` loses the servers that are not imported: `clash`/);
   assert.match(stderr, /`taken` is left out/);
   assert.match(stderr, /`broken` is left out/);
   assert.doesNotMatch((await home.cli("import", file)).stderr, /`work`/);

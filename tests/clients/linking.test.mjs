@@ -56,7 +56,7 @@ test("an mcp-remote entry can be imported as a remote server, and later imports 
   const home = scratchHome(t);
   const url = "https://mcp.example.com/mcp";
   const file = home.write(".cursor/mcp.json", { mcpServers: { docs: { command: "npx", args: ["mcp-remote", url] } } });
-  assert.match((await home.cli("import", file, "--dry-run")).stderr, /mcp-remote bridge.*--native/);
+  assert.match((await home.cli("import", file, "--dry-run")).stderr, /goes through mcp-remote.*--native/);
   await home.ok("import", file, "--native");
   assert.equal(JSON.parse(home.saved).mcpServers.docs.url, url);
 

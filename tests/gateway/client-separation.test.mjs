@@ -55,7 +55,7 @@ test("a question on a copy that others have used is refused, and the client's ne
   assert.equal((await alice.json("alpha__ask", SAMPLING)).result.content.text, "alice");
   await hub.call("alpha", "echo");
 
-  assert.match((await alice.json("alpha__ask", SAMPLING)).error.message, /no client that can answer/);
+  assert.match((await alice.json("alpha__ask", SAMPLING)).error.message, /did not come from a client that can answer/);
   assert.equal((await alice.json("alpha__ask", SAMPLING)).result.content.text, "alice");
 });
 

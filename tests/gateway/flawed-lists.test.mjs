@@ -249,8 +249,8 @@ test("search mode finds a mended tool with its mended schema", async () => {
 test("the status and the doctor say what was mended and what was left out", async () => {
   const sentences = [
     "the tool `string_schema` is left out: its `inputSchema.type` is not `object`",
-    "the tool `empty_schema` is mended for clients: its `inputSchema.type` is not `object`",
-    "the resource `note://quoted_size` is mended for clients: its `size` is not a whole number",
+    "the tool `empty_schema` is fixed for clients: its `inputSchema.type` is not `object`",
+    "the resource `note://quoted_size` is fixed for clients: its `size` is not a whole number",
     "the prompt `mapped_arguments` is left out: its `arguments` is not a list",
   ];
   const { warnings } = await hub.server("legacy");

@@ -31,9 +31,9 @@ for (const transport of ["stdio", "http"]) {
 
 test("a subscription that the server declines is refused to clients of both eras", async (t) => {
   const { hub, client } = await clientOf(t, `--declines=${PRIVATE}`);
-  const attempts = [1, 2].map(() => assert.rejects(client.subscribe(PRIVATE), { message: /declined/ }));
+  const attempts = [1, 2].map(() => assert.rejects(client.subscribe(PRIVATE), { message: /does not report changes/ }));
   await Promise.all(attempts);
-  await hub.untilLogged("alpha", /declines .*page:..private/);
+  await hub.untilLogged("alpha", /does not report changes .*page:..private/);
 
   const modern = await hub.client({ path: "/mcp/alpha", era: "modern" });
   await modern.listen({ resourceSubscriptions: [PRIVATE, NOTE] });

@@ -10,7 +10,7 @@ import { faulty, faultyUrl, QUICK, read, report, stdio } from "./running.mjs";
 /** By check, the faults that it alone must catch, each with words of its message. */
 const FAILS = {
   "lifecycle.start": { "exits-at-once": "exit status 3" },
-  "handshake.greeting": { mute: "did not finish its handshake", "strange-revision": "speaks no revision" },
+  "handshake.greeting": { mute: "did not finish starting", "strange-revision": "speaks no version" },
   "handshake.server-info": { "no-version": "no `version`" },
   "handshake.capabilities": {
     "hides-prompts": "does not declare `prompts`",

@@ -240,7 +240,7 @@ test("commands refuse a busy hub of another release, but `connect` and `quit` wo
   t.after(() => proxy.close());
   home.write("state/port.json", { ...home.portFile, port: proxy.address().port });
 
-  assert.match((await home.cli("status")).stderr, /is of another release.*`patchbay quit`/s);
+  assert.match((await home.cli("status")).stderr, /another release of Patchbay.*`patchbay quit`/s);
   assert.equal(await (await home.connect()).text("alpha__echo", { text: "hello" }), "hello");
   await home.ok("quit");
   assert.equal((await hub.program.finished()).status, 0);

@@ -94,7 +94,7 @@ test("a linked client's call does not pass the rules of a home that has been rep
   replaceByCopy(above);
   await home.ok("disable", "alpha");
   // The old hub drops the request, or a new hub refuses it.
-  await assert.rejects(client.text("alpha__echo"), /hub went away|Unknown tool|disabled|switched off/);
+  await assert.rejects(client.text("alpha__echo"), /Patchbay quit during|Unknown tool|disabled|switched off/);
   assert.equal((await hub.program.finished()).status, 1);
   assert.equal(alpha.calls("echo").length, 1);
 });

@@ -59,7 +59,7 @@ test("status names the file, and --hub sends a command to that file's hub", asyn
   const status = await home.json("status");
   assert.deepEqual(namesIn(status), ["saved"]);
   assert.deepEqual(status.served_files, [{ config: file, port: hub.port, pid: program.pid }]);
-  assert.match((await home.cli("status")).stderr, /Another hub serves \S+config\.json/);
+  assert.match((await home.cli("status")).stderr, /Another Patchbay process serves \S+config\.json/);
   assert.deepEqual(namesIn(await home.json("status", "--hub", "config.json")), ["given"]);
   await home.ok("call", "given", "stderr", "text=heard", "--hub", file);
   assert.match(await home.ok("logs", "given", "--hub", file), /running/);
@@ -77,7 +77,7 @@ test("quit --hub ends only that hub, and no other command starts it again", asyn
   for (const command of [["status"], ["start", "saved"], ["connect"]]) {
     const { status, stderr } = await home.cli(...command, "--hub", file);
     assert.equal(status, 1);
-    assert.match(stderr, /no hub serves/);
+    assert.match(stderr, /Patchbay is not serving/);
   }
 });
 

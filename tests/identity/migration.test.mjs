@@ -111,7 +111,7 @@ test("nothing is migrated under a running hub of the first release, and all of i
   home.write("state/port.json", { port: greeter.address().port, pid: holder.pid, api: 1, token: "made-up" });
   const savedBefore = home.saved;
 
-  assert.match((await home.cli("rename", "notes", "diary")).stderr, /is of another release/);
+  assert.match((await home.cli("rename", "notes", "diary")).stderr, /another release of Patchbay/);
   assert.equal(home.saved, savedBefore);
   assert.ok(!existsSync(join(home.state, "identities.json")));
 

@@ -76,7 +76,7 @@ test("a server elsewhere cannot send Patchbay to this computer, unless the entry
     Object.assign(provider, { origin: named, metadata: { registration_endpoint: `${origin}/register` } });
     await assert.rejects(begin(), { message: /registering failed/ });
     Object.assign(provider, { origin, metadata: {} });
-    await assert.rejects(begin(), { message: /finding its authorization server failed/ });
+    await assert.rejects(begin(), { message: /finding its sign-in service failed/ });
   }
   assert.deepEqual(
     provider.requests.filter(({ headers }) => !headers.host.endsWith(".test")),

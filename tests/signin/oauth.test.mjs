@@ -319,9 +319,9 @@ test("login says why a server has no sign-in", async (t) => {
   home.save({ local: home.scripted("local"), keyed, open, own: { ...keyed.entry, auth_token: "wrong" } });
   for (const [name, expectedStatus, reason] of [
     ["local", 2, /local program/],
-    ["keyed", 1, /wants a key/],
+    ["keyed", 1, /needs a key/],
     ["open", 1, /does not ask/],
-    ["own", 1, /token of its own/],
+    ["own", 1, /is set up with a token/],
   ]) {
     const { status, stderr } = await home.cli("login", name, "--no-browser");
     assert.equal(status, expectedStatus, stderr);

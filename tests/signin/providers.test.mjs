@@ -154,7 +154,7 @@ test("Okta, which registers nobody without a key, takes the entry's client and s
   const home = scratchHome(t);
   home.save({ work: (await imitate(home, okta)).entry() });
   const { stderr } = await home.cli("login", "work", "--no-browser");
-  assert.match(stderr, /E0000005[^]*register a client with the service/);
+  assert.match(stderr, /E0000005[^]*register an app with the service/);
 
   const redirect_uri = "http://localhost/authorization-code/callback";
   const { provider } = await livesThroughRenewals(t, okta, { client_id: "patchbay", scopes: ["notes"], redirect_uri });

@@ -12,7 +12,7 @@ use crate::schema_types::SchemaTypes;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Arguments one by one
+    /// Arguments one by one, such as path=notes.txt
     #[arg(value_name = "KEY=VALUE")]
     pairs: Vec<String>,
     /// Arguments as a JSON object, or - to read one from stdin

@@ -40,7 +40,7 @@ const TICK: Duration = Duration::from_millis(500);
 /// Serves on stdin and stdout until stdin closes.
 pub async fn run() -> Result<(), Diagnosis> {
     let failed = |error: &dyn std::error::Error| {
-        Diagnosis::new(Code::Disconnected, format!("the demo server's conversation broke off: {error}"))
+        Diagnosis::new(Code::Disconnected, format!("the demo server lost its client: {error}"))
             .hint("it speaks MCP on stdin and stdout; add it with `patchbay add demo -- patchbay demo-server`")
     };
     match Demo::default().serve(rmcp::transport::stdio()).await {

@@ -23,7 +23,7 @@ pub struct Add {
     /// Its URL; or, after `--`, its command and arguments
     #[arg(required = true, value_name = "URL|COMMAND")]
     target: Vec<String>,
-    /// A variable for the command
+    /// An environment variable for the command
     #[arg(short, long, value_name = "NAME=VALUE")]
     env: Vec<String>,
     /// A header for the URL
@@ -38,7 +38,7 @@ pub struct Add {
     /// The folder to run the command in [default: this one if it names a file here, or else your home]
     #[arg(long, value_name = "FOLDER")]
     cwd: Option<PathBuf>,
-    /// Who shares a running copy
+    /// Whether one copy runs for all clients, for each project, or for each connection
     #[arg(long, value_parser = ["shared", "project", "session"])]
     scope: Option<String>,
 }

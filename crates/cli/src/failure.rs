@@ -27,7 +27,7 @@ impl Failure {
 
     /// The end of a command that was following a hub's events.
     pub fn hub_has_quit() -> Self {
-        Self::Failed(Diagnosis::new(Code::HubUnavailable, "the hub has quit"))
+        Self::Failed(Diagnosis::new(Code::HubUnavailable, "Patchbay has quit"))
     }
 
     pub fn exit_code(&self) -> ExitCode {

@@ -19,13 +19,13 @@ use crate::waiting::Waiting;
 pub struct Serve {
     #[command(flatten)]
     source: Source,
-    /// Let any program on this computer use /mcp without a token
+    /// Let any program on this computer use your servers without an access token
     #[arg(long)]
     allow_anonymous: bool,
-    /// Be the hub that other commands start
+    /// Run in the background, as other commands start it
     #[arg(long, hide = true, conflicts_with_all = ["config", "allow_anonymous"])]
     pub background: bool,
-    /// Start that hub, and end at once
+    /// Start Patchbay in the background, and end at once
     #[arg(long, hide = true, conflicts_with_all = ["config", "allow_anonymous", "background"])]
     pub detach: bool,
 }
@@ -58,7 +58,7 @@ impl Serve {
 }
 
 pub fn detach() -> Outcome {
-    Ok(patchbay_hub::detach_hub().map_err(|error| Diagnosis::io("start a hub", &error))?)
+    Ok(patchbay_hub::detach_hub().map_err(|error| Diagnosis::io("start Patchbay in the background", &error))?)
 }
 
 pub fn serve_in_background(home: Home) -> Outcome {
@@ -67,10 +67,10 @@ pub fn serve_in_background(home: Home) -> Outcome {
 
 #[derive(clap::Args)]
 pub struct Connect {
-    /// The client whose rights to have, and under whose name to appear
+    /// The client's name, which picks its profile and is shown in Activity
     #[arg(long, value_name = "NAME", default_value = "stdio")]
     client: String,
-    /// Be this one server, with its names unchanged
+    /// Offer only this server, with the names of its tools unchanged
     #[arg(long)]
     server: Option<String>,
 }
@@ -117,7 +117,7 @@ pub async fn quit(home: &Home) -> Outcome {
         }
     }
     if !has_found_hub {
-        output::note("No hub is running.");
+        output::note("Patchbay is not running.");
     }
     Ok(())
 }

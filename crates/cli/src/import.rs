@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::Read;
 use std::path::PathBuf;
 
-use patchbay_config::ClientKind;
+use patchbay_config::{ClientKind, EntryDifference};
 use patchbay_diagnosis::Diagnosis;
 use patchbay_hub::{Choice, Comparison, ImportReport, ImportedServer, TransportFields, requests};
 use patchbay_storage::{Home, decode_text, read_text_with_bom};
@@ -30,16 +30,16 @@ pub struct Import {
     /// Show secrets unmasked
     #[arg(long)]
     reveal: bool,
-    /// The name for an entry that has none
+    /// The name for a server that has none
     #[arg(long)]
     name: Option<String>,
     /// Replace the saved server of this name
     #[arg(long, value_name = "SERVER")]
     replace: Vec<String>,
-    /// Let this entry have the files, and the secrets of other servers, that it names
+    /// Let this server have the files, and the secrets of other servers, that it names
     #[arg(long, value_name = "SERVER")]
     allow: Vec<String>,
-    /// Save an mcp-remote bridge as the remote server behind it
+    /// Connect directly to a server that the file reaches through mcp-remote
     #[arg(long)]
     native: bool,
 }
@@ -93,7 +93,7 @@ fn table_of(report: &ImportReport) -> Table {
         let verdict = match (server.comparison, server.saved) {
             (Comparison::New, true) => (GOOD, "added"),
             (_, true) => (GOOD, "replaced"),
-            (Comparison::New, false) if !server.borrows.is_empty() => (WARN, "needs your yes"),
+            (Comparison::New, false) if !server.borrows.is_empty() => (WARN, "needs --allow"),
             (Comparison::New, false) => (PLAIN, "new"),
             (Comparison::Same, false) => (DIM, "unchanged"),
             (Comparison::Clash, false) => (WARN, "name taken"),
@@ -117,7 +117,7 @@ fn print_notes(ImportReport { servers, rejected, warnings }: &ImportReport) {
         output::warning(format_args!("{about}{}", warning.message));
     }
     for entry in rejected {
-        output::warning(format_args!("`{}` is rejected: {}", entry.name, entry.reason));
+        output::warning(format_args!("`{}` cannot be imported: {}", entry.name, entry.reason));
     }
     if servers.is_empty() && rejected.is_empty() {
         output::note("There are no servers in it.");
@@ -152,19 +152,31 @@ fn print_notes_on_server(server: &ImportedServer) {
         && server.comparison != Comparison::Same
     {
         let how = if server.saved { format!("import FILE --native --replace {name}") } else { "--native".to_owned() };
-        output::note(format_args!("`{name}` is an mcp-remote bridge. With `{how}`, Patchbay reaches {url} itself"));
+        output::note(format_args!("`{name}` goes through mcp-remote. With `{how}`, Patchbay reaches {url} itself"));
     }
     if let Some(suggested) = &server.suggested_name {
-        output::warning(format_args!("the entry has no name: give it one with `--name`, such as `{suggested}`"));
+        output::warning(format_args!("the server has no name: give it one with `--name`, such as `{suggested}`"));
     } else if server.comparison == Comparison::Clash
         && !server.saved
         && server.borrows.is_empty()
         && let Some(saved) = &server.existing
     {
-        let difference = format!("\n  saved:    {:?}\n  imported: {:?}", saved.0, server.entry.0);
+        let mut difference = format!("\n  saved:    {:?}\n  imported: {:?}", saved.0, server.entry.0);
+        if let Some(clash) = &server.clash
+            && !clash.differences.is_empty()
+        {
+            let changes: Vec<String> = clash.differences.iter().map(name_of_difference).collect();
+            difference += &format!("\n  replacing changes: {}", changes.join(", "));
+        }
         let unless = if server.clients.is_empty() { "add" } else { "import the client's file with" };
         output::warning(format_args!(
             "`{name}` differs from the saved one, which stays unless you {unless} `--replace {name}`{difference}"
         ));
     }
+}
+
+/// Such as "args" or "env.API_KEY (a secret)".
+fn name_of_difference(EntryDifference { key, member, loses_secret, .. }: &EntryDifference) -> String {
+    let member = member.as_ref().map(|member| format!(".{member}")).unwrap_or_default();
+    format!("{key}{member}{}", if *loses_secret { " (a secret)" } else { "" })
 }

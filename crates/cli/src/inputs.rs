@@ -20,7 +20,7 @@ pub async fn ask(api: &Api, server: &str) -> Outcome {
     if !inputs.iter().any(|input| input.required) {
         return Ok(());
     }
-    output::note(format_args!("`{server}` needs input. An empty answer skips it."));
+    output::note(format_args!("`{server}` needs some values before it can start. An empty answer skips one."));
     let mut values = BTreeMap::new();
     for Input { name, secret, description, placeholder, link, required, password } in inputs {
         for line in description.into_iter().chain(link) {

@@ -53,7 +53,7 @@ struct Cli {
     /// Print the result as JSON
     #[arg(long, global = true)]
     json: bool,
-    /// Use the hub that `serve --config FILE` runs
+    /// Use the servers that `patchbay serve --config FILE` is running
     #[arg(long, global = true, value_name = "FILE")]
     hub: Option<PathBuf>,
 }
@@ -75,7 +75,7 @@ enum Command {
 
     /// Show every server's state
     Status,
-    /// Start a server, and keep it up
+    /// Start a server, and keep it running
     Start { server: String },
     /// Stop a server until you start or call it
     Stop { server: String },
@@ -90,7 +90,7 @@ enum Command {
     Login(sign_in::Login),
     /// Sign out of a remote server
     Logout { server: String },
-    /// Manage the secrets that entries refer to
+    /// Manage the keys and passwords that are stored for servers
     #[command(subcommand)]
     Secret(secrets::Secret),
 
@@ -106,44 +106,44 @@ enum Command {
     Prompts(lists::List),
     /// Get a prompt
     Prompt(calls::Prompt),
-    /// Ask for the values that an argument of a prompt or a template can have
+    /// Suggest values for an argument of a prompt or a resource template
     Complete(resources::Complete),
 
-    /// Check a server, and run suites of calls against it
+    /// Check that a server follows MCP, and run its saved tests
     Test(harness::Test),
     /// Measure a tool under load
     Bench(harness::Bench),
 
-    /// Print the recorded tool calls, oldest first, or one in full
+    /// List past tool calls, oldest first, or show one in full
     Activity(activity::Activity),
-    /// Make a recorded call again
+    /// Run a past call again
     Replay(activity::Replay),
     /// Accept a server's new and changed tools
     Approve(activity::Approve),
 
     /// Find the AI clients on this computer, or show what one of them sees
     Clients(clients::Clients),
-    /// Have an AI client run its servers through Patchbay
+    /// Change an AI client's config, so that it reaches its servers through Patchbay
     Link(link::Link),
-    /// Put a linked client's entries back
+    /// Undo `link`, so that the client runs its servers itself again
     Unlink(link::Unlink),
     /// Choose which servers and tools each client sees
     #[command(subcommand)]
     Profile(profiles::Profile),
 
-    /// Run the hub in the foreground
+    /// Run Patchbay in this terminal, with no window
     Serve(hub::Serve),
-    /// Be the gateway on stdio, for an AI client to launch
+    /// Offer your servers to an AI client that starts this command (stdio)
     Connect(hub::Connect),
-    /// Manage the gateway's tokens
+    /// Manage access tokens for the gateway, the address at which clients reach your servers
     #[command(subcommand)]
     Token(tokens::Token),
-    /// Show the window's views in a browser
+    /// Open Patchbay in a browser
     Open(hub::Open),
-    /// End the hub and its servers
+    /// Quit Patchbay, and stop its servers
     Quit,
 
-    /// Be a small MCP server on stdio, to try things with
+    /// Run a small MCP server on stdio, to try things with
     DemoServer,
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },

@@ -85,7 +85,7 @@ pub struct Complete {
     /// A prompt's name, or a resource template
     #[arg(value_name = "PROMPT|TEMPLATE")]
     subject: String,
-    /// The arguments that are settled, and last the one to complete
+    /// The arguments that you know, and last the one to complete
     #[arg(required = true, value_name = "KEY=VALUE")]
     pairs: Vec<String>,
     #[command(flatten)]

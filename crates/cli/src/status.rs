@@ -74,7 +74,9 @@ fn describe_served_file(ServedFile { config, port, pid }: &ServedFile, pid_of_sh
         return format!("It serves {config}, in place of the saved servers.");
     }
     let file = output::quoted(config);
-    format!("Another hub serves {config} at http://127.0.0.1:{port}/mcp: see `patchbay status --hub {file}`.")
+    format!(
+        "Another Patchbay process serves {config} at http://127.0.0.1:{port}/mcp: see `patchbay status --hub {file}`."
+    )
 }
 
 fn table_of(servers: &[ServerStatus]) -> Table {

@@ -24,9 +24,15 @@ pub(crate) fn parse_url(text: &str) -> Result<Url, String> {
     match Url::parse(text) {
         Ok(url) if matches!(url.scheme(), "http" | "https" | "ws" | "wss") => Ok(url),
         Ok(_) | Err(url::ParseError::RelativeUrlWithoutBase) => {
-            Err("`url` must start with http://, https://, ws:// or wss://".to_owned())
+            Err("the address (`url`) must start with http://, https://, ws:// or wss://".to_owned())
         }
-        Err(error) => Err(format!("`url` is not a valid address: {error}")),
+        Err(url::ParseError::InvalidPort) => {
+            Err("the address (`url`) needs a port from 0 to 65535 after its colon".to_owned())
+        }
+        Err(url::ParseError::EmptyHost) => Err("the address (`url`) has no host, such as example.com".to_owned()),
+        Err(_) => {
+            Err("the address (`url`) has a host that is not valid: look for spaces and typing mistakes".to_owned())
+        }
     }
 }
 

@@ -14,7 +14,7 @@ use crate::{JsonDocument, MCPServerConfigV2, Parsed, Rejected, Warning};
 pub const MAX_SERVERS: usize = 1000;
 const MAX_NAME_CHARS: usize = 200;
 /// Why a repeated name is rejected. Neither entry is used, since either may have a rule that the other lacks.
-const DEFINED_TWICE: &str = "it is defined more than once: remove or rename one of its entries";
+const DEFINED_TWICE: &str = "it is defined more than once: remove or rename one of them";
 
 /// The usable servers of a config, legacy and V2 alike. Only an unusable container is an error: [`parse_value`] also
 /// says which entries were left out, and why.
@@ -29,7 +29,7 @@ pub fn parse_value(config: &Value) -> Result<Parsed, Diagnosis> {
     let mut repeated_names = Vec::new();
     for PlacedEntry { name, entry, path } in entries_of(config)? {
         let Some(name) = name else {
-            let reason = "an entry of `servers` needs a `name`".into();
+            let reason = "each server in `servers` needs a `name`".into();
             parsed.rejected.push(Rejected { name: format!("servers[{}]", path[1]), reason });
             continue;
         };
@@ -151,7 +151,9 @@ fn missing_container(config: &Value) -> Diagnosis {
     if let Some(other) = config.get("mcpServers") {
         error.hint(format!("`mcpServers` is {} here", kind_of(other)))
     } else if config["servers"].is_object() {
-        error.hint("this looks like VS Code's format, which `patchbay import` reads")
+        error
+            .hint("this looks like VS Code's format, which `patchbay import` reads")
+            .window_hint("this looks like VS Code's format, which Import reads")
     } else {
         error.hint(r#"a config looks like {"mcpServers": {"NAME": {"command": "…"}}}"#)
     }

@@ -88,8 +88,9 @@ impl Document {
         self.check_free(name)?;
         if let Some(renamed) = self.identities.still_asked_for_as(name) {
             let message = format!("a linked client still asks for `{}` by its old name, `{name}`", renamed.name);
-            let hint = "choose another name, or mend the client's file that `patchbay clients` names";
-            return Err(Diagnosis::new(Code::NameTaken, message).hint(hint));
+            let hint = "choose another name, or fix the client's file that `patchbay clients` names";
+            let window_hint = "choose another name, or change the old name in that client's file";
+            return Err(Diagnosis::new(Code::NameTaken, message).hint(hint).window_hint(window_hint));
         }
         let (config, _) = MCPServerConfigV2::from_entry(name, entry)?;
         config.check_encryption()?;

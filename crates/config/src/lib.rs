@@ -37,8 +37,8 @@ pub use entry::{
 };
 pub use identity::{Identities, Identity, ServerId, suites_folder};
 pub use import::{
-    ClientConfig, ClientKind, Connect, DEFAULT_PORT, Entry, EntryWarning, InheritedVariable, Syntax, WarningKind,
-    WriteBack, WrittenBack, client, import, import_with, variable_assignment,
+    ClientConfig, ClientKind, Connect, DEFAULT_PORT, Entry, EntryDifference, EntryWarning, InheritedVariable, Syntax,
+    WarningKind, WriteBack, WrittenBack, client, import, import_with, variable_assignment,
 };
 pub use json::{JsonDocument, parse_json};
 pub use launch::{
@@ -46,6 +46,7 @@ pub use launch::{
 };
 pub use parsed::{Parsed, Rejected, Warning};
 pub use profile::{Profile, Profiles, ToolChoice};
+pub use secret_words::is_secret_name;
 pub use sensitive::{
     LaunchValues, MASK, SIGN_IN_PREFIX, Secret, check_secret_reference, mask_secrets_in_json, mask_secrets_in_text,
     secret_name, secrets_in_text,

@@ -33,7 +33,7 @@ const ABOUT_A_SECRET: &[&str] = &[
 const HARMLESS_PREFIXES: &[&str] =
     &["public", "sort", "primary", "partition", "cache", "project", "space", "no", "skip", "use"];
 
-pub(crate) fn is_secret_name(name: &str) -> bool {
+pub fn is_secret_name(name: &str) -> bool {
     let is_working_folder = name == "PWD";
     let words = words(name);
     let Some(position) = words.iter().rposition(|word| is_secret_word(word)) else { return false };

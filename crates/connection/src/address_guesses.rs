@@ -65,12 +65,13 @@ pub(crate) fn explain(launch: &Launch, tried: &RemoteAddress, found: &RemoteAddr
     let diagnosis = diagnosis.evidence([cause.message]);
     let set_transport = ("transport", transport.to_string().into());
     if found.url == tried.url {
-        let diagnosis = diagnosis.hint(format!("set the entry's `transport` to `{transport}`"));
+        let diagnosis = diagnosis.hint(format!("set the transport (`transport`) to `{transport}`"));
         return diagnosis.fix(format!("Use {transport}"), [set_transport]);
     }
     let scheme = found.url.scheme();
-    let diagnosis =
-        diagnosis.hint(format!("set the entry's `transport` to `{transport}`, and its `url` to {scheme}://…{path}"));
+    let diagnosis = diagnosis.hint(format!(
+        "set the transport (`transport`) to `{transport}`, and the address (`url`) to {scheme}://…{path}"
+    ));
     if may_hold_a_secret(&found.url, launch) {
         return diagnosis;
     }

@@ -237,7 +237,7 @@ impl Connection {
                 Err(_) if self.channel.awaits_answer(caller_id) => true,
                 Err(_) => {
                     let message = format!("`{}` did not answer `{method}` in {timeout:?}", self.server());
-                    let hint = "if it is only slow, raise the entry's `call_timeout_s`";
+                    let hint = "if it is only slow, raise its call timeout (`call_timeout_s`)";
                     return Err(Diagnosis::new(Code::Timeout, message).hint(hint).into());
                 }
             };

@@ -208,7 +208,7 @@ impl Channel {
 
 async fn connect(launch: &Launch, remote: &Remote, options: &Options) -> Result<OpenTransport, Diagnosis> {
     let Some(address) = remote.addresses.first() else {
-        return Err(Diagnosis::new(Code::InvalidEntry, format!("`{}` has no URL", launch.name)));
+        return Err(Diagnosis::new(Code::InvalidEntry, format!("`{}` has no address (`url`)", launch.name)));
     };
     let server = RemoteServer::new(&launch.name, &address.url, remote)?;
     let account = match &options.accounts {

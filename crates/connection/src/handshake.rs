@@ -166,7 +166,9 @@ impl Handshake<'_> {
         match result.read::<Vec<String>>("supportedVersions") {
             Some(dates) if has_revision(&dates, offer) => Ok(HandshakeResult::read(offer, &result)),
             Some(dates) => Err(no_common_revision(server, &dates)),
-            None => Err(Diagnosis::new(Code::BadReply, format!("`{server}` named no revisions"))),
+            None => {
+                Err(Diagnosis::new(Code::BadReply, format!("`{server}` did not say which versions of MCP it speaks")))
+            }
         }
     }
 
@@ -239,7 +241,7 @@ async fn discovered_in_time(
 fn no_common_revision(server: &str, dates: &[String]) -> Diagnosis {
     let oldest = Revision::ALL[0];
     let newest = Revision::NEWEST;
-    Diagnosis::new(Code::NoCommonRevision, format!("`{server}` speaks no revision of MCP that Patchbay does"))
+    Diagnosis::new(Code::NoCommonRevision, format!("`{server}` speaks no version of MCP that Patchbay does"))
         .evidence([format!("it speaks: {}", dates.join(", ")), format!("Patchbay speaks: {oldest} to {newest}")])
-        .hint("update whichever is older")
+        .hint("update the server or Patchbay, whichever is older")
 }

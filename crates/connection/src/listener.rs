@@ -67,7 +67,7 @@ impl Listener {
         let Ok(Some(answer)) = answered.as_deref() else { return Ok(()) };
         match &answer.granted {
             Ok(granted) if granted.contains(uri) => Ok(()),
-            Ok(_) => Err(error(code::INVALID_PARAMS, "the server declined to tell of changes to that resource")),
+            Ok(_) => Err(error(code::INVALID_PARAMS, "the server does not report changes to that resource")),
             Err(refusal) => Err(refusal.clone()),
         }
     }
@@ -187,7 +187,7 @@ impl Listening {
             None => asked.clone(),
         };
         if let Some(declined) = asked.difference(&granted).next() {
-            self.write_log(&format!("it declines to tell of changes to {}", excerpt(declined.as_bytes())));
+            self.write_log(&format!("it does not report changes to {}", excerpt(declined.as_bytes())));
         }
         self.answers.send_replace(Some(Answer { asked: asked.clone(), granted: Ok(granted) }));
         if std::mem::take(&mut self.has_gap) {

@@ -18,7 +18,7 @@ pub struct Question {
 
 /// What a server is told when its question found nobody to answer it.
 pub(crate) fn nobody_answers(method: &str) -> Object {
-    error(code::METHOD_NOT_FOUND, format!("no client that can answer `{method}` is behind this request"))
+    error(code::METHOD_NOT_FOUND, format!("this request did not come from a client that can answer `{method}`"))
 }
 
 /// The receiver of notifications and questions, for one call or for a whole channel.

@@ -84,7 +84,7 @@ async fn open_by_any_address(
         }
     }
     let Some((tried, cause)) = first_failure else {
-        return Err(Diagnosis::new(Code::InvalidEntry, format!("`{}` has no URL", launch.name)));
+        return Err(Diagnosis::new(Code::InvalidEntry, format!("`{}` has no address (`url`)", launch.name)));
     };
 
     // An address that the entry does not name is never used, but the failure can say that it would work.
@@ -213,9 +213,9 @@ async fn within_start_timeout<T>(
     match options.give_up.run_until_cancelled(timeout_at(deadline, work)).await {
         Some(Ok(finished)) => finished,
         Some(Err(_elapsed)) => {
-            let message = format!("`{}` did not finish its handshake in {:?}", launch.name, launch.start_timeout);
+            let message = format!("`{}` did not finish starting in {:?}", launch.name, launch.start_timeout);
             Err(Diagnosis::new(Code::NoHandshake, message)
-                .hint("if it is only slow to start, raise the entry's `start_timeout_s`"))
+                .hint("if it is only slow to start, raise its start timeout (`start_timeout_s`)"))
         }
         None => Err(Diagnosis::new(Code::Stopped, format!("`{}` was stopped", launch.name))),
     }

@@ -36,6 +36,7 @@ fn shell(script: &str) -> Launch {
         start_timeout: Duration::MAX,
         call_timeout: Duration::MAX,
         secrets: Vec::new(),
+        entered_paths: Vec::new(),
     }
 }
 

@@ -52,11 +52,20 @@ impl Diagnosis {
 
     /// A failed file operation. `action` completes "could not …".
     pub fn io(action: impl fmt::Display, error: &std::io::Error) -> Self {
-        use std::io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
-        let diagnosis = Self::new(Code::Io, format!("could not {action}: {error}"));
+        use std::io::ErrorKind::{
+            IsADirectory, NotADirectory, NotFound, PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull,
+        };
+        let system_message = error.to_string();
+        let cause = match error.kind() {
+            IsADirectory => "it is a folder, not a file",
+            NotADirectory => "a part of its path is a file, not a folder",
+            _ => system_message.split(" (os error ").next().unwrap_or_default(),
+        };
+        let diagnosis = Self::new(Code::Io, format!("could not {action}: {cause}"));
         match error.kind() {
             StorageFull | QuotaExceeded => diagnosis.hint("free some disk space and try again"),
             PermissionDenied | ReadOnlyFilesystem => diagnosis.hint("check the permissions of the file and its folder"),
+            IsADirectory | NotADirectory | NotFound => diagnosis.hint("check the path"),
             _ => diagnosis,
         }
     }

@@ -39,7 +39,7 @@ pub(crate) fn spawn(home: &Home) -> Result<(), Diagnosis> {
     command.env_clear().envs(variables_for_hub()).env("PATCHBAY_HOME", home.path());
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     platform::prepare(&mut command);
-    let mut child = command.spawn().map_err(|error| Diagnosis::io("start a hub", &error))?;
+    let mut child = command.spawn().map_err(|error| Diagnosis::io("start Patchbay in the background", &error))?;
     let stdout = child.stdout.take();
     let _ = child.wait();
     let mut report = String::new();
@@ -47,7 +47,8 @@ pub(crate) fn spawn(home: &Home) -> Result<(), Diagnosis> {
         let _ = BufReader::new(stdout).read_line(&mut report);
     }
     serde_json::from_str(&report).unwrap_or_else(|_| {
-        Err(Diagnosis::new(Code::HubUnavailable, "the hub ended as it started").hint("run `patchbay serve` to see why"))
+        Err(Diagnosis::new(Code::HubUnavailable, "Patchbay quit as soon as it was started in the background")
+            .hint("run `patchbay serve` to see why"))
     })
 }
 

@@ -51,7 +51,7 @@ impl Host {
         let (locks, is_beside) = take_locks(&options.home, file_home.as_ref()).await?;
         let mut warnings = Vec::new();
         let listener = bind(&options.home, is_beside, &mut warnings).await?;
-        let port = listener.local_addr().map_err(|error| Diagnosis::io("find the hub's port", &error))?.port();
+        let port = listener.local_addr().map_err(|error| Diagnosis::io("find Patchbay's port", &error))?.port();
 
         // The watches come first, so that no edit falls between reading a file and watching it.
         let config_changed = Arc::new(Notify::new());
@@ -148,7 +148,7 @@ impl HubOptions {
 }
 
 pub(crate) fn home_is_lost(home: &Home) -> Diagnosis {
-    let message = format!("the hub has quit, because {} was moved, deleted or replaced", home.path().display());
+    let message = format!("Patchbay has quit, because {} was moved, deleted or replaced", home.path().display());
     Diagnosis::new(Code::HubUnavailable, message).hint("start it again once that folder is in place")
 }
 
@@ -177,7 +177,7 @@ async fn bind(home: &Home, is_beside: bool, warnings: &mut Vec<String>) -> Resul
                 .hint("end the program that has it, or set PATCHBAY_PORT to another"));
         }
         Err(error) if asked.is_none() || error.kind() == ErrorKind::AddrInUse => {
-            warnings.push(format!("port {port} is taken, so clients that were given that port will not find the hub"));
+            warnings.push(format!("port {port} is taken, so clients that were given that port will not find Patchbay"));
             TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await
         }
         bound => bound,

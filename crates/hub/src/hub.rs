@@ -265,8 +265,8 @@ impl Hub {
     /// Fails if the hub runs a `--config` file, since such a hub saves nothing.
     pub(crate) fn check_saves(&self) -> Result<(), Diagnosis> {
         let Some(config) = &self.options.config else { return Ok(()) };
-        let message = format!("the hub runs the servers of {}, and saves nothing", config.display());
-        Err(Diagnosis::new(Code::Usage, message).hint("edit that file, or start the hub without `--config`"))
+        let message = format!("Patchbay was started with the servers of {}, so it saves nothing", config.display());
+        Err(Diagnosis::new(Code::Usage, message).hint("edit that file, or start Patchbay without `--config`"))
     }
 
     pub(crate) fn publish(&self, event: HubEvent) {

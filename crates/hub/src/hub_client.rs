@@ -54,7 +54,7 @@ impl HubClient {
             }
             if Instant::now() >= deadline {
                 let which = lock::read_address(home).map(|hub| format!(" (process {})", hub.pid)).unwrap_or_default();
-                let message = format!("a hub{which} holds the lock but does not answer");
+                let message = format!("Patchbay{which} is running but does not answer");
                 return Err(Diagnosis::new(Code::HubUnavailable, message).hint("end that process, and try again"));
             }
             sleep(POLL_INTERVAL).await;
@@ -161,12 +161,12 @@ impl HubClient {
 /// Fails if `home` stands for the hub of a `--config` file, which only `serve --config` may start.
 pub(crate) fn check_may_start_hub(home: &Home) -> Result<(), Diagnosis> {
     let Some(file) = home.served_file() else { return Ok(()) };
-    Err(Diagnosis::new(Code::HubUnavailable, format!("no hub serves {}", file.display()))
-        .hint("start one with `patchbay serve --config FILE`"))
+    Err(Diagnosis::new(Code::HubUnavailable, format!("Patchbay is not serving {}", file.display()))
+        .hint("start it with `patchbay serve --config FILE`"))
 }
 
 pub(crate) fn no_answer(cause: impl ToString) -> Diagnosis {
-    Diagnosis::new(Code::HubUnavailable, "the hub does not answer").evidence([cause.to_string()]).hint("try again")
+    Diagnosis::new(Code::HubUnavailable, "Patchbay does not answer").evidence([cause.to_string()]).hint("try again")
 }
 
 fn takes_our_requests(hello_reply: &Value) -> bool {
@@ -175,13 +175,13 @@ fn takes_our_requests(hello_reply: &Value) -> bool {
 
 fn other_release(hub: &Address, hello_reply: &Value) -> Diagnosis {
     if hub.api == API_VERSION {
-        let message = format!("the running hub (process {}) is of another release, and in use", hub.pid);
+        let message = format!("another release of Patchbay (process {}) is running, and in use", hub.pid);
         return Diagnosis::new(Code::HubVersion, message).hint("end it with `patchbay quit`, and try again");
     }
     let theirs = hello_reply["version"].as_str().unwrap_or("unknown");
     let ours = env!("CARGO_PKG_VERSION");
     let message = format!(
-        "the running hub is version {theirs} (api {}) and in use; this is version {ours} (api {API_VERSION})",
+        "the running Patchbay is version {theirs} (api {}) and in use; this is version {ours} (api {API_VERSION})",
         hub.api
     );
     Diagnosis::new(Code::HubVersion, message).hint(format!("quit that Patchbay (process {}), and try again", hub.pid))

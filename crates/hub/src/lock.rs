@@ -105,7 +105,7 @@ impl HubLock {
             }
         }
         let which = read_address(home).map(|hub| format!(" (process {}, port {})", hub.pid, hub.port));
-        Err(Diagnosis::new(Code::HubRunning, format!("a hub is already running{}", which.unwrap_or_default()))
+        Err(Diagnosis::new(Code::HubRunning, format!("Patchbay is already running{}", which.unwrap_or_default()))
             .hint("use that one, or end it with `patchbay quit`"))
     }
 

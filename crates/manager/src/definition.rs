@@ -104,8 +104,12 @@ pub(crate) fn definitions_in(parsed: Parsed, identities: &Identities) -> IndexMa
             Some(kept) => kept.warnings.push(entry.reason),
             None => {
                 let cause = Diagnosis::new(Code::InvalidEntry, format!("`{}`: {}", entry.name, entry.reason));
-                let definition =
-                    Definition::new(&entry.name, Err(cause.hint("mend its entry")), Vec::new(), identities);
+                let definition = Definition::new(
+                    &entry.name,
+                    Err(cause.hint("fix that in the server's settings")),
+                    Vec::new(),
+                    identities,
+                );
                 definitions.insert(entry.name, definition);
             }
         }

@@ -28,8 +28,8 @@ pub(crate) async fn add(
             return Ok(None);
         }
         if !known.is_temporary {
-            let message = format!("`{name}` is the name of a saved server with another definition");
-            let cause = Diagnosis::new(Code::NameTaken, message).hint("give the entry another name");
+            let message = format!("`{name}` is the name of a saved server with different settings");
+            let cause = Diagnosis::new(Code::NameTaken, message).hint("give this server another name");
             table.services.events.publish(Event::Refused { name: name.to_owned(), problem: cause.clone() });
             return Err(cause);
         }

@@ -37,7 +37,7 @@ pub(super) async fn find(server: &str, process: &Process) -> Result<FoundProgram
     let Process { command, cwd, inherited, env, .. } = process;
     if !cwd.is_dir() {
         return Err(Diagnosis::new(Code::NoSuchFolder, format!("`{server}`: there is no folder {}", cwd.display()))
-            .hint("create it, or change the entry's `cwd`"));
+            .hint("create it, or correct the folder (`cwd`) in the server's settings"));
     }
     let mut variables: Variables =
         inherited.iter().map(|(name, value)| (canonical_name(name), value.clone())).collect();
@@ -66,7 +66,7 @@ pub(super) async fn find(server: &str, process: &Process) -> Result<FoundProgram
     if !is_path && login.is_none() {
         return Err(not_found
             .evidence(["your login shell did not say in time what its PATH is"])
-            .hint("try again, or give its full path as the entry's `command`"));
+            .hint("try again, or give its full path as the command (`command`)"));
     }
     Err(not_found.hint(how_to_install(command)))
 }
@@ -79,13 +79,20 @@ pub(super) fn how_to_install(command: &str) -> &'static str {
             "install Python from https://www.python.org, or try the other of `python` and `python3`"
         }
         "docker" => "install Docker: https://docs.docker.com/get-started/get-docker",
-        _ => "install it, or give its full path as the entry's `command`",
+        _ => "install it, or give its full path as the command (`command`)",
     }
 }
 
 fn not_executable(server: &str, file: &Path) -> Diagnosis {
     Diagnosis::new(Code::NotExecutable, format!("`{server}`: {} cannot be run", file.display()))
-        .hint("allow it with `chmod +x`, or make its interpreter the `command` and the file an argument")
+        .hint(
+            "make it executable with `chmod +x`; or make the program that runs it, such as `node` or `python3`, the \
+            command (`command`), and the file an argument (`args`)",
+        )
+        .window_hint(
+            "make the file executable; or make the program that runs it, such as `node` or `python3`, the \
+            command (`command`), and the file an argument (`args`)",
+        )
 }
 
 pub(super) fn explain_spawn(server: &str, found: &FoundProgram, args: &[String], error: &io::Error) -> Diagnosis {
@@ -95,10 +102,10 @@ pub(super) fn explain_spawn(server: &str, found: &FoundProgram, args: &[String],
     match error.kind() {
         // The program itself was just found, so the missing file is its interpreter.
         io::ErrorKind::NotFound => {
-            let message = format!("`{server}`: the interpreter of {} is missing", program.display());
+            let message = format!("`{server}`: the program that runs {} is missing", program.display());
             Diagnosis::new(Code::InterpreterMissing, message)
                 .evidence(shebang_line(program))
-                .hint("install it, or mend the script's first line")
+                .hint("install the program that the script's first line names, or correct that line")
         }
         io::ErrorKind::ArgumentListTooLong => too_large_to_start(server, &found.variables, args),
         io::ErrorKind::PermissionDenied => not_executable(server, program),

@@ -99,6 +99,7 @@ pub fn explain_exit(server: &str, process: &Process, status: Option<ExitStatus>,
     }
     Diagnosis::new(Code::Exited, format!("`{server}` exited ({how})"))
         .hint("read its log in Patchbay, or run its command in a terminal")
+        .window_hint("its last lines of output usually say why")
         .evidence(said)
 }
 

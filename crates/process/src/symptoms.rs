@@ -15,25 +15,25 @@ pub(super) fn of_exit(server: &str, process: &Process, how: &str, said: &[String
         Some(Diagnosis::new(code, format!("`{server}` stopped while starting ({how}): {what}")).hint(hint))
     };
     if line_with(DOCKER_IS_DOWN).is_some() {
-        let hint = "start Docker Desktop or the Docker service, and check that `docker ps` works for your user";
+        let hint = "start Docker Desktop or the Docker service, and check that your user is allowed to use Docker";
         return found(Code::DockerNotRunning, "Docker does not answer", hint);
     }
     if line_with(NO_SUCH_PACKAGE).is_some() {
-        let hint = "check the spelling of its name and version in the entry's `args`; a private one needs you signed in to its registry";
+        let hint = "check the spelling of its name and version in the arguments (`args`); for a private package, sign in to its registry";
         return found(Code::PackageNotFound, "its package was not found", hint);
     }
     if let Some(interpreter) = said.iter().find_map(|line| missing_interpreter(line)) {
-        let what = format!("its interpreter `{interpreter}` is missing");
+        let what = format!("it needs the program `{interpreter}`, which is missing");
         return found(Code::InterpreterMissing, &what, how_to_install(interpreter));
     }
     if let Some(line) = line_with(&["cannot find module", "can't open file"])
         && process.args.iter().any(|arg| is_script(arg) && line.contains(&format!("{}'", arg.trim_start_matches("./"))))
     {
-        let hint = "check the path in the entry's `args`: a relative one is taken from its `cwd`";
+        let hint = "check the path in the arguments (`args`): a relative one starts from the folder (`cwd`)";
         return found(Code::CommandNotFound, "its script was not found", hint);
     }
     if line_with(FAILED_IMPORT).is_some() {
-        let hint = "install its dependencies, or try another version of it or of its runtime";
+        let hint = "install its dependencies, or try another version of the server, or of Node.js or Python";
         return found(Code::ImportError, "it could not load one of its dependencies", hint);
     }
     // A shell exits with status 127 when it cannot find a command.
@@ -41,16 +41,22 @@ pub(super) fn of_exit(server: &str, process: &Process, how: &str, said: &[String
         return found(Code::CommandNotFound, "a command that it runs was not found", "install it, or add it to PATH");
     }
     if let Some(variable) = missing_variable(said) {
-        let hint = format!("give it {variable} in the entry's `env`");
+        let hint = format!("add {variable} to its environment (`env`)");
         return found(Code::MissingKey, &format!("it needs {variable}"), &hint);
     }
     if let Some(field) = required_field(said) {
-        let hint =
-            format!("give it {} in the entry's `env`, with the server's prefix if it has one", field.to_uppercase());
+        let hint = format!(
+            "add {} to its environment (`env`); its documentation says whether the name needs a prefix",
+            field.to_uppercase()
+        );
         return found(Code::MissingKey, &format!("it needs its setting `{field}`"), &hint);
     }
     if complaints(said).iter().any(|line| has_any(line, KEY_PHRASES)) {
-        return found(Code::MissingKey, "it needs a key", "its documentation says where in `env` or `args` that goes");
+        return found(
+            Code::MissingKey,
+            "it needs a key",
+            "its documentation says where the key goes: in the environment (`env`) or the arguments (`args`)",
+        );
     }
     docker_without_stdin(server, process)
 }
@@ -218,8 +224,8 @@ pub fn lacks_docker_stdin(command: &str, args: &[String]) -> Option<usize> {
 
 fn docker_without_stdin(server: &str, process: &Process) -> Option<Diagnosis> {
     lacks_docker_stdin(&process.command, &process.args)?;
-    let message = format!("`{server}` runs in a container that has no stdin, so it hears nothing");
-    Some(Diagnosis::new(Code::DockerWithoutStdin, message).hint("add `-i` after `run` in the entry's `args`"))
+    let message = format!("`{server}` runs in a container without `-i`, so Patchbay's messages do not reach it");
+    Some(Diagnosis::new(Code::DockerWithoutStdin, message).hint("add `-i` after `run` in the arguments (`args`)"))
 }
 
 /// What a living process has shown so far.
@@ -245,7 +251,9 @@ pub(super) fn of_silence(server: &str, process: &Process, seen: &Silence) -> Opt
         let message = format!("`{server}` listens on port {port} and does not answer on stdin");
         let path = if seen.said.iter().any(|line| line.contains("/sse")) { "sse" } else { "mcp" };
         let url = format!("http://localhost:{port}/{path}");
-        let hint = format!("give it its option for stdio, often `--transport stdio`; or run it yourself and use {url}");
+        let hint = format!(
+            "add its option for stdio to the arguments (`args`), often `--transport stdio`; or run it yourself and use {url}"
+        );
         let unset = ["command", "args", "env", "cwd", "transport"].map(|key| (key, serde_json::Value::Null));
         let cause = Diagnosis::new(Code::ListensOnHttp, message).hint(hint);
         return Some(
@@ -256,8 +264,9 @@ pub(super) fn of_silence(server: &str, process: &Process, seen: &Silence) -> Opt
         return Some(cause);
     }
     if seen.wrote_on_stdout {
-        let message = format!("`{server}` writes text to stdout, and no reply to the handshake");
-        let hint = "stdout is for the protocol alone: check that this command is the server, and have it log to stderr";
+        let message = format!("`{server}` prints text, but does not answer as an MCP server");
+        let hint =
+            "check that this command starts an MCP server; if you wrote the server, have it log to stderr, not stdout";
         return Some(Diagnosis::new(Code::LogsOnStdout, message).hint(hint));
     }
     None
@@ -279,8 +288,9 @@ fn is_prompt(unfinished: &str) -> bool {
 }
 
 pub(super) fn prompt(server: &str) -> Diagnosis {
-    Diagnosis::new(Code::WaitingOnPrompt, format!("`{server}` asks a question that nobody can answer here"))
-        .hint("run its command once in a terminal and answer it, or give the answer as an option, such as `-y`")
+    Diagnosis::new(Code::WaitingOnPrompt, format!("`{server}` asks a question that nobody can answer here")).hint(
+        "add the answer to the arguments (`args`), such as `-y`; or run its command once in a terminal and answer it",
+    )
 }
 
 /// The port in a line such as `Uvicorn running on http://127.0.0.1:8000`.

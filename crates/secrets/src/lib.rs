@@ -2,6 +2,7 @@
 
 mod keychain;
 mod mask;
+mod ordinary;
 mod printed_forms;
 mod store;
 

@@ -12,6 +12,7 @@ use indexmap::IndexSet;
 use parking_lot::Mutex;
 use patchbay_config::{MASK, secrets_in_text};
 
+use crate::ordinary::{is_well_known_password, stands_as_secret};
 use crate::printed_forms::printed_forms;
 
 /// Tokens that are refreshed for months would pile up, so each source of changing secrets keeps only its latest.
@@ -30,7 +31,13 @@ pub struct Masker(Arc<Shared>);
 struct Shared {
     forms: Mutex<KnownForms>,
     /// Finds all of `forms`. It is replaced whole, so that masking takes no lock.
-    matcher: ArcSwapOption<AhoCorasick>,
+    matcher: ArcSwapOption<Matcher>,
+}
+
+struct Matcher {
+    forms: AhoCorasick,
+    /// For each form, whether it is also [ordinary text](crate::ordinary).
+    is_ordinary: Vec<bool>,
 }
 
 /// The [`printed_forms`] of the secrets that have been learnt.
@@ -41,6 +48,8 @@ struct KnownForms {
     /// The forms of secrets that get replaced, by their source and with the oldest first. A source that has too many
     /// loses only its own.
     changing: HashMap<String, IndexSet<String>>,
+    /// The forms of texts that are [ordinary](crate::ordinary), whether or not a secret equals one.
+    ordinary: HashSet<String>,
 }
 
 impl Masker {
@@ -94,16 +103,31 @@ impl Masker {
         self.learn_changing("environment", secrets);
     }
 
+    /// Remembers texts that are no secret in themselves, such as a server's name or a folder. A secret that equals one
+    /// is masked only after a secret's name, or as the password in a URL.
+    pub fn learn_ordinary(&self, texts: impl IntoIterator<Item = impl AsRef<str>>) {
+        let mut known = self.0.forms.lock();
+        let count_before = known.ordinary.len();
+        for text in texts {
+            known.ordinary.extend(printed_forms(text.as_ref()));
+        }
+        if known.ordinary.len() > count_before && self.0.matcher.load().is_some() {
+            self.rebuild_matcher(&known);
+        }
+    }
+
     fn rebuild_matcher(&self, known: &KnownForms) {
         let forms: Vec<&String> = known.permanent.iter().chain(known.changing.values().flatten()).collect();
         let total_bytes: usize = forms.iter().map(|form| form.len()).sum();
+        let is_ordinary =
+            forms.iter().map(|form| known.ordinary.contains(*form) || is_well_known_password(form)).collect();
         let mut builder = AhoCorasick::builder();
         if total_bytes > MAX_DFA_BYTES {
             builder.kind(Some(AhoCorasickKind::ContiguousNFA));
         }
         // Building fails only past two billion states; what was known before then stays masked.
-        if let Ok(matcher) = builder.build(forms) {
-            self.0.matcher.store(Some(Arc::new(matcher)));
+        if let Ok(forms) = builder.build(forms) {
+            self.0.matcher.store(Some(Arc::new(Matcher { forms, is_ordinary })));
         }
     }
 
@@ -138,7 +162,7 @@ impl Masker {
 
     /// The length in bytes of the longest form of any known secret.
     pub fn longest(&self) -> usize {
-        self.0.matcher.load().as_ref().map_or(0, |matcher| matcher.max_pattern_len())
+        self.0.matcher.load().as_ref().map_or(0, |matcher| matcher.forms.max_pattern_len())
     }
 
     /// Where `text` has known secrets. Those that overlap are joined, so that no end of either shows.
@@ -147,12 +171,15 @@ impl Masker {
         let matcher = self.0.matcher.load();
         let Some(matcher) = matcher.as_ref() else { return spans };
         // This search is the faster one, and most texts have no secret.
-        if !matcher.is_match(text) {
+        if !matcher.forms.is_match(text) {
             return spans;
         }
         // Matches arrive in the order of their ends.
-        for found in matcher.find_overlapping_iter(text) {
+        for found in matcher.forms.find_overlapping_iter(text) {
             let mut span = found.range();
+            if matcher.is_ordinary[found.pattern().as_usize()] && !stands_as_secret(text, span.clone()) {
+                continue;
+            }
             while let Some(overlapping) = spans.pop_if(|last| last.end > span.start) {
                 span.start = span.start.min(overlapping.start);
             }

@@ -20,7 +20,8 @@ impl Home {
         if let Some(path) = std::env::var_os("PATCHBAY_HOME")
             && !path.is_empty()
         {
-            let path = std::path::absolute(path).map_err(|error| Diagnosis::io("locate PATCHBAY_HOME", &error))?;
+            let path =
+                std::path::absolute(path).map_err(|error| Diagnosis::io("find the folder in PATCHBAY_HOME", &error))?;
             return Ok(Self::at(path));
         }
         let Some(folder) = dirs::config_local_dir() else {

@@ -60,7 +60,8 @@ impl<T> Stored<T> {
     /// The message gives only the place: serde's own message quotes the value, which may be a secret.
     fn damaged(&self, error: &serde_json::Error) -> Diagnosis {
         let message = format!("{} is damaged at line {}, column {}", self.path.display(), error.line(), error.column());
-        Diagnosis::new(Code::Unreadable, message).hint("mend it, or move it away to start afresh")
+        Diagnosis::new(Code::Unreadable, message)
+            .hint("fix that line, or move the file away so that Patchbay starts a new one")
     }
 }
 
@@ -122,7 +123,9 @@ pub fn check_version(version: Option<&Value>, known: u32) -> Result<(), Diagnosi
     match version.as_f64().or_else(|| version.as_str()?.parse().ok()) {
         Some(number) if number <= f64::from(known) => Ok(()),
         Some(_) => {
-            let message = format!("it is of version {version}, and this release of Patchbay reads up to {known}");
+            let message = format!(
+                "a newer Patchbay wrote it: its format is version {version}, and this release reads up to {known}"
+            );
             Err(Diagnosis::new(Code::NewerFormat, message).hint("update Patchbay; the file was left as it is"))
         }
         None => Err(Diagnosis::new(Code::Unreadable, "`version` must be a number")),

@@ -52,7 +52,9 @@ fn replace_file(
         Ok(target) => target,
         Err(_) if path.is_symlink() => {
             let message = format!("could not write {}: it is a link to a file that does not exist", path.display());
-            return Err(Diagnosis::new(Code::Io, message).hint("mend or remove the link"));
+            return Err(
+                Diagnosis::new(Code::Io, message).hint("point the link at a file that exists, or remove the link")
+            );
         }
         Err(_) => path.to_owned(),
     };

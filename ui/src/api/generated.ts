@@ -120,6 +120,15 @@ detail: string | null, };
 /** What to do with one entry. */
 export type Choice = { "action": "skip" } | { "action": "replace" } | { "action": "rename", name: string, };
 
+/** The consequences of the choices that a clash of names offers. */
+export type Clash = {
+/** What replacing changes. It is empty if the saved entry cannot be read. */
+differences: Array<EntryDifference>,
+/** Whether replacing makes it another server, without the saved one's secrets, sign-in, suites and calls. */
+is_another_server: boolean,
+/** What `borrows` is if the entry is saved under another name. */
+borrows_if_renamed: Array<string>, };
+
 /** An AI client, and so the format of its config file. */
 export type ClientKind = "claude-desktop" | "claude-code" | "cursor" | "vscode" | "windsurf" | "cline" | "roo" | "zed" | "gemini" | "codex" | "opencode" | "goose" | "continue" | "kiro" | "lm-studio" | "copilot-cli";
 
@@ -202,6 +211,13 @@ export type DiffLine = { sign: DiffSign, text: string, };
 
 /** Which side of a difference has a line. */
 export type DiffSign = "same" | "removed" | "added";
+
+/** One value in which two entries differ. Secrets are masked. */
+export type EntryDifference = { key: string,
+/** The variable or the header, for a key that holds several. */
+member: string | null, saved: string | null, imported: string | null,
+/** Whether the saved value has a secret that the imported value lacks. */
+loses_secret: boolean, };
 
 /** Something for a person to see. Known secrets are masked. */
 export type Event = { "type": "server", server: ServerStatus, } | { "type": "server_removed", name: string, } | { "type": "server_renamed", from: string, to: string, } | { "type": "refused", name: string, problem: Diagnosis, } | { "type": "lists_changed", server: string, } | { "type": "log", server: string, line: LogLine, } | { "type": "notification", server: string, method: string, params: JsonText, ts: number, } | { "type": "question", question: Question, } | { "type": "question_closed", id: number, } | { "type": "approval", approval: Approval, } | { "type": "approval_closed", id: number, };
@@ -318,6 +334,8 @@ cwd: string | null, relative_paths: Array<string>,
 standing: Comparison,
 /** The saved entry of that name, masked. */
 existing: JsonText | null, entry: JsonText,
+/** What replacing the saved entry would do, if the two clash. */
+clash: Clash | null,
 /** The names under which the entry's secrets go to the secret store. */
 secrets: Array<string>,
 /** The files, and the secrets of other servers, that the server would be sent. With any, it must be `allowed`. */

@@ -26,10 +26,10 @@ export function DropTarget() {
     });
     on("drop", (event) => {
       setHovering(false);
-      const file = event.dataTransfer?.files[0];
-      if (!file) return;
+      const files = [...(event.dataTransfer?.files ?? [])];
+      if (files.length === 0) return;
       event.preventDefault();
-      if (!isDialogOpen()) readSource(file).then(openImport, reportFailure);
+      if (!isDialogOpen()) readSource(files).then(openImport, reportFailure);
     });
     on("paste", (event) => {
       const text = event.clipboardData?.getData("text/plain");
@@ -42,7 +42,7 @@ export function DropTarget() {
   if (!hovering) return null;
   return (
     <div className="drop-target">
-      <Empty icon={Import} title="Drop to import" note="You will see what it holds before anything is saved." />
+      <Empty icon={Import} title="Drop to import" note="You will see its servers before anything is saved." />
     </div>
   );
 }

@@ -2,14 +2,14 @@ import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { FolderOpen, ScanSearch } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import type { ImportReport } from "../api/generated";
-import { useHub, useSend } from "../api/hooks";
+import { useHub, useSend, useServers } from "../api/hooks";
 import { navigate } from "../app/route";
 import { Button } from "../controls/Button";
-import { CancelOrSubmit, Dialog, openDialog } from "../controls/Dialog";
+import { CancelOrSubmit, confirm, Dialog, openDialog } from "../controls/Dialog";
 import { Checkbox } from "../controls/inputs";
 import { Empty } from "../controls/layout";
 import { Problem } from "../controls/Problem";
-import { reportDone } from "../controls/Toasts";
+import { reportDone, reportNotes } from "../controls/Toasts";
 import { JsonEditor } from "../json/JsonEditor";
 import { startNewServers } from "../servers/actions";
 import { counted, formatBytes } from "../text/quantities";
@@ -30,6 +30,12 @@ const EXAMPLE = `{
 const PREVIEW_AFTER_MS = 200;
 /** A longer text would make the editor slow, so it is imported without being shown. */
 const EDITABLE_LENGTH = 300_000;
+const OPEN_OVER_TEXT = {
+  title: "Open the file in place of your text?",
+  body: "What you typed or pasted has not been imported.",
+  verb: "Open the file",
+  refusal: "Keep my text",
+};
 
 export function openImport(source: Source = { text: "", path: null }): void {
   openDialog((close) => <ImportDialog initial={source} onClose={close} />);
@@ -39,11 +45,21 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
   const hub = useHub();
   const picker = useRef<HTMLInputElement>(null);
   const [source, setSource] = useState(initial);
+  // Text that was typed or pasted. A file that was only opened can be opened again.
+  const [isTyped, setIsTyped] = useState(initial.path === null);
+  const hasUnsavedWork = isTyped && source.text.trim() !== "";
   const [start, setStart] = useState(true);
   // Whether an `mcp-remote` entry is saved as the remote server behind it.
   const [native, setNative] = useState(false);
   const importing = useSend("import");
-  const reading = useMutation({ mutationFn: readSource, onSuccess: setSource });
+  const reading = useMutation({
+    mutationFn: readSource,
+    onSuccess: (read) => {
+      setSource(read);
+      setIsTyped(false);
+      importing.reset();
+    },
+  });
   const { report, error, isCurrent } = usePreview(source, native);
   const problem = reading.error ?? importing.error ?? error;
   const plan = usePlan(report?.servers);
@@ -51,17 +67,21 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
 
   const edit = (text: string) => {
     setSource({ text, path: text ? source.path : null });
+    setIsTyped(true);
     reading.reset();
     importing.reset();
   };
-  const open = (files: FileList | null) => {
-    const file = files?.[0];
-    if (file) reading.mutate(file);
+  const open = async (files: File[]) => {
+    if (files.length > 0 && (!hasUnsavedWork || (await confirm(OPEN_OVER_TEXT)))) reading.mutate(files);
   };
   const onSuccess = ({ servers }: ImportReport) => {
     const saved = servers.filter((server) => server.saved);
     onClose();
-    reportDone(`Imported ${counted(saved.length, "server")}`);
+    if (saved.length > 0) reportDone(`Imported ${counted(saved.length, "server")}`);
+    if (saved.length < plan.count) {
+      const missed = counted(plan.count - saved.length, "server");
+      reportNotes([`${missed} could not be imported as the preview showed. Import the text again to see why.`]);
+    }
     const onlyServer = saved.length === 1 ? saved[0] : undefined;
     if (onlyServer) navigate("servers", onlyServer.name);
     else navigate("dashboard");
@@ -78,7 +98,16 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
       <Button icon={FolderOpen} onClick={() => picker.current?.click()}>
         Choose a file
       </Button>
-      <input ref={picker} type="file" hidden onChange={(event) => open(event.target.files)} />
+      <input
+        ref={picker}
+        type="file"
+        hidden
+        onChange={({ target }) => {
+          void open([...(target.files ?? [])]);
+          // Otherwise choosing the same file again would do nothing.
+          target.value = "";
+        }}
+      />
       <span className="faint clip grow">{source.path}</span>
       <Checkbox value={start} onChange={setStart}>
         Start them now
@@ -89,8 +118,15 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
     </>
   );
   return (
-    <Dialog title="Import servers" size="large" onClose={onClose} onSubmit={submit} footer={footer}>
-      <div className="import" onDrop={(event) => open(event.dataTransfer.files)}>
+    <Dialog
+      title="Import servers"
+      size="large"
+      onClose={onClose}
+      onSubmit={submit}
+      hasUnsavedWork={hasUnsavedWork}
+      footer={footer}
+    >
+      <div className="import" onDrop={(event) => void open([...event.dataTransfer.files])}>
         {source.text.length > EDITABLE_LENGTH ? (
           <Empty
             icon={FolderOpen}
@@ -102,14 +138,14 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
         ) : (
           <JsonEditor label="Config to import" placeholder={EXAMPLE} value={source.text} onChange={edit} autoFocus />
         )}
-        <section className="stack tight import-preview" aria-label="Preview" tabIndex={0}>
+        <section className="stack tight import-preview" aria-label="Preview" aria-busy={!isCurrent} tabIndex={0}>
           {problem && <Problem problem={problem} />}
           {report && <ImportPreview report={report} plan={plan} native={native} onNative={setNative} />}
           {!report && !problem && (
             <Empty
               icon={ScanSearch}
-              title="Paste a config, a command or an address, or drop a file"
-              note="Each exact command is shown here first. Nothing is saved or run until you import."
+              title="Paste an mcpServers snippet, a command or an address, or drop a config file"
+              note="You see here what each server would run. Nothing is saved or run until you import."
             />
           )}
         </section>
@@ -121,6 +157,8 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
 /** `isCurrent` is false while the report is about an earlier text. Only a text that was previewed may be imported. */
 function usePreview(source: Source, native: boolean) {
   const hub = useHub();
+  // What clashes depends on the saved servers, which another window or a command may change meanwhile.
+  const saved = useServers().map(({ name, target }) => [name, target]);
   const [settled, setSettled] = useState(source);
   useEffect(() => {
     const timer = setTimeout(() => setSettled(source), PREVIEW_AFTER_MS);
@@ -128,7 +166,7 @@ function usePreview(source: Source, native: boolean) {
   }, [source]);
   const blank = settled.text.trim() === "";
   const { data, error, isPlaceholderData } = useQuery({
-    queryKey: ["import", settled, native],
+    queryKey: ["import", settled, native, saved],
     queryFn: () =>
       hub.send("import", { ...settled, from: null, dry_run: true, reveal: false, choices: {}, allowed: [], native }),
     enabled: !blank,

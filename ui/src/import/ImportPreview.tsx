@@ -23,7 +23,7 @@ export function ImportPreview({ report, plan, native, onNative }: Props) {
   const warningsOf = (name: string) => warnings.filter(({ server }) => server === name).map(({ message }) => message);
   return (
     <>
-      {servers.length + rejected.length === 0 && <Warning>There is no server in this text.</Warning>}
+      {servers.length + rejected.length === 0 && <Warning>No server was found.</Warning>}
       {generalWarnings.map(({ server, message }, index) => (
         <Warning key={index}>
           {server && <strong>{server}: </strong>}
@@ -36,9 +36,13 @@ export function ImportPreview({ report, plan, native, onNative }: Props) {
       {rejected.map(({ name, reason }, index) => (
         <RejectedEntry key={index} name={name} reason={reason} />
       ))}
-      {servers.map((server) => (
-        <ServerPreview key={server.name} server={server} plan={plan} warnings={warningsOf(server.name)} />
-      ))}
+      {servers.map((server, index) =>
+        plan.isRepeated(server) ? (
+          <RepeatedServer key={index} server={server} />
+        ) : (
+          <ServerPreview key={index} server={server} plan={plan} warnings={warningsOf(server.name)} />
+        ),
+      )}
     </>
   );
 }
@@ -57,12 +61,28 @@ function McpRemoteChoice({ mcpRemoteServers, native, onNative }: NativeProps & {
   );
 }
 
+function RepeatedServer({ server }: { server: ImportedServer }) {
+  return (
+    <div className="import-server">
+      <div className="row">
+        <strong className="clip grow">{escapeControls(server.name) || "No name"}</strong>
+        <Badge tone="warn">left out</Badge>
+      </div>
+      <pre>{escapeControls(server.target)}</pre>
+      <p className="warn">
+        {server.name === "" ? "A server above has no name either." : "A server above has the same name."} To have this
+        one too, import it by itself afterwards.
+      </p>
+    </div>
+  );
+}
+
 function RejectedEntry({ name, reason }: { name: string; reason: string }) {
   return (
     <div className="import-server">
       <div className="row">
         <strong className="clip grow">{escapeControls(name)}</strong>
-        <Badge tone="bad">rejected</Badge>
+        <Badge tone="bad">cannot be imported</Badge>
       </div>
       <p className="bad">
         <Sentence text={reason} />

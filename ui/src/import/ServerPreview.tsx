@@ -1,28 +1,29 @@
 import { LockKeyhole } from "lucide-react";
-import type { Choice, ImportedServer } from "../api/generated";
+import type { Choice, Clash, ImportedServer } from "../api/generated";
 import { Button } from "../controls/Button";
 import { Checkbox, Segmented, TextInput } from "../controls/inputs";
 import { Badge } from "../controls/layout";
 import { Warning } from "../controls/Problem";
-import { indentJson } from "../json/exact";
-import { LongText } from "../text/LongText";
 import { Sentence } from "../text/Sentence";
 import { escapeControls } from "../text/untrusted";
-import { differingKeys, type Plan } from "./plan";
+import { Differences } from "./Differences";
+import type { Plan } from "./plan";
 
 type Props = { server: ImportedServer; plan: Plan };
 
 const CLASH_CHOICES = [
-  ["skip", "Keep mine"],
+  ["skip", "Keep the saved one"],
   ["replace", "Replace"],
   ["rename", "Keep both"],
 ] as const;
+
+const KINDS = { stdio: "local", http: "remote", sse: "remote (SSE)", websocket: "remote (WebSocket)" };
 
 /** One server of an import: what it would run or reach, and the user's choices about it. */
 export function ServerPreview({ server, plan, warnings }: Props & { warnings: string[] }) {
   const isAlreadySaved = server.standing === "same";
   const values = variablesOrHeaders(server);
-  const origin = [server.transport, server.clients.join(", ")].filter(Boolean).join(" · ");
+  const origin = [KINDS[server.transport], server.clients.join(", ")].filter(Boolean).join(" · ");
   return (
     <div className="import-server">
       <div className="row">
@@ -45,17 +46,17 @@ export function ServerPreview({ server, plan, warnings }: Props & { warnings: st
         <p className="row soft">
           <LockKeyhole />
           <span>
-            Kept in the secret store, not in the file: <code>{server.secrets.join(", ")}</code>
+            Kept in the secret store, not in the settings file: <code>{server.secrets.join(", ")}</code>
           </span>
         </p>
       )}
-      {!isAlreadySaved && server.borrows.length > 0 && <Permission server={server} plan={plan} />}
+      {!isAlreadySaved && plan.borrowsOf(server).length > 0 && <Permission server={server} plan={plan} />}
       {warnings.map((warning, index) => (
         <p key={index} className="warn">
           <Sentence text={warning} />
         </p>
       ))}
-      {server.standing === "clash" && <NameClash server={server} plan={plan} />}
+      {server.clash && <NameClash server={server} plan={plan} clash={server.clash} />}
     </div>
   );
 }
@@ -77,9 +78,7 @@ function ServerName({ server, plan }: Props) {
       <>
         <NewNameInput server={server} plan={plan} label="Name this server" />
         {suggested && !choice && (
-          <Button onClick={() => plan.choose(server.name, { action: "rename", name: suggested })}>
-            Use {suggested}
-          </Button>
+          <Button onClick={() => plan.choose(server, { action: "rename", name: suggested })}>Use {suggested}</Button>
         )}
       </>
     );
@@ -92,7 +91,7 @@ function ServerName({ server, plan }: Props) {
     <Checkbox
       value={!isLeftOut && choice?.action !== "skip"}
       disabled={isLeftOut}
-      onChange={(isTicked) => plan.choose(server.name, isTicked ? undefined : { action: "skip" })}
+      onChange={(isTicked) => plan.choose(server, isTicked ? undefined : { action: "skip" })}
     >
       {name}
     </Checkbox>
@@ -103,14 +102,14 @@ function ServerName({ server, plan }: Props) {
  * Asks whether a server may be sent the files, or the secrets of other servers, that its entry refers to (`borrows`).
  */
 function Permission({ server, plan }: Props) {
-  const text = `It would be sent ${server.borrows.join(" and ")}, so it is left out unless you allow that.`;
+  const text = `It would be sent ${plan.borrowsOf(server).join(" and ")}, so it is left out unless you allow that.`;
   return (
     <Warning>
       <div className="stack tight">
         <p>
           <Sentence text={text} />
         </p>
-        <Checkbox value={!plan.lacksPermission(server)} onChange={(isAllowed) => plan.allow(server.name, isAllowed)}>
+        <Checkbox value={!plan.lacksPermission(server)} onChange={(isAllowed) => plan.allow(server, isAllowed)}>
           Allow {escapeControls(server.name) || "this server"} to have that
         </Checkbox>
       </div>
@@ -118,39 +117,39 @@ function Permission({ server, plan }: Props) {
   );
 }
 
-/** The saved entry beside the imported entry of the same name, and the choice between them. */
-function NameClash({ server, plan }: Props) {
+/** How the imported server differs from the saved one of the same name, and the choice between them. */
+function NameClash({ server, plan, clash }: Props & { clash: Clash }) {
   const chosen = plan.choices.get(server.name)?.action ?? "skip";
   const choose = (action: Choice["action"]) =>
-    plan.choose(server.name, action === "rename" ? { action, name: `${server.name}-2` } : { action });
+    plan.choose(server, action === "rename" ? { action, name: plan.freeNameFor(server.name) } : { action });
   return (
     <>
-      <p className="warn">
-        It differs in <code>{escapeControls(differingKeys(server).join(", "))}</code>
-      </p>
-      <div className="import-clash">
-        <EntryText caption="Saved now" entry={server.existing ?? ""} />
-        <EntryText caption="In this config" entry={server.entry} />
-      </div>
+      {clash.differences.length > 0 ? (
+        <>
+          <p className="warn">You already have a server of this name, with other settings.</p>
+          <Differences server={server.name} differences={clash.differences} />
+        </>
+      ) : (
+        <p className="warn">You already have a server of this name, whose settings have a mistake in them.</p>
+      )}
       <div className="row">
         <Segmented label={`What to do with ${server.name}`} options={CLASH_CHOICES} value={chosen} onChange={choose} />
         {chosen === "rename" && <NewNameInput server={server} plan={plan} label={`New name for ${server.name}`} />}
       </div>
+      {chosen === "replace" && (
+        <p className="warn">
+          This cannot be undone. The saved values are lost, with any comments among them.
+          {clash.is_another_server &&
+            " It runs another program or has another address, so it counts as a new server: it does not get the saved one's secrets, sign-in, tests or past calls."}
+        </p>
+      )}
     </>
-  );
-}
-
-function EntryText({ caption, entry }: { caption: string; entry: string }) {
-  return (
-    <div className="well">
-      <p className="faint">{caption}</p>
-      <LongText text={indentJson(entry)} json />
-    </div>
   );
 }
 
 function NewNameInput({ server, plan, label }: Props & { label: string }) {
   const choice = plan.choices.get(server.name);
+  const name = choice?.action === "rename" ? choice.name : "";
   const isTaken = plan.withTakenName.includes(server.name);
   return (
     <>
@@ -158,10 +157,11 @@ function NewNameInput({ server, plan, label }: Props & { label: string }) {
         aria-label={label}
         aria-invalid={isTaken}
         placeholder={label}
-        value={choice?.action === "rename" ? choice.name : ""}
-        onChange={(name) => plan.choose(server.name, { action: "rename", name })}
+        value={name}
+        onChange={(typed) => plan.choose(server, { action: "rename", name: typed })}
       />
-      {isTaken && <Badge tone="bad">not free</Badge>}
+      {isTaken && <Badge tone="bad">already in use</Badge>}
+      {name.trim() === "" && <Badge tone="warn">needs a name</Badge>}
     </>
   );
 }

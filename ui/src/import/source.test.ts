@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { readSource } from "./source";
 
 const TEXT = '{"name": "café"}\r\n';
-const read = (bytes) => readSource(new File([bytes], "mcp.json"));
+const read = (bytes) => readSource([new File([bytes], "mcp.json")]);
 
 test.each([
   ["UTF-8", Buffer.from(TEXT)],
@@ -22,4 +22,9 @@ test("UTF-16 without its mark is refused, not guessed at", async () => {
 
 test("a file in another encoding is refused, not garbled", async () => {
   await expect(read(Buffer.from(TEXT, "latin1"))).rejects.toMatchObject({ code: "unreadable" });
+});
+
+test("of several files none is read, since only one could be", async () => {
+  const files = [new File(["{}"], "a.json"), new File(["{}"], "b.json")];
+  await expect(readSource(files)).rejects.toMatchObject({ hint: "drop one file at a time" });
 });

@@ -6,21 +6,34 @@ export type Source = { text: string; path: string | null };
 
 const MEBIBYTE = 1024 * 1024;
 
-export async function readSource(file: File): Promise<Source> {
+/** Reads the one file that was chosen or dropped. */
+export async function readSource(files: File[]): Promise<Source> {
+  const [file] = files;
+  if (!file || files.length > 1) {
+    throw diagnosis("usage", `${files.length} files were dropped, and none was read`, "drop one file at a time");
+  }
   if (file.size > MAX_FILE_BYTES) {
     const message = `${file.name} is larger than ${MAX_FILE_BYTES / MEBIBYTE} MiB, the limit for a config`;
-    throw diagnosis("too_large", message);
+    throw diagnosis("too_large", message, "check that it is the right file, or paste only its `mcpServers`");
   }
-  const bytes = new Uint8Array(await file.arrayBuffer());
+  const bytes = await bytesOf(file);
   const encoding = encodingOf(bytes);
   if (encoding === "utf-8" && bytes.includes(0)) {
-    const message = `${file.name} has a NUL byte, as UTF-16 without a byte order mark does`;
-    throw diagnosis("unreadable", message, "save it as UTF-8 and try again");
+    const message = `${file.name} is not a text file, or is UTF-16 without a byte order mark`;
+    throw diagnosis("unreadable", message, "choose the config file itself, saved as UTF-8");
   }
   try {
     return { text: new TextDecoder(encoding, { fatal: true }).decode(bytes), path: file.name };
   } catch {
     throw diagnosis("unreadable", `${file.name} is neither UTF-8 nor UTF-16 text`, "save it as UTF-8 and try again");
+  }
+}
+
+async function bytesOf(file: File): Promise<Uint8Array> {
+  try {
+    return new Uint8Array(await file.arrayBuffer());
+  } catch {
+    throw diagnosis("unreadable", `${file.name} cannot be read`, "if it is a folder, choose the config file inside it");
   }
 }
 

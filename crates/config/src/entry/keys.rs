@@ -139,7 +139,7 @@ entry_keys! {
         /// `true`: never started, and hidden from clients.
         disabled: bool { read: Fields::typed, change: Restart, is_rule: true }
 
-        /// `"on-demand"`: started by its first call. `"always"`: started with the hub and kept running.
+        /// `"on-demand"`: started by its first call. `"always"`: started with Patchbay and kept running.
         start: Start { read: Fields::typed, change: Live }
 
         /// Unset: an on-demand server stops 15 minutes after the last client that called it has gone, or at once if it

@@ -97,7 +97,7 @@ impl<'de> Deserialize<'de> for MCPServerConfig {
         match MCPServerConfigWrapper::deserialize(deserializer)? {
             MCPServerConfigWrapper::Legacy(legacy) => Ok(legacy),
             MCPServerConfigWrapper::V2(server) => Err(de::Error::custom(format!(
-                "`{}` has fields that the legacy format would lose: pass it as a V2 entry",
+                "`{}` has fields that the legacy format would lose: pass it in the V2 format",
                 server.name
             ))),
         }

@@ -31,7 +31,7 @@ impl<'de> Deserialize<'de> for MCPServerConfigV2 {
 
 /// Reads an entry that carries its own name.
 pub(super) fn read_named_entry(entry: &Value) -> Result<MCPServerConfigV2, String> {
-    let name = entry["name"].as_str().ok_or("the entry needs a `name`")?;
+    let name = entry["name"].as_str().ok_or("the server needs a `name`")?;
     let (server, _warnings) = read_entry(name, entry).map_err(|reason| format!("`{name}`: {reason}"))?;
     Ok(server)
 }
@@ -46,7 +46,7 @@ pub(super) fn is_v2(entry: &Value) -> bool {
 
 fn read_entry(name: &str, entry: &Value) -> Result<(MCPServerConfigV2, Vec<String>), String> {
     let Some(object) = entry.as_object() else {
-        return Err(format!("the entry must be an object, not {}", kind_of(entry)));
+        return Err(format!("its settings must be an object in braces, not {}", kind_of(entry)));
     };
     let mut fields = Fields::new(object.clone());
     if entry["name"] == name {
@@ -68,7 +68,7 @@ fn read_entry(name: &str, entry: &Value) -> Result<(MCPServerConfigV2, Vec<Strin
     let kind = server.transport_type();
     for key in unread.keys() {
         if !DESCRIPTIVE_KEYS.contains(&key.as_str()) {
-            warnings.push(format!("`{key}` is kept, but means nothing to Patchbay in this {kind} entry"));
+            warnings.push(format!("`{key}` is kept, but means nothing to Patchbay for this {kind} server"));
         }
     }
     server.extra = unread;
@@ -118,9 +118,9 @@ fn is_stdio(fields: &Fields, stated: Option<MCPTransportType>) -> bool {
 fn read_stdio(fields: &mut Fields) -> Result<StdioTransportConfig, String> {
     if !fields.has("command") {
         let reason = if fields.has("url") {
-            "a stdio entry needs a `command`; to use its `url`, set `transport` to http"
+            "a stdio server needs a command (`command`); to use its address (`url`), set the transport (`transport`) to http"
         } else {
-            "the entry needs a `command` to run, or a `url`"
+            "it needs a command (`command`) to run, or an address (`url`)"
         };
         return Err(reason.into());
     }
@@ -134,12 +134,12 @@ fn read_stdio(fields: &mut Fields) -> Result<StdioTransportConfig, String> {
     }
     stdio.command = stdio.command.trim().to_owned();
     if stdio.command.is_empty() {
-        return Err("`command` is empty".into());
+        return Err("the command (`command`) is empty".into());
     }
     if let Some(name) = stdio.env.keys().find(|name| name.is_empty() || name.contains(['=', '\0'])) {
         // What follows the `=` may be a secret.
         let name = name.split_inclusive('=').next().unwrap_or_default();
-        return Err(format!("`env` has {name:?}, which cannot be the name of a variable"));
+        return Err(format!("the environment (`env`) has {name:?}, which cannot be the name of a variable"));
     }
     Ok(stdio)
 }
@@ -155,7 +155,7 @@ fn read_remote(fields: &mut Fields, stated: Option<MCPTransportType>, is_v2: boo
             return Err("`port` must be from 1 to 65535".into());
         }
         if port.is_none() && is_v2 {
-            return Err("a remote entry needs a `url`".into());
+            return Err("a remote server needs an address (`url`)".into());
         }
     }
 

@@ -24,7 +24,7 @@ pub(crate) fn stray_rule(config: &Value) -> Option<String> {
 }
 
 fn complaint(key: &str, place: &str) -> String {
-    format!("the rule `{key}` stands {place}, and must be moved into a server's entry")
+    format!("the rule `{key}` stands {place}, and must be moved into a server's settings")
 }
 
 /// The members under one top-level key among which a stray rule could be.

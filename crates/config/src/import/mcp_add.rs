@@ -76,7 +76,7 @@ fn is_for_client(client: &str, command: &str, option: &str, value: Option<&str>)
 /// Reads the words after `mcp add-json`.
 pub(super) fn read_json(words: &[&str]) -> Result<Value, Diagnosis> {
     let Some(json_index) = words.iter().position(|word| word.trim_start().starts_with('{')) else {
-        return Err(unreadable("`mcp add-json` has no JSON object: paste the entry itself".into()));
+        return Err(unreadable("`mcp add-json` has no JSON object: paste the server's JSON itself".into()));
     };
     let name = words[..json_index].iter().rfind(|word| !word.starts_with('-') && !SCOPES.contains(word));
     let mut entry = parse_json(words[json_index])

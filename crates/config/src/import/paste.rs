@@ -7,6 +7,7 @@ use patchbay_diagnosis::Diagnosis;
 use regex::{Captures, Regex};
 
 use super::syntax::{Syntax, Tree};
+use crate::json::keep_typed_numbers;
 use crate::pattern::pattern;
 
 static LABEL: LazyLock<Regex> = LazyLock::new(|| pattern(r"\A(?i-u:\s*(?:jsonc?|toml|ya?ml|copy(?: code)?)\r?\n)+"));
@@ -95,13 +96,19 @@ pub(super) fn with_plain_characters(text: &str) -> String {
 /// Reads JSON that may lack its outer braces, or end in a comma.
 pub(super) fn json_fragment(text: &str) -> Result<Tree, Diagnosis> {
     let text = text.trim_end().trim_end_matches(',');
-    let as_written = Syntax::Json.tree(text);
+    let as_written = json_as_typed(text);
     if as_written.is_ok() || !starts_with_a_key(text) {
         return as_written;
     }
     // The brace takes the place of a leading space, if there is one, so that an error still names the right column.
     let members = text.strip_prefix(' ').unwrap_or(text);
-    Syntax::Json.tree(&format!("{{{members}\n}}"))
+    json_as_typed(&format!("{{{members}\n}}"))
+}
+
+fn json_as_typed(text: &str) -> Result<Tree, Diagnosis> {
+    let mut tree = Syntax::Json.tree(text)?;
+    keep_typed_numbers(text, &mut tree.value)?;
+    Ok(tree)
 }
 
 fn starts_with_a_key(text: &str) -> bool {

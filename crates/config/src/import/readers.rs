@@ -65,7 +65,7 @@ fn mended_config(text: &str, syntax: Option<Syntax>) -> Result<Option<Reading>, 
     let Some(tree) = parse_config(&whole, syntax)? else { return Ok(None) };
     let mut warnings = Vec::new();
     if whole != unlabelled {
-        warnings.push("`...` was passed over: add what it stands for, if the server needs that".into());
+        warnings.push("`...` was skipped: add what it stands for, if the server needs that".into());
     }
     warn_of_replaced_characters(text, &plain, &mut warnings);
     Ok(Some(Reading { tree, warnings }))

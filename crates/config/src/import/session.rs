@@ -180,7 +180,7 @@ impl Session {
             entry["input_vars"] = json!([{ "name": "folder", "type": "input", "description": description }]);
             warnings.push("`cd` does not give the folder's whole path, so that will be asked for".into());
         } else {
-            warnings.push("`cd` was left out: set `cwd` if the server needs that folder".into());
+            warnings.push("`cd` was left out: set the folder (`cwd`) if the server needs it".into());
         }
     }
 }

@@ -89,7 +89,8 @@ impl Syntax {
 fn parse_toml(text: &str) -> Result<Value, Diagnosis> {
     let document = toml_edit::Document::parse(text).map_err(|error| {
         let place = line_and_column(text, error.span().map_or(0, |span| span.start));
-        Diagnosis::new(Code::Unreadable, format!("{place}: {}", error.message()))
+        Diagnosis::new(Code::Unreadable, format!("{place}: this is not valid TOML: {}", error.message()))
+            .hint("check that line for a missing quote, bracket or `=`")
     })?;
     Ok(toml_table(document.as_table()))
 }
@@ -140,7 +141,9 @@ fn yaml_value(text: &str, duplicate_keys: DuplicateKeyPolicy) -> Result<Value, D
     // Many servers may share one anchor. What the aliases expand to has limits of its own.
     options.budget = serde_saphyr::budget! { enforce_alias_anchor_ratio: false };
     serde_saphyr::from_str_with_options(text, options).map_err(|error| {
-        Diagnosis::new(Code::Unreadable, error.render_with_formatter(&serde_saphyr::UserMessageFormatter))
+        let problem = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+        Diagnosis::new(Code::Unreadable, format!("this is not valid YAML: {problem}"))
+            .hint("check the indentation there, and put a value with `:` or `#` in quotes")
     })
 }
 

@@ -4,6 +4,7 @@ mod edit;
 mod node;
 mod reparse;
 mod syntax;
+mod typed_numbers;
 
 use patchbay_diagnosis::Diagnosis;
 use patchbay_storage::without_bom;
@@ -12,6 +13,7 @@ use serde_json::Value;
 pub(crate) use self::node::MAX_REPEATED_KEYS;
 use self::node::Node;
 use self::syntax::syntax_tree;
+pub(crate) use self::typed_numbers::keep_typed_numbers;
 
 /// Reads any JSON text, allowing comments, trailing commas and a byte order mark.
 pub fn parse_json(text: &str) -> Result<Value, Diagnosis> {

@@ -70,7 +70,7 @@ fn check_limits(text: &str) -> Result<(), Diagnosis> {
 fn syntax_error(text: &str, offset: usize, problem: &str) -> Diagnosis {
     let offset = text.floor_char_boundary(offset);
     let error =
-        Diagnosis::new(Code::Unreadable, format!("{}: {}", line_and_column(text, offset), problem.to_lowercase()));
+        Diagnosis::new(Code::Unreadable, format!("{}: {}", line_and_column(text, offset), in_plain_words(problem)));
     let start = text[..offset].rfind('\n').map_or(0, |newline| newline + 1);
     let line = text[start..].lines().next().unwrap_or_default();
     if line.contains(['“', '”', '„', '‘', '’']) {
@@ -80,4 +80,28 @@ fn syntax_error(text: &str, offset: usize, problem: &str) -> Diagnosis {
     } else {
         error
     }
+}
+
+/// The mistake behind one of the parser's messages.
+fn in_plain_words(problem: &str) -> String {
+    let mistake = match problem {
+        "Unterminated object" => "this `{` is never closed with `}`",
+        "Unterminated array" => "this `[` is never closed with `]`",
+        "Unterminated comment block" => "this comment is never closed with `*/`",
+        "Unterminated string literal" => "this text has no closing quote",
+        "Expected comma" => "a comma is missing",
+        "Unexpected comma" => "there is a comma too many",
+        "Expected colon after the string or word in object property" => "a colon is missing after the name",
+        "Expected value after colon in object property" => "a value is missing after the colon",
+        "Expected string for object property" => "a name must be in double quotes",
+        "Single-quoted strings are not allowed" => "JSON needs double quotes, not single ones",
+        "Unexpected word" => "text must be in double quotes",
+        "Unexpected close brace" => "this `}` comes too early, or is one too many",
+        "Unexpected close bracket" => "this `]` comes too early, or is one too many",
+        "Unexpected token in object" => "a name in double quotes, or `}`, is missing here",
+        "Unexpected token" => "this character is not valid JSON outside double quotes",
+        "Text cannot contain more than one JSON value" => "more text follows the end of the JSON: check its braces",
+        other => return format!("this is not valid JSON: {}", other.to_lowercase()),
+    };
+    mistake.to_owned()
 }

@@ -15,7 +15,7 @@ use crate::{InputKind, InputVar, MCPServerConfigV2, Rejected, RemoteTransportCon
 
 /// The hint for credentials that were not sent.
 pub const UNENCRYPTED_HINT: &str =
-    "use an https:// or wss:// address, or give the entry `\"allow_unencrypted_credentials\": true`";
+    "use an https:// or wss:// address, or allow unencrypted credentials (`\"allow_unencrypted_credentials\": true`)";
 
 fn is_unencrypted_and_public(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "ws") && is_public_address(url)

@@ -25,6 +25,8 @@ pub struct Launch {
     pub call_timeout: Duration,
     /// Every value that came from the store or is plainly secret, for masking.
     pub secrets: Vec<String>,
+    /// Those of `secrets` that are in the store only because every answer is: the files and folders that the user entered.
+    pub entered_paths: Vec<String>,
 }
 
 /// What to start or connect to.

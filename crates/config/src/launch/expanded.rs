@@ -18,6 +18,7 @@ pub(super) struct Expanded {
     pub network: Network,
     /// What was filled in from the store or from a file, or is plainly secret.
     pub secrets: Vec<String>,
+    pub entered_paths: Vec<String>,
     pub unset_variables: Vec<String>,
     pub missing_inputs: Vec<Input>,
 }
@@ -47,6 +48,7 @@ pub(super) fn expand(entry: &MCPServerConfigV2, context: &ValueSources) -> Resul
         transport,
         network,
         secrets: expander.secrets,
+        entered_paths: expander.entered_paths,
         unset_variables: expander.unset_variables.into_iter().collect(),
         missing_inputs: expander.missing_inputs.into_values().collect(),
     })

@@ -12,7 +12,8 @@ use super::inputs::Input;
 use super::value_file::read_value_file;
 use crate::built_ins::BuiltIn;
 use crate::references::{Reference, Source, references};
-use crate::sensitive::secret_values;
+use crate::secret_words::is_secret_name;
+use crate::sensitive::{is_path, secret_values};
 use crate::{BaseEnvironment, MCPServerConfigV2, TransportConfig, check_secret_reference, secret_name};
 
 // Variables that refer to each other can ask for exponential work.
@@ -38,6 +39,8 @@ pub(super) struct Expander<'a> {
     total_bytes: usize,
     pub env_file_variables: IndexMap<String, String>,
     pub secrets: Vec<String>,
+    /// See [`super::Launch::entered_paths`].
+    pub entered_paths: Vec<String>,
     pub unset_variables: IndexSet<String>,
     /// By the name of the secret that would hold the answer.
     pub missing_inputs: IndexMap<String, Input>,
@@ -63,6 +66,7 @@ impl<'a> Expander<'a> {
             total_bytes: 0,
             env_file_variables: IndexMap::new(),
             secrets: Vec::new(),
+            entered_paths: Vec::new(),
             unset_variables: IndexSet::new(),
             missing_inputs: IndexMap::new(),
         }
@@ -79,8 +83,9 @@ impl<'a> Expander<'a> {
         if !self.unset_variables.is_empty() || !self.missing_inputs.is_empty() {
             return Ok(());
         }
-        let text = read_value_file(&path, self.entry.settings.start_timeout())
-            .map_err(|error| error.hint("it is this server's `env_file`"))?;
+        let text = read_value_file(&path, self.entry.settings.start_timeout()).map_err(|error| {
+            error.hint("this server reads its variables from that file (`env_file`): check the path")
+        })?;
         self.env_file_variables = match parse_env_file(&text, |name| self.inherited_variable(name), MAX_TOTAL_BYTES) {
             Ok(variables) => variables,
             Err(EnvFileError::TooLarge) => return Err(self.too_large()),
@@ -221,14 +226,18 @@ impl<'a> Expander<'a> {
 
     /// `label` is what to call the secret if the user must be asked for it.
     fn value_of_secret(&mut self, secret: &str, label: &str, default: Option<&str>) -> Result<String, Diagnosis> {
+        let described = self.inputs.iter().find(|input| input.secret == secret);
         if let Some(value) = self.stored_secret(secret)? {
+            let is_password = is_secret_name(label) || described.is_some_and(|input| input.password);
+            if !is_password && is_file_or_folder(label, &value) {
+                self.entered_paths.push(value.clone());
+            }
             return Ok(value);
         }
         if let Some(default) = default {
             return self.expand(default);
         }
-        let described = self.inputs.iter().find(|input| input.secret == secret).cloned();
-        self.note_missing(described.unwrap_or_else(|| Input::undescribed(label, secret.to_owned())));
+        self.note_missing(described.cloned().unwrap_or_else(|| Input::undescribed(label, secret.to_owned())));
         Ok(String::new())
     }
 
@@ -255,6 +264,12 @@ impl<'a> Expander<'a> {
     pub fn note_missing(&mut self, input: Input) {
         self.missing_inputs.entry(input.secret.clone()).or_insert(input);
     }
+}
+
+/// Whether an answer is a path, by its form or by the name of what was asked for.
+fn is_file_or_folder(label: &str, answer: &str) -> bool {
+    let label = label.to_lowercase();
+    is_path(answer) || ["folder", "dir", "directory", "cwd"].iter().any(|ending| label.ends_with(ending))
 }
 
 fn path_text(path: impl AsRef<Path>) -> String {

@@ -39,7 +39,7 @@ pub(super) fn build_process(
     environment: &HashMap<String, String>,
 ) -> Result<Process, String> {
     if stdio.command.trim().is_empty() {
-        return Err("`command` is empty".into());
+        return Err("the command (`command`) is empty".into());
     }
     if stdio.args.iter().chain([&stdio.command]).chain(stdio.env.values()).any(|text| text.contains('\0')) {
         return Err("its command, arguments or environment have a NUL character in them".into());

@@ -52,7 +52,7 @@ fn check_header(name: &str, value: &str) -> Result<(), String> {
     if name.is_empty() || !is_token {
         // What follows a colon or a space may be a secret.
         let name = name.split_inclusive([':', ' ']).next().unwrap_or_default();
-        return Err(format!("`headers` has {name:?}, which cannot be the name of a header"));
+        return Err(format!("the headers (`headers`) have {name:?}, which cannot be the name of a header"));
     }
     if value.contains(|c: char| c.is_control() && c != '\t') {
         return Err(format!("the header {name} has a line break or another control character in it"));

@@ -23,7 +23,7 @@ impl MCPServerConfigV2 {
         // Encryption is checked first, so that the user is not asked for a key that Patchbay would then refuse to send.
         self.check_expanded_encryption(&expanded)?;
         self.check_complete(&expanded)?;
-        let Expanded { mut transport, network, mut secrets, .. } = expanded;
+        let Expanded { mut transport, network, mut secrets, mut entered_paths, .. } = expanded;
 
         let invalid = |reason| Rejected { name: self.name.clone(), reason };
         let endpoint = match &transport {
@@ -37,6 +37,10 @@ impl MCPServerConfigV2 {
                 Endpoint::Remote(remote)
             }
         };
+        // The path of a remote server's address may be all that guards it.
+        if transport.stdio().is_none() {
+            entered_paths.clear();
+        }
         transport.each_value(&mut |name, value| secrets.extend(secret_values(name, value)));
         let distinct_secrets: IndexSet<String> = secrets.into_iter().filter(|secret| !secret.is_empty()).collect();
 
@@ -48,6 +52,7 @@ impl MCPServerConfigV2 {
             start_timeout: self.settings.start_timeout(),
             call_timeout: self.settings.call_timeout(),
             secrets: distinct_secrets.into_iter().collect(),
+            entered_paths,
         })
     }
 
@@ -76,7 +81,7 @@ impl MCPServerConfigV2 {
     fn check_token_expiry(&self, remote: &Remote) -> Result<(), Diagnosis> {
         if remote.expires_at.is_some_and(|expiry| expiry <= SystemTime::now()) {
             let message = format!("the token of `{}` has expired, so it was not sent", self.name);
-            let hint = "get a new token, and set `auth_token` and `expires_at` to match it";
+            let hint = "enter a new token (`auth_token`), and change or remove its `expires_at`";
             return Err(Diagnosis::new(Code::TokenExpired, message).hint(hint));
         }
         Ok(())
@@ -97,7 +102,8 @@ fn needs_input(server: &str, missing: &[&Input]) -> Diagnosis {
     }
     Diagnosis::new(Code::NeedsInput, format!("`{server}` needs a value for {}", names.join(", ")))
         .evidence(descriptions)
-        .hint(format!("give it on the server's page, or with {}", commands.join(" and ")))
+        .hint(format!("enter it in Patchbay's window, or with {}", commands.join(" and ")))
+        .window_hint("the server cannot start until you enter it")
 }
 
 fn unset_variables(server: &str, names: &[String], environment: BaseEnvironment) -> Diagnosis {
@@ -110,4 +116,5 @@ fn unset_variables(server: &str, names: &[String], environment: BaseEnvironment)
     };
     Diagnosis::new(Code::UnsetVariable, message)
         .hint(format!("set {first} {place}, or give it a default: ${{{first}:-value}}"))
+        .window_hint(format!("put the value in place of ${{{first}}} in the server's settings, or set {first} {place}"))
 }

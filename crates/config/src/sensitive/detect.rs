@@ -159,12 +159,15 @@ pub(super) fn scheme_length(value: &str) -> usize {
 /// Rules out switches, and the paths of files that hold keys.
 pub(super) fn could_be_secret(value: &str) -> bool {
     const SWITCHES: &[&str] = &["true", "false", "yes", "no", "on", "off", "none", "null", "0", "1", "oauth"];
+    let is_option = value.starts_with("--") && !PRIVATE_KEY.is_match(value);
+    !is_path(value) && !is_option && !SWITCHES.contains(&value.to_lowercase().as_str())
+}
+
+pub(crate) fn is_path(value: &str) -> bool {
     let is_rooted =
         ["/", "~/", "./", "../"].iter().any(|start| value.starts_with(start)) || value.get(1..3) == Some(":\\");
     // Base64 may start with a slash too.
-    let is_path = is_rooted && (value.contains(['.', '\\']) || !looks_random(value));
-    let is_option = value.starts_with("--") && !PRIVATE_KEY.is_match(value);
-    !is_path && !is_option && !SWITCHES.contains(&value.to_lowercase().as_str())
+    is_rooted && (value.contains(['.', '\\']) || !looks_random(value))
 }
 
 /// Whether `text` mixes upper case, lower case and digits, as a generated key does and a word does not.

@@ -33,6 +33,23 @@ impl MCPServerConfigV2 {
         masked
     }
 
+    /// The words in the server's name, program, package and folder. A password that equals one of them is no secret
+    /// from anyone who sees the server.
+    pub fn public_words(&self) -> Vec<String> {
+        let masked = self.masked();
+        let mut texts = vec![&self.name];
+        if let Some(stdio) = masked.transport.stdio() {
+            // A single word, an option or a script may well have a password in it.
+            let is_package_or_path =
+                |arg: &&String| arg.contains(['-', '/']) && !arg.starts_with('-') && !arg.contains([' ', '=', ':']);
+            texts.push(&stdio.command);
+            texts.extend(&stdio.cwd);
+            texts.extend(stdio.args.iter().filter(is_package_or_path));
+        }
+        let words = texts.into_iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
+        words.filter(|word| word.chars().all(char::is_alphabetic)).map(str::to_owned).collect()
+    }
+
     /// A copy in which what is plainly secret is a `${secret:SERVER/NAME}` reference, and the values to store.
     ///
     /// No name is used that the entry already refers to.
@@ -74,7 +91,7 @@ impl MCPServerConfigV2 {
             == other.with_stored_secrets(secret).portable_fingerprint()
     }
 
-    fn with_stored_secrets(&self, secret: &dyn Fn(&str) -> Option<String>) -> Self {
+    pub(crate) fn with_stored_secrets(&self, secret: &dyn Fn(&str) -> Option<String>) -> Self {
         let mut server = self.clone();
         let escaped = |name: &str| secret(name).map(|value| value.replace("${", "$${"));
         server.each_launch_value(&mut |_, value| *value = with_secrets(value, &escaped));

@@ -7,7 +7,7 @@ mod in_text;
 mod store_names;
 
 pub use detect::MASK;
-pub(crate) use detect::{find_secrets, secret_values};
+pub(crate) use detect::{find_secrets, is_path, secret_values};
 pub use in_call::{mask_secrets_in_json, mask_secrets_in_text};
 pub use in_entry::{LaunchValues, Secret};
 pub use in_text::secrets_in_text;

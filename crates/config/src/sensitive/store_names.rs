@@ -16,7 +16,9 @@ pub fn check_secret_reference(name: &str) -> Result<(), Diagnosis> {
         return Ok(());
     };
     let message = format!("`${{secret:{name}}}` names {what}");
-    Err(Diagnosis::new(Code::InvalidEntry, message).hint("remove it, or name a secret from `patchbay secret list`"))
+    Err(Diagnosis::new(Code::InvalidEntry, message)
+        .hint("remove it, or name a secret from `patchbay secret list`")
+        .window_hint("remove it, or name one of your stored secrets"))
 }
 
 /// `SERVER/NAME`, with the characters that would end a `${secret:…}` reference escaped.

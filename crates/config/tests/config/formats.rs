@@ -67,19 +67,19 @@ fn a_bad_entry_is_rejected_by_its_field_and_spares_the_rest() {
         json!({"url": url, "oauth": {"callback_port": "x"}}),
     ];
     insta::assert_snapshot!(reasons.map(reason).join("\n"), @r#"
-    the entry must be an object, not a string
-    the entry needs a `command` to run, or a `url`
-    `command` is empty
+    its settings must be an object in braces, not a string
+    it needs a command (`command`) to run, or an address (`url`)
+    the command (`command`) is empty
     `args` must be a list, not a string
     `command` has a quote that is never closed
     unknown `transport` "pigeon": it must be stdio, http, sse or websocket
     `scope` must be one of `shared`, `project`, `session`
     `start_timeout_s` must be a number of seconds, 0 or more
     `input_vars[0].required` must be true or false
-    a stdio entry needs a `command`; to use its `url`, set `transport` to http
+    a stdio server needs a command (`command`); to use its address (`url`), set the transport (`transport`) to http
     `port` must be a port number
-    a remote entry needs a `url`
-    `url` must start with http://, https://, ws:// or wss://
+    a remote server needs an address (`url`)
+    the address (`url`) must start with http://, https://, ws:// or wss://
     `expiresAt` must be a whole number, 0 or more
     `auth_token_type` must be one of `Bearer`, `bearer`, `Basic`, `basic`, `Custom`, `custom`
     `headers` must be an object, not a list

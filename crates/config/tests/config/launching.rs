@@ -136,7 +136,7 @@ fn declared_inputs_hold_the_launch_until_they_are_answered() {
     insta::assert_snapshot!(World::default().launch(entry.clone()).unwrap_err(), @r"
     `s` needs a value for root, API_KEY
       | API_KEY: Your key https://example.com/keys
-      hint: give it on the server's page, or with `patchbay secret set s/root` and `patchbay secret set s/API_KEY`
+      hint: enter it in Patchbay's window, or with `patchbay secret set s/root` and `patchbay secret set s/API_KEY`
     ");
     let world = World::default().secret("s/API_KEY", "k").secret("s/root", "/r");
     let process = world.process(entry.clone());

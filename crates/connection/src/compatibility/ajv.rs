@@ -109,7 +109,7 @@ impl<'a> Checker<'a> {
                 None => return Ok(()),
             }
         }
-        Err("its references go round in a ring".to_owned())
+        Err("its references go round in a circle".to_owned())
     }
 }
 

@@ -101,6 +101,6 @@ pub(crate) fn warning_about(kind: ListKind, name: &str, is_listed: bool, flaws: 
         ListKind::Templates => "resource template",
         ListKind::Prompts => "prompt",
     };
-    let fate = if is_listed { "is mended for clients" } else { "is left out" };
+    let fate = if is_listed { "is fixed for clients" } else { "is left out" };
     format!("the {noun} `{name}` {fate}: {flaws}")
 }

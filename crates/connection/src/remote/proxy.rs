@@ -60,8 +60,9 @@ fn parse_address(address: &str) -> Result<Url, Diagnosis> {
     match Url::parse(&format!("{scheme}://{rest}")) {
         Ok(url) if url.has_host() && matches!(scheme, "http" | "https" | "socks4" | "socks4a" | "socks5h") => Ok(url),
         // The address is not quoted, as it may hold a password.
-        _ => Err(Diagnosis::new(Code::InvalidEntry, "the address of the proxy cannot be read")
-            .hint("set HTTPS_PROXY, HTTP_PROXY or ALL_PROXY to the likes of http://HOST:PORT or socks5://HOST:PORT")),
+        _ => Err(Diagnosis::new(Code::InvalidEntry, "the address of the proxy cannot be read").hint(
+            "set HTTPS_PROXY, HTTP_PROXY or ALL_PROXY to an address such as http://HOST:PORT or socks5://HOST:PORT",
+        )),
     }
 }
 

@@ -39,12 +39,12 @@ impl Accounts {
         let name = &launch.name;
         let Endpoint::Remote(remote) = &launch.endpoint else {
             return Err(Diagnosis::new(Code::Usage, format!("`{name}` is a local program, so it has no sign-in"))
-                .hint("give it its keys in the entry's `env`"));
+                .hint("put its keys in its environment (`env`)"));
         };
         let Some(account) = self.open(launch, remote).await? else {
-            return Err(Diagnosis::new(Code::SignInFailed, format!("`{name}` has a token of its own in its entry"))
+            return Err(Diagnosis::new(Code::SignInFailed, format!("`{name}` is set up with a token, so it does not sign in"))
                 .hint(
-                    "give it a new one; or, to sign in instead, remove its `auth_token` and `Authorization` header",
+                    "enter a new token; or, to sign in instead, remove its token (`auth_token`) and any `Authorization` header",
                 ));
         };
         let server = account.server.clone();
@@ -80,14 +80,15 @@ fn check_pkce(server: &ProtectedServer, auth_server: &AuthorizationServer) -> Re
     if auth_server.declares_pkce() || is_known_to_have_it {
         return Ok(());
     }
-    let cause = server.failed("its authorization server does not declare PKCE with S256");
+    let cause =
+        server.failed("its sign-in service does not declare PKCE with S256, which keeps a sign-in from being stolen");
     if auth_server.metadata.code_challenge_methods_supported.is_some() {
         return Err(cause.hint("tell whoever runs the server"));
     }
     if server.oauth.allow_undeclared_pkce {
         return Ok(());
     }
-    Err(cause.hint("if you know that it checks PKCE, set the entry's `oauth.allow_undeclared_pkce` to true"))
+    Err(cause.hint("if you know that it checks PKCE, set `oauth.allow_undeclared_pkce` to true in the server's JSON"))
 }
 
 /// Decides who Patchbay is: the entry's client, its metadata document, or a client registered now.
@@ -107,10 +108,10 @@ async fn choose_client(
     {
         return Ok((request.with_client_metadata_url(url), OAuthClient::new(url.clone(), None)));
     }
-    let by_hand = "register a client with the service, and put its `client_id`, `client_secret` and `callback_port` \
-        under `oauth` in the entry; the redirect address is http://localhost:PORT/callback";
+    let by_hand = "register an app with the service, and put its `client_id`, `client_secret` and `callback_port` \
+        under `oauth` in the server's JSON; the redirect address is http://localhost:PORT/callback";
     if auth_server.metadata.registration_endpoint.is_none() {
-        return Err(server.failed("its authorization server does not register clients").hint(by_hand));
+        return Err(server.failed("its sign-in service does not register apps by itself").hint(by_hand));
     }
     let scopes: Vec<&str> = request.scopes.iter().map(String::as_str).collect();
     let mut outcome = auth_server.manager.register_client("Patchbay", &request.redirect_uri, &scopes).await;
@@ -122,8 +123,8 @@ async fn choose_client(
         Ok(registered) => registered,
         Err(error) if auth_server.is_published => return Err(server.failed_to("registering", &error).hint(by_hand)),
         Err(_) => {
-            let hint = "it probably wants a key: put that in the entry's `auth_token` or `headers`";
-            return Err(server.failed("it does not say how to").hint(hint));
+            let hint = "it probably needs a key: enter that as its token (`auth_token`) or in its headers (`headers`)";
+            return Err(server.failed("it offers no sign-in").hint(hint));
         }
     };
     let client = OAuthClient::new(registered.client_id, registered.client_secret);
@@ -214,14 +215,16 @@ impl SignIn {
                 self.issuer.name.contains("{tenantid}") && is_same_but_for_tenant(&self.issuer.name, sender);
             if *sender != self.issuer.name && !is_a_tenant {
                 let lines = [format!("expected: {}", self.issuer.name), format!("stated: {sender}")];
-                let cause = server.failed("the answer came from another authorization server");
+                let cause = server.failed("the answer came from another sign-in service");
                 return Err(cause.evidence(lines.map(|line| excerpt(line.as_bytes()))));
             }
         }
         if let Some(error) = parameter(callback, "error") {
             let hint = match error.as_str() {
-                "invalid_target" => "set the entry's `oauth.resource` to what the service expects, or to false",
-                "invalid_scope" => "check the entry's `oauth.scopes`, or set `oauth.offline_access` to false",
+                "invalid_target" => {
+                    "in the server's JSON, set `oauth.resource` to what the service expects, or to false"
+                }
+                "invalid_scope" => "in the server's JSON, check `oauth.scopes`, or set `oauth.offline_access` to false",
                 _ => "sign in again, and allow Patchbay access",
             };
             let said = [error].into_iter().chain(parameter(callback, "error_description"));
@@ -229,7 +232,7 @@ impl SignIn {
             return Err(cause.hint(hint));
         }
         if sender.is_none() && self.proof.require_issuer {
-            return Err(server.failed("the answer does not say which authorization server it came from"));
+            return Err(server.failed("the answer does not say which sign-in service it came from"));
         }
         parameter(callback, "code").ok_or_else(|| server.failed("the answer has no code").hint("sign in again"))
     }

@@ -47,7 +47,7 @@ impl Callback {
             server
                 .failed(&format!("port {wanted_port} is not free for the browser to come back to"))
                 .evidence([error.to_string()])
-                .hint(format!("end what listens there, or change the entry's `oauth.{key}`"))
+                .hint(format!("close the program that uses that port, or change `oauth.{key}` in the server's JSON"))
         };
         let listener = TcpListener::bind((ip, wanted_port)).await.map_err(unavailable)?;
         let port = listener.local_addr().map_err(unavailable)?.port();

@@ -15,8 +15,8 @@ use super::provider::{Provider, is_same_but_for_tenant, is_same_issuer};
 use super::record::{Issuer, SavedSignIn};
 use crate::remote::fetch_challenge;
 
-const STEP: &str = "finding its authorization server";
-const HINT: &str = "tell whoever runs the server, or give the right address as the entry's `oauth.issuer`";
+const STEP: &str = "finding its sign-in service";
+const HINT: &str = "tell whoever runs the server, or give the right address as `oauth.issuer` in the server's JSON";
 
 /// How a server would have Patchbay sign in.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -82,7 +82,7 @@ impl ProtectedServer {
             && self.oauth.client_id.is_some()
         {
             return Err(self
-                .failed("it names another authorization server than the one that the entry's client belongs to")
+                .failed("it names another sign-in service than the one that its `oauth.client_id` belongs to")
                 .evidence([format!("before: {}", before.issuer.name), format!("now: {issuer}")])
                 .hint("if that is as it should be, sign out and then in again"));
         }
@@ -152,9 +152,9 @@ impl ProtectedServer {
         }
         let stated = metadata.issuer.as_deref().unwrap_or("none");
         Err(self
-            .failed("its authorization server goes by another name")
+            .failed("its sign-in service goes by another name")
             .evidence([format!("expected: {issuer}"), format!("stated: {stated}")].map(|line| excerpt(line.as_bytes())))
-            .hint("if you trust the stated issuer, make it the entry's `oauth.issuer`"))
+            .hint("if you trust the stated issuer, set it as `oauth.issuer` in the server's JSON"))
     }
 
     fn has_safe_scheme(&self, endpoint: &str) -> bool {

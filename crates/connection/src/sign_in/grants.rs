@@ -51,7 +51,7 @@ impl ProtectedServer {
         let granted = self.token_client(&issuer, &mut client).request_tokens(&form).await.map_err(|failure| {
             failure
                 .explain(self.failed("getting a token failed"))
-                .hint("check the entry's `oauth.client_id` and `oauth.client_secret`")
+                .hint("check `oauth.client_id` and `oauth.client_secret` in the server's JSON")
         })?;
         let address = self.address.to_string();
         Ok(SavedSignIn { address, resource, issuer, client, tokens: granted.tokens, scopes, refresh_scope: None })

@@ -125,7 +125,7 @@ impl Resolve for CheckingResolver {
 }
 
 fn refusal(host: &str) -> OAuthHttpClientError {
-    format!("{host} is a private address, and the server's is not; if you trust it, make it the entry's `oauth.issuer`")
+    format!("{host} is a private address, and the server's is not; if you trust it, set it as `oauth.issuer` in the server's JSON")
         .into()
 }
 

@@ -21,7 +21,7 @@ pub(super) struct ProtectedServer {
 impl ProtectedServer {
     pub(super) fn new(server: &str, remote: &Remote) -> Result<Self, Diagnosis> {
         let invalid = |reason: &str| Diagnosis::new(Code::InvalidEntry, format!("`{server}`: {reason}"));
-        let url = &remote.addresses.first().ok_or_else(|| invalid("it has no URL"))?.url;
+        let url = &remote.addresses.first().ok_or_else(|| invalid("it has no address (`url`)"))?.url;
         let scheme = if matches!(url.scheme(), "https" | "wss") { "https" } else { "http" };
         let address = format!("{scheme}://{}", &url[url::Position::BeforeHost..url::Position::AfterPath]);
         let address = Url::parse(&address).map_err(|error| invalid(&error.to_string()))?;

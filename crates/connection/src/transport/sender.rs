@@ -41,7 +41,9 @@ impl HttpSender {
     ) -> Result<Response, Unanswered> {
         if self.server.has_expired_token() {
             let cause = Diagnosis::new(Code::TokenExpired, format!("the token of `{}` has expired", self.server.name));
-            return Err(Unanswered::Unread(cause.hint("give it a new `auth_token` and `expires_at`")));
+            return Err(Unanswered::Unread(
+                cause.hint("enter a new token (`auth_token`), and change or remove its `expires_at`"),
+            ));
         }
         let Some(account) = &self.account else { return self.server.send(method, url, headers, body, None).await };
         let token = account.token().await.map_err(Unanswered::Unread)?;

@@ -93,13 +93,16 @@ impl EventStream {
 async fn wait_for_endpoint(server: &RemoteServer, stream: &mut EventStream) -> Result<Url, Diagnosis> {
     let name = &server.name;
     let Ok(Some(endpoint)) = timeout(ENDPOINT_TIMEOUT, stream.next_endpoint()).await else {
-        return Err(Diagnosis::new(Code::WrongTransport, format!("`{name}` opened a stream but named no endpoint"))
-            .hint("it may speak Streamable HTTP: set `transport` to `http`"));
+        return Err(Diagnosis::new(
+            Code::WrongTransport,
+            format!("`{name}` opened a stream but did not say where to send messages"),
+        )
+        .hint("it may speak Streamable HTTP: set the transport (`transport`) to `http`"));
     };
     if endpoint.origin() != server.url.origin() {
         let other_origin = endpoint.origin().ascii_serialization();
         return Err(Diagnosis::new(Code::Redirected, format!("`{name}` wants its messages sent to {other_origin}"))
-            .hint("credentials stay with their origin; if you trust that address, use it in the entry's `url`"));
+            .hint("keys are sent only to the address that you gave; if you trust the other one, make it the address (`url`)"));
     }
     Ok(endpoint)
 }

@@ -96,7 +96,7 @@ async fn upgrade(sender: &HttpSender) -> Result<Socket, Diagnosis> {
     }
     if response.headers().get(SEC_WEBSOCKET_ACCEPT).is_none_or(|accept| *accept != derive_accept_key(key.as_bytes())) {
         return Err(Diagnosis::new(Code::WrongTransport, format!("`{}` does not speak WebSocket", server.name))
-            .hint("give it an http:// or https:// URL"));
+            .hint("give it an address (`url`) that starts with http:// or https://"));
     }
     let socket = response.upgrade().await.map_err(|_| server.disconnected())?;
     // The write buffer also holds the pongs for a server that pings and does not read.

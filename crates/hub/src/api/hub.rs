@@ -110,7 +110,10 @@ impl Request for Invite {
     type Reply = String;
 
     async fn run(self, hub: &Arc<Hub>) -> Result<String, Diagnosis> {
-        let port = hub.port.get().ok_or_else(|| Diagnosis::new(Code::HubUnavailable, "no hub is listening"))?;
+        let port = hub
+            .port
+            .get()
+            .ok_or_else(|| Diagnosis::new(Code::HubUnavailable, "Patchbay is not running in the background"))?;
         let code = hub.invitations.create();
         // A background hub may quit once nothing is attached to it, and must not while the link still works.
         let attachment = hub.attach();

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use patchbay_clients::{Installed, Offer, discover_for_import, offers};
-use patchbay_config::{ClientKind, MCPServerConfigV2, MCPTransportType, Parsed, Rejected, Scope, Warning};
+use patchbay_config::{
+    ClientKind, EntryDifference, MCPServerConfigV2, MCPTransportType, Parsed, Rejected, Scope, Warning,
+};
 use patchbay_diagnosis::Diagnosis;
 use patchbay_manager::blocking;
 use patchbay_wire::JsonText;
@@ -74,12 +76,25 @@ pub struct ImportedServer {
     /// The saved entry of that name, masked.
     pub existing: Option<JsonText>,
     pub entry: JsonText,
+    /// What replacing the saved entry would do, if the two clash.
+    pub clash: Option<Clash>,
     /// The names under which the entry's secrets go to the secret store.
     pub secrets: Vec<String>,
     /// The files, and the secrets of other servers, that the server would be sent. With any, it must be `allowed`.
     pub borrows: Vec<String>,
     /// Whether the entry was written.
     pub saved: bool,
+}
+
+/// The consequences of the choices that a clash of names offers.
+#[derive(Serialize, Deserialize, TS)]
+pub struct Clash {
+    /// What replacing changes. It is empty if the saved entry cannot be read.
+    pub differences: Vec<EntryDifference>,
+    /// Whether replacing makes it another server, without the saved one's secrets, sign-in, suites and calls.
+    pub is_another_server: bool,
+    /// What `borrows` is if the entry is saved under another name.
+    pub borrows_if_renamed: Vec<String>,
 }
 
 // With `reveal` these are as the text has them, also where `entry` has an input for a placeholder.
@@ -204,7 +219,10 @@ fn scope_to_projects(offers: &mut [Offer], needs_project: fn(&MCPServerConfigV2)
     for Offer { server, .. } in offers {
         if server.settings.scope == Scope::Shared && needs_project(server) {
             server.settings.scope = Scope::Project;
-            report.warn(&server.name, "it depends on its folder, so it gets `scope: \"project\"`");
+            report.warn(
+                &server.name,
+                "it depends on its folder, so it runs once for each project (`scope: \"project\"`)",
+            );
         }
     }
 }

@@ -85,11 +85,10 @@ fn add_profile(
         return Ok(Vec::new());
     }
     document.add_profile(name, &profile)?;
-    let mut notes = vec![format!(
-        "the profile `{name}` comes along, but no client has it yet: `patchbay profile assign` gives it to one"
-    )];
+    let mut notes =
+        vec![format!("the profile `{name}` is imported too, but no client has it until you assign it to one")];
     if !left_out.is_empty() {
-        notes.push(format!("the profile `{name}` loses what is not imported: {}", left_out.join(", ")));
+        notes.push(format!("the profile `{name}` loses the servers that are not imported: {}", left_out.join(", ")));
     }
     Ok(notes)
 }

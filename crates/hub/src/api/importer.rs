@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use patchbay_clients::Offer;
-use patchbay_config::{Document, MCPServerConfigV2, Profiles, Settings};
+use patchbay_config::{ClientKind, Document, MCPServerConfigV2, Profiles, Settings};
 use patchbay_diagnosis::Diagnosis;
 use patchbay_manager::blocking;
 use patchbay_secrets::SecretStore;
@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 
 use super::borrowing::borrowed_by;
 use super::entries::{SaveMode, save, saved_server};
-use super::import::{Choice, Comparison, ImportReport, ImportedServer, TransportFields};
+use super::import::{Choice, Clash, Comparison, ImportReport, ImportedServer, TransportFields};
 use super::import_profiles::add_profiles;
 use crate::hub::Hub;
 
@@ -68,7 +68,7 @@ impl Importer {
     fn import_one(&self, offer: Offer, document: &mut Document, report: &mut ImportReport) -> Result<(), Diagnosis> {
         let Offer { mut server, clients } = offer;
         if server.points_at_patchbay(self.gateway_port) {
-            report.warn(&server.name, "it leads back to Patchbay, so it is left out");
+            report.warn(&server.name, "it points at Patchbay itself, so it is left out");
             return Ok(());
         }
         let offered_name = server.name.clone();
@@ -100,6 +100,9 @@ impl Importer {
             imported.transport_fields = as_written;
         }
         imported.borrows = borrowed_by(&server, &clients, document);
+        if imported.comparison == Comparison::Clash {
+            imported.clash = Some(self.describe_clash(&server, &clients, document));
+        }
         imported.clients = clients;
         let stays_as_saved = imported.comparison == Comparison::Same && !is_replacing;
         if !stays_as_saved && let Err(rejected) = server.check_encryption() {
@@ -156,10 +159,28 @@ impl Importer {
             comparison: self.compare_with_saved(server, as_remote, document)?,
             existing: masked_saved_entry(document, &server.name),
             entry: JsonText(Raw::of(&shown.to_entry())),
+            clash: None,
             secrets: secrets.into_iter().map(|secret| secret.name).collect(),
             borrows: Vec::new(),
             saved: false,
         })
+    }
+
+    fn describe_clash(&self, server: &MCPServerConfigV2, clients: &[ClientKind], document: &Document) -> Clash {
+        let identity = document.identities().get(&server.name);
+        let mut differences = Vec::new();
+        if let Some(saved) = saved_server(document, &server.name) {
+            let settings = merge_settings(&server.settings, saved.settings.clone());
+            let replacement = MCPServerConfigV2 { settings, ..server.clone() };
+            // A secret that cannot be read counts as different.
+            differences = saved.differences_from(&replacement, &|name| self.store.get_for(identity?, name).ok()?);
+        }
+        let renamed = MCPServerConfigV2 { name: format!("{}-2", server.name), ..server.clone() };
+        Clash {
+            differences,
+            is_another_server: identity.is_some_and(|saved| saved.id != document.identities().if_saved(server).id),
+            borrows_if_renamed: borrowed_by(&renamed, clients, document),
+        }
     }
 
     fn compare_with_saved(
@@ -218,7 +239,7 @@ fn check_repeated_name(imported: &ImportedServer, report: &mut ImportReport) -> 
     let Some(earlier) = report.servers.iter().find(|earlier| earlier.name == imported.name) else { return false };
     if earlier.entry.0 != imported.entry.0 {
         let message = "another server has this name earlier in the text, so this one is left out; \
-            importing the clients that were found, or linking, keeps both";
+            to have both, give one of them another name";
         report.warn(&imported.name, message);
     }
     true

@@ -118,7 +118,7 @@ pub(crate) mod types {
     pub use super::change_link::LinkChange;
     pub use super::clients::Clients;
     pub use super::hub::HubInfo;
-    pub use super::import::{Choice, Comparison, ImportReport, ImportedServer, TransportFields};
+    pub use super::import::{Choice, Clash, Comparison, ImportReport, ImportedServer, TransportFields};
     pub use super::links::FoundClient;
     pub use super::oversight::Decision;
     pub use super::profiles::ProfileInfo;

@@ -197,11 +197,8 @@ fn refuse_as_too_large(id: Raw) {
 }
 
 fn hub_lost() -> Diagnosis {
-    Diagnosis::new(
-        Code::HubUnavailable,
-        "Patchbay's hub went away during this request, which may have been carried out",
-    )
-    .hint("the next request starts a new hub")
+    Diagnosis::new(Code::HubUnavailable, "Patchbay quit during this request, which may have been carried out")
+        .hint("the next request starts Patchbay again")
 }
 
 fn to_client(line: &[u8]) {

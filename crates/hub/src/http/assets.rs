@@ -27,7 +27,8 @@ pub(super) fn serve(method: &Method, path: &str) -> Result<Response, Diagnosis> 
             let hint = "build it where there is npm; for a debug build, run scripts/build-ui";
             return Err(Diagnosis::new(Code::NotFound, "this build has no web UI").hint(hint));
         }
-        return Err(Diagnosis::new(Code::NotFound, "there is no such route").hint("the gateway is at /mcp"));
+        return Err(Diagnosis::new(Code::NotFound, "Patchbay has nothing at this address")
+            .hint("the address for clients ends in /mcp"));
     };
     // CodeMirror writes style elements, and reads the nonce for them from the one in index.html. Tauri does the same
     // for the desktop window.

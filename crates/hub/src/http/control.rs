@@ -36,7 +36,7 @@ impl Routes {
             return Err(Diagnosis::new(Code::Unauthorized, "this needs the owner's token").hint("run `patchbay open`"));
         }
         if self.hub.quitting.is_cancelled() {
-            return Err(Diagnosis::new(Code::HubUnavailable, "the hub is quitting"));
+            return Err(Diagnosis::new(Code::HubUnavailable, "Patchbay is quitting"));
         }
         let _attachment = self.hub.attach();
         match (request.method().clone(), method.as_str()) {

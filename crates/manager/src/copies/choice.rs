@@ -215,7 +215,7 @@ fn context_for(
     let needs_folder = !is_linked || definition.config.as_ref().is_ok_and(|config| config.depends_on_project());
     if scope == Scope::Project && context.key.folder.is_none() && needs_folder {
         let message = format!("`{server}` runs once for each project, and this client has named no folder");
-        let hint = "connect through `patchbay connect`, have the client offer roots, or change the `scope`";
+        let hint = "link the client, so that Patchbay learns its folder, or change the server's scope (`scope`)";
         return Err(Diagnosis::new(Code::NoProjectFolder, message).hint(hint));
     }
 

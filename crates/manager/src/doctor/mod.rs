@@ -103,7 +103,8 @@ impl Examination {
             let program = program.display();
             let message =
                 format!("`{}`: `{}` is {program} here, but not in your login shell", launch.name, process.command);
-            let hint = format!("the app and linked clients go by that shell, so make the entry's `command` {program}");
+            let hint =
+                format!("the app and linked clients go by that shell, so set the command (`command`) to {program}");
             self.warn(Diagnosis::new(Code::CommandNotFound, message).hint(hint));
         }
     }
@@ -169,7 +170,7 @@ impl Examination {
         let name = &self.checkup.server;
         for sentence in self.server.definition.load().unmatched_rules(tools) {
             let warning = Diagnosis::new(Code::InvalidEntry, format!("`{name}`: {sentence}"));
-            self.checkup.warnings.push(warning.hint(format!("`patchbay tools {name}` lists their names")));
+            self.checkup.warnings.push(warning.terminal_hint(format!("`patchbay tools {name}` lists their names")));
         }
     }
 
@@ -179,7 +180,7 @@ impl Examination {
         if self.is_remote || lines.is_empty() {
             return;
         }
-        let message = format!("`{}` logs on stdout, where only the protocol belongs", self.checkup.server);
+        let message = format!("`{}` logs on stdout, where only MCP messages belong", self.checkup.server);
         let evidence = lines.into_iter().map(|line| line.text).take(MAX_STDOUT_LINES);
         let hint = "Patchbay skips those lines, but other clients may fail on them: have it log to stderr";
         self.warn(Diagnosis::new(Code::LogsOnStdout, message).evidence(evidence).hint(hint));
@@ -233,8 +234,10 @@ async fn with_sign_in_advice(launch: &Launch, cause: Diagnosis) -> Diagnosis {
     let has_own_token = remote.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("authorization"));
     match SignInOffer::of(launch).await {
         Ok(Some(offer)) => cause.evidence([format!("it signs in through {}", offer.issuer)]),
-        Ok(None) if has_own_token => cause.hint("it does not take the entry's token: give it a new one"),
-        Ok(None) => cause.hint("it names no way to sign in, so it wants a key: put that in the entry's `auth_token`"),
+        Ok(None) if has_own_token => {
+            cause.hint("it does not accept the token (`auth_token`) that it was given: enter a new one")
+        }
+        Ok(None) => cause.hint("it offers no sign-in, so it needs a key: enter that as its token (`auth_token`)"),
         Err(obstacle) => cause.evidence([obstacle.message]).evidence(obstacle.evidence),
     }
 }

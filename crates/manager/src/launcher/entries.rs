@@ -37,6 +37,12 @@ impl Entries {
         values
     }
 
+    /// See [`patchbay_config::MCPServerConfigV2::public_words`].
+    pub(super) fn public_words(&self) -> Vec<String> {
+        let configs = self.definitions.iter().filter_map(|definition| definition.config.as_ref().ok());
+        configs.flat_map(|config| config.public_words()).collect()
+    }
+
     /// Keeps a key that is exported for one server from the others: a process does not inherit a plainly secret
     /// variable that another entry names and its own entry does not.
     pub(super) fn withhold_others_keys(&self, launch: &mut Launch, own: &Definition) {

@@ -54,7 +54,11 @@ impl KnownSecrets {
             return;
         }
         let masker = self.masker.clone();
-        blocking(move || masker.learn(entries.literal_secrets())).await;
+        blocking(move || {
+            masker.learn(entries.literal_secrets());
+            masker.learn_ordinary(entries.public_words());
+        })
+        .await;
         *entries_read = these_entries;
         self.has_learnt_once.store(true, Ordering::Release);
     }

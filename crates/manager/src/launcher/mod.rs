@@ -69,7 +69,9 @@ impl Launcher {
     }
 
     pub(crate) fn secret_store(&self) -> Result<SecretStore, Diagnosis> {
-        self.secret_store.clone().ok_or_else(|| Diagnosis::new(Code::Usage, "this manager has no secret store"))
+        self.secret_store
+            .clone()
+            .ok_or_else(|| Diagnosis::new(Code::Usage, "Patchbay is running without a place to store secrets"))
     }
 
     /// Step one: fills in an entry's variables, secrets and inputs as they are for one copy.
@@ -80,6 +82,7 @@ impl Launcher {
         let resolving = self.with_values(definition, copy, move |config, values| {
             let launch = config.resolve(values)?;
             masker.learn(&launch.secrets);
+            masker.learn_ordinary(&launch.entered_paths);
             Ok(launch)
         });
         let mut launch = match resolving.await {

@@ -172,7 +172,9 @@ impl Server {
         if definition.settings.disabled {
             let name = self.name();
             let hint = format!("switch it on in Patchbay, or with `patchbay enable {name}`");
-            return Err(Diagnosis::new(Code::Disabled, format!("`{name}` is disabled")).hint(hint));
+            return Err(Diagnosis::new(Code::Disabled, format!("`{name}` is disabled"))
+                .hint(hint)
+                .window_hint("enable it first"));
         }
         if self.is_stopped.load(Ordering::Acquire) {
             return Err(self.stopped_by_user());
@@ -184,6 +186,7 @@ impl Server {
         let name = self.name();
         Diagnosis::new(Code::Stopped, format!("`{name}` was stopped by the user"))
             .hint(format!("start it in Patchbay, or with `patchbay start {name}`"))
+            .window_hint("it stays stopped until you start it")
     }
 
     /// Notes whether the user has stopped the server, also for later runs. No copy is started or ended by this.
@@ -232,7 +235,9 @@ impl Server {
                 let name = self.name();
                 let message = format!("`{name}` restarts once an earlier call has ended, so this request was not sent");
                 let hint = format!("try again later, or cut that call off with `patchbay restart {name} --now`");
-                return Err(Diagnosis::new(Code::Busy, message).hint(hint));
+                return Err(Diagnosis::new(Code::Busy, message)
+                    .hint(hint)
+                    .window_hint("try again later, or cut that call off with Restart now"));
             }
         }
     }

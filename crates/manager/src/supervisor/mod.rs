@@ -275,8 +275,8 @@ impl Supervisor {
         if self.server.copies.all().iter().filter(is_active).count() < MAX_RUNNING_COPIES {
             return Ok(());
         }
-        let message = format!("`{}` already has {MAX_RUNNING_COPIES} copies", self.server.name());
-        Err(Diagnosis::new(Code::Busy, message).hint("close some clients, or set its `scope` to `shared`"))
+        let message = format!("`{}` already has {MAX_RUNNING_COPIES} copies running", self.server.name());
+        Err(Diagnosis::new(Code::Busy, message).hint("close some clients, or set its scope (`scope`) to `shared`"))
     }
 
     /// The next process does not start beside this one, since it may need a port or a lock that this one holds.

@@ -52,7 +52,7 @@ impl Keychain {
     pub fn get(self, name: &str) -> Result<Option<String>, Diagnosis> {
         let name = name.to_owned();
         let bytes = with_timeout(move |_| system::get(&self.service, &name))?;
-        bytes.map(String::from_utf8).transpose().map_err(|_| unavailable("its entry is not text"))
+        bytes.map(String::from_utf8).transpose().map_err(|_| unavailable("what it holds is not text"))
     }
 
     pub fn set(self, name: &str, value: &str) -> Result<(), Diagnosis> {

@@ -25,6 +25,21 @@ fn a_short_value_is_not_masked() {
 }
 
 #[test]
+fn a_password_that_is_an_ordinary_word_is_masked_only_where_it_stands_as_a_secret() {
+    let masker = knowing(&["postgres", "inventory", "sunflower"]);
+    masker.learn_ordinary(["inventory"]);
+    for (text, masked) in [
+        ("postgres-mcp inventory-mcp sunflower-mcp", "postgres-mcp inventory-mcp ••••-mcp"),
+        ("postgres://postgres:postgres@db/postgres", "postgres://postgres:••••@db/postgres"),
+        (r#"{"user":"inventory","PGPASSWORD":"inventory"}"#, r#"{"user":"inventory","PGPASSWORD":"••••"}"#),
+        ("the password is postgres", "the password is ••••"),
+        ("mysql -ppostgres -p postgres", "mysql -p•••• -p ••••"),
+    ] {
+        assert_eq!(masker.mask(text), masked);
+    }
+}
+
+#[test]
 fn overlapping_secrets_leave_no_end_showing() {
     assert_eq!(knowing(&["aaaabbbb", "bbbbcccc", "aaaabbbbccccdddd!"]).mask("-aaaabbbbcccc-"), "-••••-");
 }
