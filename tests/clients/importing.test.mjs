@@ -10,7 +10,7 @@ test("an entry that differs only in its settings is reported as different", asyn
   const home = scratchHome(t);
   home.save({ a: { command: "a", ask_tools: ["*"] } });
   const file = home.write("cline_mcp_settings.json", { mcpServers: { a: { command: "a", timeout: 40 } } });
-  assert.match((await home.cli("import", file)).stderr, /keeps its own `call_timeout_s` unless/);
+  assert.match((await home.cli("import", file)).stderr, /differs in the call timeout \(`call_timeout_s`\), and stays/);
   assert.match((await home.cli("import", file, "--replace", "b")).stderr, /no `b` in it/);
   await home.ok("import", file, "--replace", "a");
   assert.equal(saved(home).a.call_timeout_s, 40);

@@ -47,3 +47,25 @@ test("an answer that looks like a path stays masked if its name says that it is 
   const { problem } = await failureOf(hub, "notes", entry, { "notes/PASSWORD": "/open.sesame" });
   assert.equal(problem.message, "`notes`: there is no folder ••••");
 });
+
+test("a path that was stored as a secret by hand stays masked", async (t) => {
+  const hub = await scratchHome(t).serve({});
+  const entry = { command: process.execPath, cwd: "${secret:notes/PLACE}" };
+  const { problem } = await failureOf(hub, "notes", entry, { "notes/PLACE": "/open.sesame" });
+  assert.equal(problem.message, "`notes`: there is no folder ••••");
+});
+
+test("a mistyped folder that took the place of a placeholder is shown in what the server says", async (t) => {
+  const hub = await scratchHome(t).serve({});
+  const script = "console.error('Cannot open ' + process.argv[1]); process.exit(1)";
+  const entry = { command: process.execPath, args: ["-e", script, "<YOUR_FOLDER>"] };
+  const { problem } = await failureOf(hub, "notes", entry, { "notes/YOUR_FOLDER": "/home/ada/documnets" });
+  assert.match(problem.evidence.join("\n"), /Cannot open \/home\/ada\/documnets/);
+});
+
+test("a generated key stays masked though it is also a part of an argument", async (t) => {
+  const hub = await scratchHome(t).serve({});
+  const entry = { command: "no-such-program", args: ["hooks/xKfPqWmZrTb"], env: { API_KEY: "xKfPqWmZrTb" } };
+  const { target } = await failureOf(hub, "hooks", entry);
+  assert.equal(target, "no-such-program hooks/••••");
+});

@@ -25,7 +25,7 @@ impl Logs {
         let lines = with_saved_servers(home, async |api| read_log(api, &self.server).await).await?;
         if lines.is_empty() {
             output::note(format_args!(
-                "`{}` has written nothing. A log is kept for as long as a hub runs.",
+                "`{}` has written nothing. A log is kept only while Patchbay is running.",
                 self.server
             ));
         }

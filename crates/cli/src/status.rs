@@ -62,7 +62,7 @@ fn warn_about_tools(server: &ServerStatus) {
 
 fn note_running_hubs(hub: &HubInfo, served_files: &[ServedFile]) {
     if hub.kind != HubKind::Command {
-        output::note(format_args!("\nThe gateway is at http://127.0.0.1:{}/mcp", hub.port));
+        output::note(format_args!("\nThe gateway, the address for clients, is at http://127.0.0.1:{}/mcp", hub.port));
     }
     for served in served_files {
         output::note(describe_served_file(served, hub.pid));

@@ -64,7 +64,7 @@ pub(crate) fn words_of_command(command: &str) -> Result<Vec<String>, String> {
     if is_plain_word || is_path_with_spaces(command) {
         return Ok(vec![command.to_owned()]);
     }
-    split_command_line(command).ok_or_else(|| "`command` has a quote that is never closed".into())
+    split_command_line(command).ok_or_else(|| "the command (`command`) has a quote that is never closed".into())
 }
 
 /// Tells `/Applications/My Server/run` from `/usr/bin/node server.js` by the text alone, so that an entry means the

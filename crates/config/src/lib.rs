@@ -33,7 +33,7 @@ pub use entry::{
     Addressing, AuthTokenType, BaseEnvironment, Change, ENTRY_KEYS, InputKind, InputVar, Key, ListCapability,
     MCPCapabilities, MCPServerConfig, MCPServerConfigV2, MCPServerConfigWrapper, MCPTransportType, OAuth,
     OAuthResource, OnToolChange, ProtocolVersion, Record, RemoteTransportConfig, ResourcesCapability, Scope, Section,
-    ServerInfo, Settings, Start, StdioTransportConfig, TransportConfig, entry_typescript,
+    ServerInfo, Settings, Start, StdioTransportConfig, TransportConfig, entry_typescript, setting_in_words,
 };
 pub use identity::{Identities, Identity, ServerId, suites_folder};
 pub use import::{

@@ -214,7 +214,7 @@ impl Handshake<'_> {
             Some(dates) if dates.iter().all(|date| date.parse::<Revision>().is_err()) => {
                 no_common_revision(server, &dates)
             }
-            _ => Diagnosis::new(Code::ServerError, format!("`{server}` refused the handshake"))
+            _ => Diagnosis::new(Code::ServerError, format!("`{server}` refused to start a session with Patchbay"))
                 .evidence(error.read::<String>("message").map(|said| excerpt(said.as_bytes()))),
         }
     }

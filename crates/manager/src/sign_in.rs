@@ -119,7 +119,7 @@ pub(crate) async fn remote_of(server: &Server) -> Option<Remote> {
 
 fn accounts_of(server: &Server) -> Result<&Accounts, Diagnosis> {
     let accounts = server.services.launcher.accounts();
-    accounts.ok_or_else(|| Diagnosis::new(Code::Usage, "this manager has no secret store to keep a sign-in in"))
+    accounts.ok_or_else(|| Diagnosis::new(Code::Usage, "Patchbay is running without a place to store a sign-in"))
 }
 
 async fn note_signed_in(server: &Server) {

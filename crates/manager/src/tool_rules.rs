@@ -1,7 +1,7 @@
 //! Catches mistakes in the rules of `disabled_tools` and `ask_tools`, such as a typo or a merged name. A rule that
 //! matched no tool would let through what it was meant to hold back.
 
-use patchbay_config::{Identity, MCPServerConfigV2, Settings, ToolChoice};
+use patchbay_config::{Identity, MCPServerConfigV2, Settings, ToolChoice, setting_in_words};
 use patchbay_connection::MCPTool;
 
 /// Most shorter names are within a letter of each other, so a difference of one letter is no sign of a typo.
@@ -40,7 +40,8 @@ pub(crate) fn unmatched_rules(settings: &Settings, server: &Identity, tools: &[M
                     Some(tool) => format!("is taken to mean `{tool}`"),
                     None => "holds nothing back".to_owned(),
                 };
-                sentences.push(format!("`{rule}` in `{key}` matches none of its tools, so it {outcome}"));
+                let setting = setting_in_words(key);
+                sentences.push(format!("`{rule}` in {setting} matches none of its tools, so it {outcome}"));
             }
         }
     }

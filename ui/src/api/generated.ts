@@ -214,6 +214,8 @@ export type DiffSign = "same" | "removed" | "added";
 
 /** One value in which two entries differ. Secrets are masked. */
 export type EntryDifference = { key: string,
+/** What the window calls `key`. */
+label: string,
 /** The variable or the header, for a key that holds several. */
 member: string | null, saved: string | null, imported: string | null,
 /** Whether the saved value has a secret that the imported value lacks. */

@@ -5,6 +5,8 @@ use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::setting_in_words;
+
 /// An entry that is being read. A key may be in snake_case or camelCase, and `null` counts as absent.
 pub(super) struct Fields {
     pub unread: Map<String, Value>,
@@ -46,7 +48,7 @@ impl Fields {
         let Some((spelling, value)) = self.take_json(key) else { return Ok(None) };
         match value.as_f64() {
             Some(seconds) if seconds >= 0.0 => Ok(Some(seconds)),
-            _ => Err(format!("`{spelling}` must be a number of seconds, 0 or more")),
+            _ => Err(format!("{} must be a number of seconds, 0 or more", setting_in_words(&spelling))),
         }
     }
 
@@ -55,7 +57,9 @@ impl Fields {
         match self.take_json(key) {
             None => Ok(Vec::new()),
             Some((_, Value::Array(items))) => Ok(items.into_iter().map(as_text).collect()),
-            Some((spelling, other)) => Err(format!("`{spelling}` must be a list, not {}", kind_of(&other))),
+            Some((spelling, other)) => {
+                Err(format!("{} must be a list, not {}", setting_in_words(&spelling), kind_of(&other)))
+            }
         }
     }
 
@@ -64,7 +68,7 @@ impl Fields {
         let mut texts = IndexMap::new();
         let Some((spelling, object)) = self.take_json(key) else { return Ok(texts) };
         let Value::Object(members) = object else {
-            return Err(format!("`{spelling}` must be an object, not {}", kind_of(&object)));
+            return Err(format!("{} must be an object, not {}", setting_in_words(&spelling), kind_of(&object)));
         };
         for (name, value) in members {
             if value.is_null() {
@@ -115,9 +119,10 @@ pub(super) fn deserialize_field<T: DeserializeOwned>(key: &str, value: &Value) -
         path if path.starts_with('[') => format!("{key}{path}"),
         path => format!("{key}.{path}"),
     };
+    let field = setting_in_words(&field);
     let problem = error.into_inner().to_string();
     let Some((_, expected)) = problem.rsplit_once(", expected ") else {
-        return Err(format!("`{field}`: {problem}"));
+        return Err(format!("{field}: {problem}"));
     };
     let expected = match expected {
         "a boolean" => "true or false",
@@ -129,7 +134,7 @@ pub(super) fn deserialize_field<T: DeserializeOwned>(key: &str, value: &Value) -
         other if other.starts_with("struct") => "an object",
         other => other,
     };
-    Err(format!("`{field}` must be {expected}"))
+    Err(format!("{field} must be {expected}"))
 }
 
 fn as_text(value: Value) -> String {

@@ -5,6 +5,7 @@ mod fields;
 mod input_var;
 mod key;
 mod keys;
+mod labels;
 mod legacy;
 mod oauth;
 mod read;
@@ -23,6 +24,8 @@ pub use input_var::{InputKind, InputVar};
 pub use key::{Change, Key, Section};
 pub(crate) use keys::key_named;
 pub use keys::{ENTRY_KEYS, MCPServerConfigV2, RemoteTransportConfig, Settings, StdioTransportConfig};
+pub(crate) use labels::label_of;
+pub use labels::setting_in_words;
 #[allow(deprecated)]
 pub use legacy::{MCPServerConfig, MCPServerConfigWrapper};
 pub use oauth::{OAuth, OAuthResource};

@@ -10,7 +10,7 @@ use crate::MCPServerConfigV2;
 
 /// Programs that can run any server, and their subcommands, such as the `c` of `cmd /c`.
 #[rustfmt::skip]
-const RUNNERS: &[&str] = &[
+const WORDS_BEFORE_THE_TARGET: &[&str] = &[
     "bash", "bun", "bunx", "c", "cargo", "cmd", "deno", "dlx", "dnx", "docker", "dotnet", "env", "exec", "go",
     "java", "mcp-proxy", "mcp-remote", "node", "npm", "npx", "pipx", "pnpm", "podman", "py", "python", "python3", "run",
     "sh", "supergateway", "tool", "tsx", "uv", "uvx", "wsl", "yarn", "zsh",
@@ -91,5 +91,7 @@ fn is_runner(word: &str) -> bool {
     let file_name = word.rsplit(['/', '\\']).next().unwrap_or(word).to_lowercase();
     let program = file_name.trim_end_matches(".exe").trim_end_matches(".cmd");
     let is_runner_package = word == "@smithery/cli";
-    is_runner_package || !word.starts_with('@') && RUNNERS.contains(&program) || program.starts_with("python3.")
+    is_runner_package
+        || !word.starts_with('@') && WORDS_BEFORE_THE_TARGET.contains(&program)
+        || program.starts_with("python3.")
 }

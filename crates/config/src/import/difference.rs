@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
+use crate::entry::label_of;
 use crate::{MASK, MCPServerConfigV2};
 
 /// The keys whose members are compared one by one.
@@ -16,6 +17,8 @@ const KEYS_WITH_MEMBERS: &[&str] = &["env", "custom_env", "headers", "env_header
 #[derive(Serialize, Deserialize, TS)]
 pub struct EntryDifference {
     pub key: String,
+    /// What the window calls `key`.
+    pub label: String,
     /// The variable or the header, for a key that holds several.
     pub member: Option<String>,
     pub saved: Option<String>,
@@ -51,6 +54,7 @@ impl MCPServerConfigV2 {
             let lacks_a_secret = saved_secrets.iter().any(|secret| has(&old, secret) && !has(&new, secret));
             differences.push(EntryDifference {
                 key: key.to_owned(),
+                label: label_of(key).unwrap_or(key).to_owned(),
                 member: member.map(str::to_owned),
                 loses_secret: has(&shown_old, MASK) && (lacks_a_secret || shown_old == shown_new),
                 saved: shown_old,

@@ -3,7 +3,7 @@
 use super::words::{is_url, program_name, variable_assignment};
 
 /// A line that begins with one of these words is a command, and not a sentence.
-const RUNNERS: &[&str] = &[
+const COMMAND_BEGINNINGS: &[&str] = &[
     "npx", "npm", "pnpm", "pnpx", "yarn", "bun", "bunx", "node", "deno", "uv", "uvx", "pipx", "python", "python3",
     "py", "docker", "podman", "java", "dotnet", "dnx", "go", "cargo", "ruby", "php", "cmd", "wsl", "sh", "bash", "env",
     "ssh",
@@ -120,7 +120,7 @@ fn is_path(word: &str) -> bool {
 
 /// Whether the line is what a server or its runner printed, which is often copied along with the command.
 fn is_output(first: &str, rest: &[&str]) -> bool {
-    if RUNNERS.contains(&first) {
+    if COMMAND_BEGINNINGS.contains(&first) {
         return first == "npm" && matches!(rest, ["warn" | "WARN" | "notice" | "error" | "ERR!", ..]);
     }
     let before_options: Vec<&str> = rest.iter().copied().take_while(|word| !word.starts_with('-')).collect();
@@ -141,7 +141,7 @@ fn looks_like_a_command(command: &str, args: &[&str]) -> bool {
         return false;
     }
     // A word such as `bash` by itself is the label of a code block, which was copied along with it.
-    if RUNNERS.contains(&command) {
+    if COMMAND_BEGINNINGS.contains(&command) {
         return !args.is_empty();
     }
     command.contains("mcp") || args.iter().any(|arg| arg.starts_with("--") || ["mcp", "serve", "stdio"].contains(arg))

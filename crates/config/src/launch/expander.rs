@@ -197,7 +197,13 @@ impl<'a> Expander<'a> {
             Source::Input(name) => self.value_of_input(name, reference.default),
             Source::Secret(secret) => {
                 let label = secret.rsplit('/').next().unwrap_or(secret);
-                self.value_of_secret(secret, label, reference.default)
+                // A placeholder is asked for through such a reference. Any other was written to keep a secret.
+                let is_answer = self.inputs.iter().any(|input| input.secret == secret);
+                if is_answer {
+                    self.value_of_answer(secret, label, reference.default)
+                } else {
+                    self.value_of_secret(secret, label, reference.default)
+                }
             }
         }
     }
@@ -221,23 +227,32 @@ impl<'a> Expander<'a> {
     }
 
     fn value_of_input(&mut self, name: &str, default: Option<&str>) -> Result<String, Diagnosis> {
-        self.value_of_secret(&secret_name(&self.entry.name, name), name, default)
+        self.value_of_answer(&secret_name(&self.entry.name, name), name, default)
+    }
+
+    /// Like [`Self::value_of_secret`], for a value that is stored only because every answer is.
+    fn value_of_answer(&mut self, secret: &str, label: &str, default: Option<&str>) -> Result<String, Diagnosis> {
+        let described = self.inputs.iter().find(|input| input.secret == secret);
+        let is_password = is_secret_name(label) || described.is_some_and(|input| input.password);
+        let answer = self.value_of_secret(secret, label, default)?;
+        // A default may itself refer to a secret.
+        let may_be_secret = is_password || default.is_some_and(|default| default.contains('$'));
+        if !may_be_secret && is_file_or_folder(label, &answer) {
+            self.entered_paths.push(answer.clone());
+        }
+        Ok(answer)
     }
 
     /// `label` is what to call the secret if the user must be asked for it.
     fn value_of_secret(&mut self, secret: &str, label: &str, default: Option<&str>) -> Result<String, Diagnosis> {
-        let described = self.inputs.iter().find(|input| input.secret == secret);
         if let Some(value) = self.stored_secret(secret)? {
-            let is_password = is_secret_name(label) || described.is_some_and(|input| input.password);
-            if !is_password && is_file_or_folder(label, &value) {
-                self.entered_paths.push(value.clone());
-            }
             return Ok(value);
         }
         if let Some(default) = default {
             return self.expand(default);
         }
-        self.note_missing(described.cloned().unwrap_or_else(|| Input::undescribed(label, secret.to_owned())));
+        let described = self.inputs.iter().find(|input| input.secret == secret).cloned();
+        self.note_missing(described.unwrap_or_else(|| Input::undescribed(label, secret.to_owned())));
         Ok(String::new())
     }
 

@@ -47,7 +47,7 @@ impl MCPServerConfigV2 {
             texts.extend(stdio.args.iter().filter(is_package_or_path));
         }
         let words = texts.into_iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
-        words.filter(|word| word.chars().all(char::is_alphabetic)).map(str::to_owned).collect()
+        words.filter(|word| is_plain_word(word)).map(str::to_owned).collect()
     }
 
     /// A copy in which what is plainly secret is a `${secret:SERVER/NAME}` reference, and the values to store.
@@ -182,4 +182,12 @@ fn replace_secrets(value: &mut String, secrets: Vec<Found>, mut replacement: imp
         copied_up_to = found.span.end;
     }
     *value = replaced + &value[copied_up_to..];
+}
+
+/// Whether `word` could be one of a language. A generated key is longer, or has digits or capitals inside it.
+fn is_plain_word(word: &str) -> bool {
+    const MAX_LETTERS: usize = 15;
+    word.chars().count() <= MAX_LETTERS
+        && word.starts_with(char::is_alphabetic)
+        && word.chars().skip(1).all(char::is_lowercase)
 }

@@ -70,19 +70,19 @@ fn a_bad_entry_is_rejected_by_its_field_and_spares_the_rest() {
     its settings must be an object in braces, not a string
     it needs a command (`command`) to run, or an address (`url`)
     the command (`command`) is empty
-    `args` must be a list, not a string
-    `command` has a quote that is never closed
+    the arguments (`args`) must be a list, not a string
+    the command (`command`) has a quote that is never closed
     unknown `transport` "pigeon": it must be stdio, http, sse or websocket
-    `scope` must be one of `shared`, `project`, `session`
-    `start_timeout_s` must be a number of seconds, 0 or more
+    the scope (`scope`) must be one of `shared`, `project`, `session`
+    the start timeout (`start_timeout_s`) must be a number of seconds, 0 or more
     `input_vars[0].required` must be true or false
     a stdio server needs a command (`command`); to use its address (`url`), set the transport (`transport`) to http
     `port` must be a port number
     a remote server needs an address (`url`)
     the address (`url`) must start with http://, https://, ws:// or wss://
     `expiresAt` must be a whole number, 0 or more
-    `auth_token_type` must be one of `Bearer`, `bearer`, `Basic`, `basic`, `Custom`, `custom`
-    `headers` must be an object, not a list
+    the token type (`auth_token_type`) must be one of `Bearer`, `bearer`, `Basic`, `basic`, `Custom`, `custom`
+    the headers (`headers`) must be an object, not a list
     `oauth.callback_port` must be a port number
     "#);
 }

@@ -290,7 +290,7 @@ fn the_files_of_other_desktop_managers_keep_their_names_addresses_and_switches()
 fn a_timeout_in_quotes_is_a_number_and_a_version_without_them_is_a_warning() {
     let parsed = read(Goose, "extensions:\n  s: {cmd: a, timeout: '30', envs: {VERSION: 1.10}}\n");
     assert_eq!(parsed.servers[0].settings.call_timeout_s, Some(30.0));
-    assert!(warns(&parsed, "`env` has a value without quotes"));
+    assert!(warns(&parsed, "a value without quotes in the environment (`env`)"));
 }
 
 #[test]

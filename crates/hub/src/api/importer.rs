@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use patchbay_clients::Offer;
-use patchbay_config::{ClientKind, Document, MCPServerConfigV2, Profiles, Settings};
+use patchbay_config::{ClientKind, Document, MCPServerConfigV2, Profiles, Settings, setting_in_words};
 use patchbay_diagnosis::Diagnosis;
 use patchbay_manager::blocking;
 use patchbay_secrets::SecretStore;
@@ -252,11 +252,13 @@ fn warn_of_unused_settings(imported: &MCPServerConfigV2, document: &Document, re
     let mut keys = Vec::new();
     for (key, value) in stated_settings(&imported.settings) {
         if saved_settings[&key] != value {
-            keys.push(format!("`{key}`"));
+            keys.push(setting_in_words(&key));
         }
     }
     if !keys.is_empty() {
-        report.warn(&imported.name, format!("the saved one keeps its own {} unless it is replaced", keys.join(", ")));
+        let message =
+            format!("the saved server differs in {}, and stays as it is unless it is replaced", keys.join(", "));
+        report.warn(&imported.name, message);
     }
 }
 

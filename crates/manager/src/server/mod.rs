@@ -184,8 +184,8 @@ impl Server {
 
     pub(crate) fn stopped_by_user(&self) -> Diagnosis {
         let name = self.name();
-        Diagnosis::new(Code::Stopped, format!("`{name}` was stopped by the user"))
-            .hint(format!("start it in Patchbay, or with `patchbay start {name}`"))
+        Diagnosis::new(Code::Stopped, format!("`{name}` has been stopped"))
+            .hint(format!("it was stopped by the user: start it in Patchbay, or with `patchbay start {name}`"))
             .window_hint("it stays stopped until you start it")
     }
 

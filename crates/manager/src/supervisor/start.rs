@@ -66,7 +66,7 @@ pub(super) async fn open(
     }
     let revision = connection.handshake().revision;
     let transport = connection.channel().transport();
-    server.write_log(LogSource::Patchbay, &format!("running, over {transport} with revision {revision}"));
+    server.write_log(LogSource::Patchbay, &format!("running, over {transport} with MCP {revision}"));
     Ok(Arc::new(connection))
 }
 

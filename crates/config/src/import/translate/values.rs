@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Translation;
-use crate::entry::each_text;
+use crate::entry::{each_text, setting_in_words};
 use crate::import::WarningKind;
 use crate::import::client::{Expansion, Quirk};
 use crate::import::containers::members;
@@ -15,7 +15,8 @@ impl Translation {
         for key in ["args", "env", "headers"] {
             let values = self.fields.get(key).map(members).unwrap_or_default();
             if values.iter().any(|(_, value)| value.is_f64() || (key == "args" && value.is_null())) {
-                self.warn(format!("`{key}` has a value without quotes that may not arrive as typed: put it in quotes"));
+                let setting = setting_in_words(key);
+                self.warn(format!("a value without quotes in {setting} may not arrive as typed: put it in quotes"));
             }
         }
     }
