@@ -14,7 +14,11 @@ async function paste(ui, mcpServers) {
 /** Opens the import dialog in a home that has the server `wiki`, whose key is in the secret store. */
 async function openWithWiki(t) {
   const opened = await openUi(t);
-  const entry = { command: "wiki-mcp", env: { API_KEY: "the-saved-key-1234", SPACE: "docs" }, disabled_tools: ["wipe"] };
+  const entry = {
+    command: "wiki-mcp",
+    env: { API_KEY: "the-saved-key-1234", SPACE: "docs" },
+    disabled_tools: ["wipe"],
+  };
   await opened.hub.api("save_server", { name: "wiki", entry: JSON.stringify(entry), replacing: null });
   await opened.ui.press("Import");
   await opened.page.getByLabel("Start them now").uncheck();
@@ -132,4 +136,18 @@ test("of two servers with no name, the first can be named and imported", async (
   await ui.press("Import 1 server");
   await ui.sees("Imported 1 server");
   assert.deepEqual(savedServers(home).first.args, ["-y", "first-mcp"]);
+});
+
+test("a file that is dropped on the editor is not mixed into pasted text", async (t) => {
+  const { page, ui } = await openWithWiki(t);
+  await ui.fill("Config to import", "npx -y pasted-mcp");
+  const dataTransfer = await page.evaluateHandle(() => {
+    const dragged = new DataTransfer();
+    dragged.items.add(new File(["npx -y filed-mcp"], "line.txt"));
+    return dragged;
+  });
+  await page.getByLabel("Config to import").dispatchEvent("drop", { dataTransfer });
+  await ui.press("Keep my text");
+  await ui.sees("pasted-mcp", page.getByRole("region", { name: "Preview" }));
+  assert.equal(await ui.valueOf("Config to import"), "npx -y pasted-mcp");
 });

@@ -13,7 +13,8 @@ test("a rule with a tool's merged name holds, and one that matches no tool is re
   const { home, hub } = await gatewayTo(t, { alpha: [rules] });
   await assert.rejects((await hub.client()).call("alpha__crash"), /switched off/);
 
-  const complaint = "`absent` in the tools that ask first (`ask_tools`) matches none of its tools, so it holds nothing back";
+  const complaint =
+    "`absent` in the tools that ask first (`ask_tools`) matches none of its tools, so it holds nothing back";
   assert.deepEqual((await hub.server("alpha")).warnings, [complaint]);
   assert.ok((await home.cli("status")).stderr.includes(complaint));
   assert.ok((await home.ok("doctor")).includes(complaint));
@@ -32,7 +33,10 @@ test("a rule with a typo holds back the tool that it was meant for", async (t) =
   assert.deepEqual(alpha.received("tools/call"), []);
   assert.equal(await bob.text("echo", { text: "free" }), "free");
   const [, warning] = (await hub.server("alpha")).warnings;
-  assert.equal(warning, "`whoam` in the tools that ask first (`ask_tools`) matches none of its tools, so it is taken to mean `whoami`");
+  assert.equal(
+    warning,
+    "`whoam` in the tools that ask first (`ask_tools`) matches none of its tools, so it is taken to mean `whoami`",
+  );
 });
 
 test("replacing a server by an import keeps the settings that the import does not state", async (t) => {

@@ -25,7 +25,8 @@ for (const word of ["postgres", "inventory"]) {
 
 test("such a password is still masked where a server prints it as one", async (t) => {
   const hub = await scratchHome(t).serve({});
-  const script = "console.error(['PGPASSWORD', '=', '?', ' ?://me', ':?@db'].join('').replaceAll('?', process.env.PGPASSWORD))";
+  const script =
+    "console.error(['PGPASSWORD', '=', '?', ' ?://me', ':?@db'].join('').replaceAll('?', process.env.PGPASSWORD))";
   const entry = { command: process.execPath, args: ["-e", script], env: { PGPASSWORD: "postgres" } };
   const { problem } = await failureOf(hub, "db", entry);
   assert.match(problem.evidence.join("\n"), /PGPASSWORD=•••• postgres:\/\/me:••••@db/);

@@ -1,6 +1,6 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { FolderOpen, ScanSearch } from "lucide-react";
-import { useEffect, useRef, useState } from "react";
+import { type DragEvent, useEffect, useRef, useState } from "react";
 import type { ImportReport } from "../api/generated";
 import { useHub, useSend, useServers } from "../api/hooks";
 import { navigate } from "../app/route";
@@ -10,7 +10,7 @@ import { Checkbox } from "../controls/inputs";
 import { Empty } from "../controls/layout";
 import { Problem } from "../controls/Problem";
 import { reportDone, reportNotes } from "../controls/Toasts";
-import { JsonEditor } from "../json/JsonEditor";
+import { CodeEditor } from "../editor/CodeEditor";
 import { startNewServers } from "../servers/actions";
 import { counted, formatBytes } from "../text/quantities";
 import { ImportPreview } from "./ImportPreview";
@@ -74,18 +74,26 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
   const open = async (files: File[]) => {
     if (files.length > 0 && (!hasUnsavedWork || (await confirm(OPEN_OVER_TEXT)))) reading.mutate(files);
   };
+  const openDroppedFiles = (event: DragEvent) => {
+    if (event.dataTransfer.files.length === 0) return;
+    // Otherwise the editor would also put the file's content into the text.
+    event.preventDefault();
+    event.stopPropagation();
+    void open([...event.dataTransfer.files]);
+  };
   const onSuccess = ({ servers }: ImportReport) => {
     const saved = servers.filter((server) => server.saved);
-    onClose();
+    const enabledNames = saved.filter(({ enabled }) => enabled).map(({ name }) => name);
     if (saved.length > 0) reportDone(`Imported ${counted(saved.length, "server")}`);
     if (saved.length < plan.count) {
       const missed = counted(plan.count - saved.length, "server");
-      reportNotes([`${missed} could not be imported as the preview showed. Import the text again to see why.`]);
+      reportNotes([`${missed} could not be imported as the preview showed. Check the preview again.`]);
+    } else {
+      onClose();
+      const onlyServer = saved.length === 1 ? saved[0] : undefined;
+      if (onlyServer) navigate("servers", onlyServer.name);
+      else navigate("dashboard");
     }
-    const onlyServer = saved.length === 1 ? saved[0] : undefined;
-    if (onlyServer) navigate("servers", onlyServer.name);
-    else navigate("dashboard");
-    const enabledNames = saved.filter(({ enabled }) => enabled).map(({ name }) => name);
     if (start) startNewServers(hub, enabledNames);
   };
   const submit = () => {
@@ -126,7 +134,7 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
       hasUnsavedWork={hasUnsavedWork}
       footer={footer}
     >
-      <div className="import" onDrop={(event) => void open([...event.dataTransfer.files])}>
+      <div className="import" onDropCapture={openDroppedFiles}>
         {source.text.length > EDITABLE_LENGTH ? (
           <Empty
             icon={FolderOpen}
@@ -136,7 +144,14 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
             <Button onClick={() => edit("")}>Clear</Button>
           </Empty>
         ) : (
-          <JsonEditor label="Config to import" placeholder={EXAMPLE} value={source.text} onChange={edit} autoFocus />
+          <CodeEditor
+            label="Config to import"
+            language={languageOf(source.text)}
+            placeholder={EXAMPLE}
+            value={source.text}
+            onChange={edit}
+            autoFocus
+          />
         )}
         <section className="stack tight import-preview" aria-label="Preview" aria-busy={!isCurrent} tabIndex={0}>
           {problem && <Problem problem={problem} />}
@@ -152,6 +167,11 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
       </div>
     </Dialog>
   );
+}
+
+/** A command, an address or TOML is no mistake here, and only as JSON would the editor mark it as one. */
+function languageOf(text: string) {
+  return text.trimStart().startsWith("{") ? "json" : "yaml";
 }
 
 /** `isCurrent` is false while the report is about an earlier text. Only a text that was previewed may be imported. */
