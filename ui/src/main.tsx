@@ -16,11 +16,13 @@ import { tauriBackend } from "./api/tauri";
 import { webBackend } from "./api/web";
 import { App } from "./app/App";
 import { loadPreferences } from "./preferences/preferences";
+import { noteChangedResources } from "./resources/changes";
 import { followServerNames } from "./servers/serverNames";
 
 const backend = isTauri() ? tauriBackend() : await webBackend();
 const hub = new Hub(backend);
 hub.listen(followServerNames);
+hub.listen(noteChangedResources);
 await loadPreferences(backend);
 
 createRoot(document.getElementById("root") as HTMLElement).render(

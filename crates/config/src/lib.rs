@@ -46,7 +46,7 @@ pub use launch::{
 };
 pub use parsed::{Parsed, Rejected, Warning};
 pub use profile::{Profile, Profiles, ToolChoice};
-pub use secret_words::is_secret_name;
+pub use secret_words::{is_secret_name, words_of_name};
 pub use sensitive::{
     LaunchValues, MASK, SIGN_IN_PREFIX, Secret, check_secret_reference, mask_secrets_in_json, mask_secrets_in_text,
     secret_name, secrets_in_text,

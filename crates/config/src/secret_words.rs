@@ -35,7 +35,7 @@ const HARMLESS_PREFIXES: &[&str] =
 
 pub fn is_secret_name(name: &str) -> bool {
     let is_working_folder = name == "PWD";
-    let words = words(name);
+    let words = words_of_name(name);
     let Some(position) = words.iter().rposition(|word| is_secret_word(word)) else { return false };
     let is_about_a_secret = words.last().is_some_and(|last| ABOUT_A_SECRET.contains(&last.as_str()));
     let is_harmless = words[..position].last().is_some_and(|before| HARMLESS_PREFIXES.contains(&before.as_str()));
@@ -48,7 +48,7 @@ fn is_secret_word(word: &str) -> bool {
 }
 
 /// The lower-case words of `API_KEY`, `--api-key` or `apiKey`.
-pub(crate) fn words(name: &str) -> Vec<String> {
+pub fn words_of_name(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut after_lower = false;
     for letter in name.chars() {

@@ -6,6 +6,7 @@ import type { Lists, ServerStatus } from "../api/generated";
 import { replyQuery, useHub, useReply, useServers } from "../api/hooks";
 import type { Hub } from "../api/hub";
 import { navigate } from "../app/route";
+import { openForm } from "../calls/openForm";
 import { type Client, useClients } from "../clients/client";
 import { linkingActions } from "../clients/ClientList";
 import { newProfileAction, openProfile } from "../clients/Profiles";
@@ -113,7 +114,7 @@ function catalogLinks(server: string, lists: Lists | undefined): PaletteItem[] {
   return kinds.flatMap(({ tab, icon, key, definitions = [] }) =>
     definitions.map(parseObject).map((item) => {
       const id = asText(item[key]) ?? "";
-      return { label: asText(item.name) ?? id, detail: server, icon, run: () => navigate("servers", server, tab, id) };
+      return { label: asText(item.name) ?? id, detail: server, icon, run: () => openForm(server, tab, id) };
     }),
   );
 }

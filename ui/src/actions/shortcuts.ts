@@ -11,7 +11,7 @@ export function shortcutLabel(shortcut: string): string {
 }
 
 /** The pressed keys, spelled as an action's `shortcut`. */
-function shortcutOf(event: KeyboardEvent): string {
+export function shortcutOf(event: KeyboardEvent): string {
   const hasMod = IS_MAC ? event.metaKey : event.ctrlKey;
   const hasOtherModifier = event.altKey || (IS_MAC ? event.ctrlKey : event.metaKey);
   const keys: string[] = [];

@@ -184,10 +184,12 @@ problem: Diagnosis | null, };
 /** The user's answer to a waiting call. */
 export type Decision = "once" | "always" | "deny";
 
-/** The texts that look secret, in two senses. */
+/** The texts that look secret, in three senses. */
 export type DetectedSecrets = {
-/** The texts that, as the name of a field, variable or header, say that its value is a secret. */
+/** The texts that, as the name of a variable or header, say that its value is a secret. */
 names: Array<string>,
+/** The texts that say so as the name of a call's argument. `page_token` and `issue_key` do not. */
+argument_names: Array<string>,
 /** The texts that hold something in the form of a secret. */
 values: Array<string>, };
 

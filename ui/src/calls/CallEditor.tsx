@@ -1,29 +1,44 @@
 import { Play, Undo2 } from "lucide-react";
-import { type ReactNode, useMemo, useState } from "react";
-import { useRegisterActions } from "../actions/action";
+import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
+import { flushSync } from "react-dom";
+import { type Action, useRegisterActions } from "../actions/action";
 import { ActionButton } from "../actions/ActionButton";
 import { shortcutLabel } from "../actions/shortcuts";
-import type { JsonText } from "../api/generated";
+import type { JsonText, ServerStatus } from "../api/generated";
 import { useHub } from "../api/hooks";
+import { useStore } from "../api/store";
 import { Segmented } from "../controls/inputs";
-import { Warning } from "../controls/Problem";
+import { reportDone } from "../controls/Toasts";
+import { useHasSettled } from "../controls/useHasSettled";
+import { focusFirstControl, focusFirstError } from "../forms/focus";
 import { SchemaForm } from "../forms/SchemaForm";
-import { NO_ERRORS, validate, type ValidationErrors } from "../forms/validate";
-import { indentJson, isObject, type Json, type JsonObject, parseJson, writeJson } from "../json/exact";
+import { errorLines, NO_ERRORS, validate, type ValidationErrors } from "../forms/validate";
+import { indentJson, type Json, type JsonObject, writeJson } from "../json/exact";
 import { JsonEditor } from "../json/JsonEditor";
 import { usePreference } from "../preferences/preferences";
-import { ResultPane } from "../results/ResultPane";
+import { useHasChanged } from "../resources/changes";
+import { ResultNote, ResultPane } from "../results/ResultPane";
 import { LongText } from "../text/LongText";
-import { Markdown } from "../text/Markdown";
-import { blankArguments, keyOf, rememberArguments, useArguments } from "./arguments";
-import { cancelAction, makeCall, useCall } from "./calls";
+import { blankArguments, keyOf, markArgumentsUsed, rememberArguments, useArguments } from "./arguments";
+import { readArguments, withValues } from "./argumentsText";
+import { type Call, cancelAction, makeCall, useCall } from "./calls";
+import { Description } from "./Description";
+import { focusRequest } from "./openForm";
+import { remediesOfCall } from "./remedies";
 import "./calls.css";
 
 /** A tool, resource or prompt. */
-export type Callable = { id: string; label: string; description?: string; schema: Json; definition: JsonText };
+export type Callable = {
+  id: string;
+  label: string;
+  description?: string;
+  schema: Json;
+  outputSchema?: Json;
+  definition: JsonText;
+};
 
 type Props = {
-  server: string;
+  server: ServerStatus;
   method: string;
   verb: string;
   callable: Callable;
@@ -31,8 +46,10 @@ type Props = {
   params: (values: JsonObject) => JsonObject;
   badges?: ReactNode;
   suggest?: (name: string, text: string, values: JsonObject) => Promise<string[]>;
-  /** Further controls for the foot of the form. */
+  /** Further controls, below the form. */
   extras?: (values: JsonObject | undefined) => ReactNode;
+  /** What can be done with the call whose result is shown. */
+  resultActions?: (call: Call) => Action[];
 };
 
 const VIEWS = [
@@ -41,10 +58,10 @@ const VIEWS = [
 ] as const;
 
 /** The arguments of a tool, resource or prompt beside its latest result. */
-export function CallEditor({ server, method, verb, callable, params, badges, suggest, extras }: Props) {
+export function CallEditor({ server, method, verb, callable, params, badges, suggest, extras, resultActions }: Props) {
   const hub = useHub();
   const { schema } = callable;
-  const target = { server, method, id: callable.id };
+  const target = { server: server.name, method, id: callable.id };
   const call = useCall(keyOf(target));
   const [text, setText] = useArguments(target, schema);
   const [preferredView, setView] = usePreference("argumentsView");
@@ -56,48 +73,92 @@ export function CallEditor({ server, method, verb, callable, params, badges, sug
     [showsErrors, schema, values],
   );
   const view = values ? preferredView : "json";
-  const running = call?.state === "running";
+  const body = useRef<HTMLDivElement>(null);
+  const wasAskedToFocus = useFocusRequest(server.name, callable.id, body);
 
+  // A quick call has ended by the time of an impatient second press, which must not make it again.
+  const [press, setPress] = useState({ count: 0, text: "" });
+  const hasPressSettled = useHasSettled(press.count);
+  const wasJustSent = press.count > 0 && press.text === text && !hasPressSettled;
+  const canSend = call?.state !== "running" && !!values && !wasJustSent;
+
+  const send = async () => {
+    if (!canSend) return;
+    setPress({ count: press.count + 1, text });
+    const request = { method, params: writeJson(params(values)), argumentsText: text };
+    const { state } = await makeCall(hub, keyOf(target), request);
+    // The hub recognises stored secrets only after it has started a server, and an answer proves that it has.
+    if (state !== "answered") return;
+    markArgumentsUsed(target, text);
+    await rememberArguments(hub, target, values, schema);
+  };
   const run = {
     label: `${verb} ${callable.label}`,
-    // Sending what the schema forbids is a fair test of a server, so the first try warns and the second sends.
-    shortLabel: errors.size > 0 ? `${verb} anyway` : verb,
+    shortLabel: verb,
     icon: Play,
     shortcut: "mod+enter",
-    applies: !running && !!values,
+    applies: canSend,
     run: async () => {
-      if (!values) return;
-      if (!showsErrors && validate(schema, values).size > 0) {
-        setShowsErrors(true);
-        return;
-      }
-      setShowsErrors(errors.size > 0);
-      const { state } = await makeCall(hub, keyOf(target), { method, params: writeJson(params(values)) });
-      // The hub recognises stored secrets only after it has started a server, and an answer proves that it has.
-      if (state === "answered") await rememberArguments(hub, target, values, schema);
+      const isValid = !values || validate(schema, values).size === 0;
+      flushSync(() => setShowsErrors(!isValid));
+      if (isValid) await send();
+      else focusFirstError(body.current);
     },
   };
-  const cancel = cancelAction(hub, call);
+  // Sending what the schema forbids is a fair test of a server. It has its own button, and no shortcut.
+  const runAnyway = {
+    label: `${verb} ${callable.label} anyway`,
+    shortLabel: `${verb} anyway`,
+    icon: Play,
+    applies: canSend && errors.size > 0,
+    run: send,
+  };
+  const replaceText = (next: string, message: string) => {
+    if (next === text) return;
+    setText(next);
+    setShowsErrors(false);
+    reportDone(message, async () => setText(text));
+  };
   const reset = {
     label: "Reset the arguments",
     icon: Undo2,
-    run: () => {
-      setText(blankArguments(schema));
-      setShowsErrors(false);
-    },
+    run: () => replaceText(blankArguments(schema), "The arguments were reset"),
   };
-  useRegisterActions([run, cancel, reset]);
+  const cancel = cancelAction(hub, call);
+  const actions = call ? [...remediesOfCall(hub, server, call), ...(resultActions?.(call) ?? [])] : [];
+  useRegisterActions([run, runAnyway, cancel, reset, ...actions]);
+
+  const sent = call?.sent;
+  const isOfOtherArguments = !!sent && (!values || sent.params !== writeJson(params(values)));
+  const hasChanged = useHasChanged(server.name, call);
+  const note = sent && (
+    <>
+      {isOfOtherArguments && (
+        <ResultNote
+          button="Put them back"
+          onClick={() => replaceText(sent.argumentsText ?? text, "The arguments of the result are back")}
+        >
+          You have edited the arguments since this call.
+        </ResultNote>
+      )}
+      {hasChanged && (
+        <ResultNote button="Read again" onClick={() => void makeCall(hub, keyOf(target), sent)}>
+          The server says that this has changed since it was read.
+        </ResultNote>
+      )}
+    </>
+  );
 
   return (
     <>
-      <section className="pane" aria-label="Arguments">
+      <section className="pane" aria-label="Arguments" data-form>
         <div className="bar row">
           <h2 className="call-name grow" title={callable.label}>
             {callable.label}
           </h2>
           <Segmented label="Edit as" options={VIEWS} value={view} onChange={setView} />
         </div>
-        <div className="pane-body stack">
+        <div ref={body} className="pane-body stack" tabIndex={-1}>
           <div className="row call-badges">{badges}</div>
           {callable.description && <Description text={callable.description} />}
           {view === "form" && values ? (
@@ -106,66 +167,79 @@ export function CallEditor({ server, method, verb, callable, params, badges, sug
               value={values}
               errors={errors}
               suggest={suggest && ((name, typed) => suggest(name, typed, values))}
-              onChange={(next) => setText(writeJson(next, "indented"))}
+              onChange={(next) => setText(withValues(text, next))}
             />
           ) : (
-            <JsonEditor label="Arguments as JSON" value={text} onChange={setText} error={error} />
+            <JsonEditor
+              label="Arguments as JSON"
+              value={text}
+              onChange={(next) => {
+                // The form must not replace the editor at the moment when broken JSON is whole again.
+                setView("json");
+                setText(next);
+              }}
+              schema={schema}
+              error={error}
+              autoFocus={wasAskedToFocus}
+            />
           )}
-          {errors.size > 0 && (view === "json" || errors.has("")) && <ErrorList errors={errors} />}
+          {extras?.(values)}
           <details className="call-definition">
             <summary className="faint">Definition</summary>
             <LongText text={indentJson(callable.definition)} json />
           </details>
         </div>
+        {errors.size > 0 && <Objection errors={errors} listsErrors={view === "json"} runAnyway={runAnyway} />}
         <div className="pane-foot row">
           <ActionButton action={reset} show="icon" />
-          <div className="row grow">{extras?.(values)}</div>
-          <ActionButton action={running ? cancel : run} tone={running ? "plain" : "primary"} show="shortcut" />
+          <div className="grow" />
+          <ActionButton
+            action={run}
+            tone="primary"
+            show="shortcut"
+            className="call-run"
+            disabled={false}
+            aria-disabled={!canSend}
+          />
         </div>
       </section>
-      <ResultPane call={call} hint={`Press ${shortcutLabel(run.shortcut)} to ${verb.toLowerCase()} it.`} />
+      <ResultPane
+        call={call}
+        hint={`Press ${shortcutLabel(run.shortcut)} to ${verb.toLowerCase()} it.`}
+        outputSchema={callable.outputSchema}
+        isOutOfDate={hasChanged}
+        note={note}
+        cancel={cancel}
+        actions={actions}
+      />
     </>
   );
 }
 
-function readArguments(text: string): { values?: JsonObject; error?: string } {
-  const { value, error } = parseJson(text.trim() ? text : "{}");
-  if (isObject(value)) return { values: value };
-  return { error: error ?? "The arguments must be an object" };
+/** Moves the focus into `form` when `openForm` asks for that, and says whether it has ever asked. */
+function useFocusRequest(server: string, id: string, form: { current: HTMLElement | null }): boolean {
+  const request = useStore(focusRequest);
+  const isAsked = request?.server === server && request.id === id;
+  const [wasAsked, setWasAsked] = useState(false);
+  if (isAsked && !wasAsked) setWasAsked(true);
+  useEffect(() => {
+    if (!isAsked) return;
+    focusRequest.set(null);
+    focusFirstControl(form.current);
+  }, [isAsked, form]);
+  return wasAsked;
 }
 
-// A longer description starts folded, so that the form stays in view.
-const MAX_UNFOLDED_LENGTH = 240;
-const MAX_UNFOLDED_LINES = 4;
+type ObjectionProps = { errors: ValidationErrors; listsErrors: boolean; runAnyway: Action };
 
-function Description({ text }: { text: string }) {
-  const [open, setOpen] = useState(false);
-  const long = text.length > MAX_UNFOLDED_LENGTH || text.trim().split("\n").length > MAX_UNFOLDED_LINES;
-  // An indented docstring would otherwise be drawn as a code block.
-  const markdown = text.includes("```") ? text : text.replace(/^[ \t]{4,}/gm, "");
+function Objection({ errors, listsErrors, runAnyway }: ObjectionProps) {
   return (
-    <div className="soft">
-      <div className={long && !open ? "call-folded" : undefined}>
-        <Markdown text={markdown} />
+    <div className="call-objection stack tight wrap" role="alert">
+      <div className="row">
+        <span className="grow">The server may refuse these arguments.</span>
+        <ActionButton action={runAnyway} icon={undefined} />
       </div>
-      {long && (
-        <button type="button" className="link" aria-expanded={open} onClick={() => setOpen(!open)}>
-          {open ? "Less" : "More"}
-        </button>
-      )}
+      {listsErrors && errorLines(errors).map((line) => <p key={line}>{line}</p>)}
     </div>
-  );
-}
-
-function ErrorList({ errors }: { errors: ValidationErrors }) {
-  return (
-    <Warning>
-      {[...errors].map(([pointer, message]) => (
-        <p key={pointer}>
-          {pointer && <code>{pointer.slice(1)}: </code>}
-          {message}
-        </p>
-      ))}
-    </Warning>
   );
 }

@@ -1,13 +1,12 @@
-import { useState } from "react";
-import type { DetectedSecrets } from "../api/generated";
+import { useMemo } from "react";
 import type { Hub } from "../api/hub";
 import { withRecent } from "../api/store";
-import { textsIn, withoutSecrets } from "../forms/remembered";
+import { type SecretTexts, textsIn, withoutSecrets } from "../forms/remembered";
 import { initialValue, shapeOf } from "../forms/shape";
 import { asList, asObject, asText, indentJson, type Json, type JsonObject, parseJson, writeJson } from "../json/exact";
-import { preference, setPreference } from "../preferences/preferences";
+import { preference, setPreference, usePreference } from "../preferences/preferences";
 import { onServerNamesChanged } from "../servers/serverNames";
-import { type ServerKey, ServerStore } from "../servers/serverStore";
+import { DraftStore, type ServerKey, ServerStore, useServerValue } from "../servers/serverStore";
 
 /** The tool, resource or prompt that some arguments are for. */
 export type CallTarget = { server: string; method: string; id: string };
@@ -16,8 +15,14 @@ export type CallTarget = { server: string; method: string; id: string };
 const MAX_TARGETS = 200;
 const MAX_REMEMBERED_LENGTH = 8000;
 
-/** Arguments as they were last typed. They last as long as the window. */
-const drafts = new ServerStore<string>(MAX_TARGETS);
+/** Arguments that were typed and not yet run. */
+const drafts = new DraftStore<string>(({ server, item = "" }) => {
+  const id = item.slice(item.indexOf(" ") + 1);
+  return `The arguments that you typed for ${id} of ${server}`;
+});
+
+/** Arguments as they were last run or reset, with their comments and secrets. They last as long as the window. */
+const usedArguments = new ServerStore<string>(MAX_TARGETS);
 
 export function keyOf({ server, method, id }: CallTarget): ServerKey {
   return { server, item: `${method} ${id}` };
@@ -30,15 +35,26 @@ function preferenceKey({ server, method, id }: CallTarget): string {
 
 /** The arguments as JSON text: those last typed, or else those last run, or else those that the schema requires. */
 export function useArguments(target: CallTarget, schema: Json): [text: string, change: (text: string) => void] {
-  const [text, setText] = useState(() => {
-    const lastRun = asText(preference("lastArguments")[preferenceKey(target)]);
-    return drafts.get(keyOf(target)) ?? indentJson(lastRun ?? blankArguments(schema));
-  });
-  const change = (next: string) => {
-    drafts.set(keyOf(target), next);
-    setText(next);
+  const key = keyOf(target);
+  const draft = useServerValue(drafts, key);
+  const used = useServerValue(usedArguments, key);
+  const [remembered] = usePreference("lastArguments");
+  const lastRun = asText(remembered[preferenceKey(target)]);
+  const blank = useMemo(() => blankArguments(schema), [schema]);
+  const unedited = used ?? indentJson(lastRun ?? blank);
+  const change = (text: string) => {
+    if (text === blank) usedArguments.set(key, blank);
+    drafts.set(key, text === blank || text === unedited ? undefined : text);
   };
-  return [text, change];
+  return [draft ?? unedited, change];
+}
+
+/** Notes that a server has answered these arguments, so that they no longer count as unsaved work. */
+export function markArgumentsUsed(target: CallTarget, text: string): void {
+  const key = keyOf(target);
+  if (drafts.get(key) !== text) return;
+  usedArguments.set(key, text);
+  drafts.set(key, undefined);
 }
 
 export function blankArguments(schema: Json): string {
@@ -58,13 +74,13 @@ export async function rememberArguments(hub: Hub, target: CallTarget, values: Js
 }
 
 /** The texts that look secret, and the texts that hold a secret which the hub knows. */
-async function findSecrets(hub: Hub, texts: string[]): Promise<DetectedSecrets> {
+async function findSecrets(hub: Hub, texts: string[]): Promise<SecretTexts> {
   const [detected, holdsKnownSecret] = await Promise.all([
     hub.send("detect_secrets", { texts }),
     hub.send("spot_secrets", { texts }),
   ]);
   const known = texts.filter((_, index) => holdsKnownSecret[index]);
-  return { names: detected.names, values: [...detected.values, ...known] };
+  return { names: detected.argument_names, values: [...detected.values, ...known] };
 }
 
 // Remembered arguments follow their server's rename, and are forgotten when the server is removed.

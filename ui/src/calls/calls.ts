@@ -7,7 +7,18 @@ import { type ServerKey, ServerStore, useServerValue } from "../servers/serverSt
 
 export type Progress = Extract<HubEvent, { type: "progress" }>;
 
-export type Call = { id: string } & (
+export type CallRequest = {
+  method: string;
+  params: JsonText;
+  /** The arguments as they were in the editor. */
+  argumentsText?: string;
+};
+
+/** What was sent for a call, and when. */
+export type Sent = CallRequest & { at: number };
+
+/** A call that is shown from the record has no `sent`. */
+export type Call = { id: string; sent?: Sent } & (
   | { state: "running"; since: number; progress?: Progress }
   | { state: "answered"; answer: Answer }
   | { state: "failed"; problem: Diagnosis }
@@ -21,6 +32,11 @@ const latestCalls = new ServerStore<Call>(MAX_CALLS);
 
 export function useCall(key: ServerKey): Call | undefined {
   return useServerValue(latestCalls, key);
+}
+
+/** The calls of a server that are kept. */
+export function latestCallsOf(server: string): Call[] {
+  return latestCalls.keys().flatMap((key) => (key.server === server ? (latestCalls.get(key) ?? []) : []));
 }
 
 export function cancelAction(hub: Hub, call: Call | undefined): Action {
@@ -42,22 +58,24 @@ export function newCallId(): string {
 }
 
 /** Sends a request to the key's server. `useCall` with the same key shows its progress and its result. */
-export function makeCall(hub: Hub, key: ServerKey, request: { method: string; params: JsonText }): Promise<Call> {
+export function makeCall(hub: Hub, key: ServerKey, request: CallRequest): Promise<Call> {
   return latestCalls.setDuring(key, async (show) => {
     const id = newCallId();
     const since = Date.now();
-    show({ id, state: "running", since });
+    const sent = { ...request, at: since };
+    show({ id, sent, state: "running", since });
     const stopListening = hub.listen((events) => {
       const progress = events.findLast((event): event is Progress => event.type === "progress" && event.call_id === id);
-      if (progress) show({ id, state: "running", since, progress });
+      if (progress) show({ id, sent, state: "running", since, progress });
     });
 
     let ended: Call;
     try {
-      const answer = await hub.send("call", { server: key.server, ...request, call_id: id });
-      ended = { id, state: "answered", answer };
+      const { method, params } = request;
+      const answer = await hub.send("call", { server: key.server, method, params, call_id: id });
+      ended = { id, sent, state: "answered", answer };
     } catch (error) {
-      ended = { id, state: "failed", problem: asDiagnosis(error) };
+      ended = { id, sent, state: "failed", problem: asDiagnosis(error) };
     }
     stopListening();
     show(ended);

@@ -1,21 +1,29 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { type KeyboardEvent, type ReactNode, useEffect, useId, useRef, useState } from "react";
-import { FilterInput, matchesFilter } from "./inputs";
+import { type KeyboardEvent, type ReactNode, useEffect, useId, useRef } from "react";
+import { FilterInput } from "./inputs";
 
 export type Pickable = { id: string; label: string; description?: string; mark?: ReactNode };
 
-type Props = { noun: string; items: Pickable[]; selected?: string; onSelect: (id: string) => void };
+type Props = {
+  noun: string;
+  /** The items that match `filter`. */
+  shown: Pickable[];
+  filter: string;
+  onFilter: (filter: string) => void;
+  selected?: string;
+  onSelect: (id: string) => void;
+  /** Called for Enter on the selected item. */
+  onOpen: () => void;
+};
 
 const ROW_HEIGHT = 28;
 /** By how many rows each key moves the selection. */
 const KEY_STEPS: Record<string, number> = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10 };
 
 /** A filterable list of any length, of which one item is selected. The arrow keys work from the filter too. */
-export function PickList({ noun, items, selected, onSelect }: Props) {
+export function PickList({ noun, shown, filter, onFilter, selected, onSelect, onOpen }: Props) {
   const id = useId();
   const scroller = useRef<HTMLDivElement>(null);
-  const [filter, setFilter] = useState("");
-  const shown = items.filter((item) => matchesFilter(`${item.label} ${item.description ?? ""}`, filter));
   const current = shown.findIndex((item) => item.id === selected);
   const virtualizer = useVirtualizer({
     count: shown.length,
@@ -28,9 +36,13 @@ export function PickList({ noun, items, selected, onSelect }: Props) {
   }, [virtualizer, current]);
 
   const move = (event: KeyboardEvent) => {
-    // Enter selects the first match if the filter hides the selected item. With Ctrl or ⌘ it is a shortcut.
-    const isPlainEnter = event.key === "Enter" && !event.ctrlKey && !event.metaKey;
-    const step = isPlainEnter ? 0 : KEY_STEPS[event.key];
+    // Here Enter with Ctrl or ⌘ must not run the item either, since the user has yet to look at its arguments.
+    if (event.key === "Enter" && !event.nativeEvent.isComposing) {
+      event.preventDefault();
+      if (current >= 0) onOpen();
+      return;
+    }
+    const step = KEY_STEPS[event.key];
     if (step === undefined) return;
     const next = shown[Math.max(0, Math.min(shown.length - 1, current + step))];
     if (!next) return;
@@ -41,9 +53,8 @@ export function PickList({ noun, items, selected, onSelect }: Props) {
   return (
     <div className="pick" onKeyDown={move}>
       <div className="bar row">
-        <FilterInput label={`Filter ${noun}`} value={filter} onChange={setFilter} />
+        <FilterInput label={`Filter ${noun}`} value={filter} onChange={onFilter} />
       </div>
-      {shown.length === 0 && <p className="faint pick-none">No {noun} match.</p>}
       <div
         ref={scroller}
         className="pick-list"

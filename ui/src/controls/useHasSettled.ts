@@ -1,7 +1,7 @@
 import { useEffect, useState } from "react";
 
 /** Longer than an impatient second click or key press takes. */
-const SETTLE_MS = 700;
+export const SETTLE_MS = 700;
 
 /**
  * Whether `subject` has been on screen for long enough to be read. Keep a button disabled until then if it appears

@@ -1,8 +1,7 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useState } from "react";
-import { Checkbox, GrowingInput, SecretInput, Segmented, Select, TextInput } from "../controls/inputs";
-import { asList, asText, type Json, parseJson, readNumber, writeJson } from "../json/exact";
+import { Checkbox, Segmented, Select } from "../controls/inputs";
+import { asList, asText, type Json, writeJson } from "../json/exact";
 import { indexOfOption, type Option, type Shape } from "./shape";
+import { ConcealedInput, InputWithSuggestions, JsonInput, LinesInput, NumberInput } from "./TextControls";
 
 export type ControlProps = {
   id: string;
@@ -12,52 +11,63 @@ export type ControlProps = {
   onChange: (value: Json | undefined) => void;
 };
 
-type Suggest = (name: string, text: string) => Promise<string[]>;
-type Props = ControlProps & { shape: Shape; invalid: boolean; secret: boolean; suggest?: Suggest };
+type Props = ControlProps & {
+  shape: Shape;
+  invalid: boolean;
+  secret: boolean;
+  isQuestion: boolean;
+  suggest?: (name: string, text: string) => Promise<string[]>;
+};
 
 const BOOLEANS = [
-  ["undefined", "unset"],
+  ["undefined", "not sent"],
   ["true", "true"],
   ["false", "false"],
 ] as const;
+const ANSWERS = [
+  ["undefined", "No answer"],
+  ["true", "Yes"],
+  ["false", "No"],
+] as const;
 
 /** The control of a field that holds no other fields. */
-export function ScalarControl({ shape, invalid, secret, suggest, ...props }: Props) {
+export function ScalarControl({ shape, invalid, secret, isQuestion, suggest, ...props }: Props) {
   const { id, name, value, onChange } = props;
-  const fallback = shape.schema.default;
-  const placeholder = fallback == null ? undefined : (asText(fallback) ?? writeJson(fallback));
+  // A question begins with its defaults filled in, so a field that is then emptied has no answer, and not the default.
+  const fallback = isQuestion ? undefined : shape.schema.default;
+  const defaultNote = fallback == null ? undefined : `default: ${asText(fallback) || writeJson(fallback)}`;
+  let placeholder = defaultNote;
+  if (value === "") placeholder = "Sent as empty text";
+  if (value === null) placeholder = "Sent as null";
   const input = { id, placeholder, "aria-invalid": invalid };
   switch (shape.kind) {
     case "text": {
       const text = { ...input, value: asText(value) ?? "", onChange: (next: string) => onChange(next || undefined) };
-      if (secret) return <SecretInput {...text} />;
-      return suggest ? (
-        <InputWithSuggestions {...text} suggest={(typed) => suggest(name, typed)} />
-      ) : (
-        <GrowingInput {...text} />
-      );
+      if (secret) return <ConcealedInput {...text} />;
+      if (suggest) return <InputWithSuggestions {...text} suggest={(typed) => suggest(name, typed)} />;
+      return <LinesInput {...text} />;
     }
-    case "number": {
-      // Text that is not a number yet, such as "-", is held as a string.
-      const change = (typed: string) => onChange(readNumber(typed.trim()) ?? (typed || undefined));
-      return <TextInput {...input} inputMode="decimal" value={String(value ?? "")} onChange={change} />;
-    }
+    case "number":
+      return <NumberInput {...input} value={value} onChange={onChange} />;
     case "boolean": {
       const choose = (next: string) => onChange(next === "undefined" ? undefined : next === "true");
       return (
         <div className="row">
-          <Segmented label={name} options={BOOLEANS} value={String(value)} onChange={choose} />
-          {placeholder && <span className="faint clip">default {placeholder}</span>}
+          <Segmented label={name} options={isQuestion ? ANSWERS : BOOLEANS} value={String(value)} onChange={choose} />
+          {defaultNote && <span className="faint clip">{defaultNote}</span>}
         </div>
       );
     }
     case "choice": {
       const options = shape.options.map(({ label }, index) => [String(index), label] as const);
+      let noChoice = defaultNote ? `Not sent (${defaultNote})` : "Not sent";
+      if (isQuestion) noChoice = "No answer";
+      if (value === null) noChoice = "Sent as null";
       return (
         <Select
           id={id}
           aria-invalid={invalid}
-          options={[["-1", placeholder ? `Default (${placeholder})` : "Not set"], ...options]}
+          options={[["-1", noChoice], ...options]}
           value={String(indexOfOption(shape.options, value))}
           onChange={(index) => onChange(shape.options[Number(index)]?.value)}
         />
@@ -66,7 +76,7 @@ export function ScalarControl({ shape, invalid, secret, suggest, ...props }: Pro
     case "choices":
       return <Choices {...props} options={shape.options} />;
     default:
-      return <JsonInput {...input} placeholder={placeholder ?? "JSON"} value={value} onChange={onChange} />;
+      return <JsonInput {...input} placeholder={defaultNote ?? "JSON"} value={value} onChange={onChange} />;
   }
 }
 
@@ -84,53 +94,5 @@ function Choices({ name, value, onChange, options }: ControlProps & { options: O
         );
       })}
     </div>
-  );
-}
-
-/** Takes JSON, and anything that is not JSON as a string. */
-function JsonInput({ value, onChange, ...input }: Omit<ControlProps, "name"> & { placeholder: string }) {
-  const read = (text: string) => {
-    const parsed = parseJson(text);
-    return parsed.error ? text || undefined : parsed.value;
-  };
-  const write = (json: Json | undefined) => (json === undefined ? "" : writeJson(json));
-  const [typed, setTyped] = useState("");
-  // The typed text is shown, with its spacing, for as long as it still parses to the value.
-  const text = write(read(typed)) === write(value) ? typed : write(value);
-  const change = (next: string) => {
-    setTyped(next);
-    onChange(read(next));
-  };
-  return <GrowingInput {...input} className="mono" value={text} onChange={change} />;
-}
-
-type SuggestionsProps = {
-  id: string;
-  value: string;
-  onChange: (text: string) => void;
-  suggest: (text: string) => Promise<string[]>;
-};
-
-function InputWithSuggestions({ suggest, ...input }: SuggestionsProps) {
-  const [focused, setFocused] = useState(false);
-  const { data: suggestions } = useQuery({
-    queryKey: ["suggestions", input.id, input.value],
-    queryFn: () => suggest(input.value),
-    // A request for suggestions starts an idle server, and only looking at a form must not do that.
-    enabled: focused,
-    placeholderData: keepPreviousData,
-    staleTime: 0,
-    gcTime: 0,
-  });
-  const list = `${input.id}-suggestions`;
-  return (
-    <>
-      <TextInput {...input} list={list} onFocus={() => setFocused(true)} onBlur={() => setFocused(false)} />
-      <datalist id={list}>
-        {suggestions?.map((suggestion, index) => (
-          <option key={index} value={suggestion} />
-        ))}
-      </datalist>
-    </>
   );
 }

@@ -1,14 +1,18 @@
 import { Plus, X } from "lucide-react";
-import { createContext, use, useEffect, useId, useMemo, useRef, useState } from "react";
+import { createContext, use, useId, useMemo, useRef, useState } from "react";
+import { flushSync } from "react-dom";
 import { Button, IconButton } from "../controls/Button";
 import { Select } from "../controls/inputs";
 import { asList, asObject, asText, type Json, type JsonObject, member } from "../json/exact";
 import { useSecretNames } from "../secrets/useSecretNames";
-import { shorten } from "../text/untrusted";
+import { escapeControls, shorten } from "../text/untrusted";
+import { FieldHead } from "./FieldHead";
+import { focusFirstControl, useFocusKeeper } from "./focus";
 import { isSecretField, textsIn } from "./remembered";
+import { useUndoableRemoval } from "./removal";
 import { type ControlProps, ScalarControl } from "./ScalarControl";
-import { canShow, initialValue, MAX_DEPTH, type Shape, shapeOf, typeLabel, variantOf } from "./shape";
-import { NO_ERRORS, pointerTo, type ValidationErrors } from "./validate";
+import { allowsNull, canShow, initialValue, MAX_DEPTH, type Shape, shapeOf, typeLabel, variantOf } from "./shape";
+import { errorLines, NO_ERRORS, pointerTo, type ValidationErrors } from "./validate";
 import "./forms.css";
 
 type FormProps = {
@@ -16,8 +20,8 @@ type FormProps = {
   value: JsonObject;
   onChange: (value: JsonObject) => void;
   errors: ValidationErrors;
-  /** Label fields by their `title`, for someone who is answering rather than programming. */
-  titled?: boolean;
+  /** The form is for someone who is answering rather than programming: it shows titles, and no types. */
+  isQuestion?: boolean;
   /** Values to offer for a top-level text field. */
   suggest?: (name: string, text: string) => Promise<string[]>;
 };
@@ -28,24 +32,26 @@ const SecretNames = createContext<ReadonlyMap<string, boolean>>(new Map());
 /** A form for a JSON Schema. What it has no control for is edited as JSON, so no value is ever lost. */
 export function SchemaForm({ value, onChange, ...form }: FormProps) {
   const shape = useMemo(() => shapeOf(form.schema, form.schema), [form.schema]);
-  const secretNames = useSecretNames(useMemo(() => textsIn(form.schema), [form.schema]));
+  const schemaTexts = useMemo(() => textsIn(form.schema), [form.schema]);
+  const secretNames = useSecretNames(schemaTexts, "argument_names");
   const change = (next: Json | undefined) => onChange(asObject(next));
   const shared = { value, onChange: change, pointer: "", name: "arguments", id: useId() };
-  const ref = useRef<HTMLDivElement>(null);
-  const hasErrors = form.errors.size > 0;
-  // In a long form the first error may be out of view, and the button would seem to do nothing.
-  useEffect(() => {
-    if (hasErrors) ref.current?.querySelector(".field-fault")?.scrollIntoView({ block: "nearest" });
-  }, [hasErrors]);
+  const keepFocus = useFocusKeeper();
   return (
     <Form value={form}>
       <SecretNames value={secretNames}>
-        <div ref={ref}>
+        <div className="stack tight" tabIndex={-1} onFocus={keepFocus}>
           {shape.kind === "union" ? <Union shape={shape} {...shared} /> : <Members shape={shape} {...shared} />}
+          <FieldError pointer="" />
         </div>
       </SecretNames>
     </Form>
   );
+}
+
+/** Whether the control of this shape is made of further controls. */
+function holdsFields({ kind }: Shape): boolean {
+  return kind === "object" || kind === "list" || kind === "union";
 }
 
 /** `pointer` is the JSON pointer of the value within the whole form, under which its error is found. */
@@ -57,7 +63,7 @@ function Members({ shape, value, onChange, pointer }: NestedProps) {
   const properties = shape.kind === "object" ? shape.properties : {};
   const required = shape.kind === "object" ? shape.required : [];
   const names = [...new Set([...Object.keys(properties), ...required, ...Object.keys(object)])];
-  if (names.length === 0) return <p className="faint">No arguments.</p>;
+  if (names.length === 0) return <p className="faint">There is nothing to fill in.</p>;
   return (
     <div className="stack">
       {names.map((name) => (
@@ -78,38 +84,32 @@ function Members({ shape, value, onChange, pointer }: NestedProps) {
 type FieldProps = Pick<NestedProps, "name" | "value" | "onChange" | "pointer"> & { schema?: Json; required: boolean };
 
 function Field({ schema, required, ...props }: FieldProps) {
-  const { name, value, onChange, pointer } = props;
-  const form = use(Form);
+  const { name, pointer } = props;
+  const { schema: root, isQuestion } = use(Form);
   const id = useId();
-  const shape = useMemo(() => shapeOf(schema, form.schema), [schema, form.schema]);
+  const shape = useMemo(() => shapeOf(schema, root), [schema, root]);
+  const isNullable = useMemo(() => allowsNull(schema, root), [schema, root]);
+  const [hasFocusWithin, setHasFocusWithin] = useState(false);
   const description = asText(shape.schema.description);
-  const note = description && <p className="faint field-note">{shorten(description, 2000)}</p>;
-  // A group's note goes above its fields, because below them it would seem to be about the last field.
-  const holdsFields = shape.kind === "object" || shape.kind === "list" || shape.kind === "union";
-  const title = form.titled ? asText(asObject(schema).title) : undefined;
+  const note = description && <p className="faint field-note">{escapeControls(shorten(description, 2000))}</p>;
+  const title = isQuestion ? asText(asObject(schema).title) : undefined;
+
+  const facts: string[] = [];
+  if (required) facts.push("required");
+  if (!isQuestion) facts.push(typeLabel(shape));
+  const blanks: ("" | null)[] = [];
+  const variants = shape.kind === "union" ? shape.variants : [shape];
+  if (variants.some(({ kind }) => kind === "text")) blanks.push("");
+  if (isNullable) blanks.push(null);
+
   return (
-    <div className="field">
-      <div className="row field-head">
-        <label htmlFor={id} className="clip">
-          {title ?? name}
-        </label>
-        <span className="faint clip grow">
-          {[!form.titled && typeLabel(shape), required && "required"].filter(Boolean).join(" · ")}
-        </span>
-        {!required && value !== undefined && (
-          <IconButton
-            icon={X}
-            label={`Leave out ${name}`}
-            // Any other control is left out by emptying it, and needs no further stop of the Tab key.
-            tabIndex={holdsFields || shape.kind === "choices" ? 0 : -1}
-            onClick={() => onChange(undefined)}
-          />
-        )}
-      </div>
-      {holdsFields && note}
-      <Control {...props} id={id} shape={shape} />
+    <div className="field" tabIndex={-1} onFocus={() => setHasFocusWithin(true)} onBlur={() => setHasFocusWithin(false)}>
+      <FieldHead {...props} {...{ id, facts, required, blanks, hasFocusWithin }} label={title ?? name} />
+      {/* A group's note goes above its fields, because below them it would seem to be about the last field. */}
+      {holdsFields(shape) && note}
+      <Control {...props} id={id} shape={shape} isNullable={isNullable} />
       <FieldError pointer={pointer} />
-      {!holdsFields && note}
+      {!holdsFields(shape) && note}
     </div>
   );
 }
@@ -119,43 +119,70 @@ function FieldError({ pointer }: { pointer: string }) {
   return error && <p className="bad field-fault">{error}</p>;
 }
 
+/** What is wrong inside a value that has no fields of its own to say so. */
+function InnerErrors({ pointer }: { pointer: string }) {
+  const inner = new Map(use(Form).errors);
+  inner.delete(pointer);
+  return errorLines(inner, pointer).map((line) => (
+    <p key={line} className="bad field-fault">
+      {line}
+    </p>
+  ));
+}
+
 /** Chooses the control for a value by its shape, or the JSON control if no other can show the value. */
-function Control({ shape, ...props }: NestedProps) {
-  const { name, value, onChange, pointer, id } = props;
-  const { schema: root, errors, suggest } = use(Form);
+function Control({ shape, isNullable = false, ...props }: NestedProps & { isNullable?: boolean }) {
+  const { name, value, pointer } = props;
+  const { errors, suggest, isQuestion = false } = use(Form);
   const hasSecretName = use(SecretNames).get(name) ?? false;
   const depth = pointer.split("/").length - 1;
+  // The field's head says that it is null, above an empty control.
+  const isChosenNull = isNullable && value === null;
   // A field that has needed the JSON control keeps it until it is emptied. Otherwise the control would be swapped
   // in the middle of typing, whenever the text so far happens to fit the schema.
   const [keepsJson, setKeepsJson] = useState(false);
-  const needsJson = depth > MAX_DEPTH || !canShow(shape, value);
+  const needsJson = depth > MAX_DEPTH || !(isChosenNull || canShow(shape, value));
   if (needsJson && !keepsJson) setKeepsJson(true);
   if (!needsJson && keepsJson && value === undefined) setKeepsJson(false);
   const shown: Shape = needsJson || keepsJson ? { schema: shape.schema, kind: "json" } : shape;
 
-  if (shown.kind === "union") return <Union shape={shown} {...props} />;
+  if (shown.kind === "union") return <Union shape={shown} {...props} value={isChosenNull ? undefined : value} />;
   if (shown.kind === "list") return <List shape={shown} {...props} />;
-  if (shown.kind !== "object") {
-    return (
+  if (shown.kind === "object") return <Group shape={shown} {...props} />;
+  return (
+    <>
       <ScalarControl
         {...props}
         shape={shown}
-        invalid={errors.has(pointer)}
+        invalid={errorLines(errors, pointer).length > 0}
         secret={isSecretField(shown, hasSecretName)}
+        isQuestion={isQuestion}
         suggest={depth === 1 ? suggest : undefined}
       />
-    );
-  }
-  if (value === undefined) {
+      <InnerErrors pointer={pointer} />
+    </>
+  );
+}
+
+/** An object's fields, or while it is left out, the button that opens them. */
+function Group(props: NestedProps<"object">) {
+  const { shape, name, value, onChange, id } = props;
+  const root = use(Form).schema;
+  const members = useRef<HTMLDivElement>(null);
+  const fillIn = () => {
+    flushSync(() => onChange(initialValue(shape, root)));
+    focusFirstControl(members.current);
+  };
+  if (value == null) {
     return (
-      <Button id={id} icon={Plus} className="field-add" onClick={() => onChange(initialValue(shown, root))}>
+      <Button id={id} icon={Plus} className="field-add" aria-label={`Fill in ${name}`} onClick={fillIn}>
         Fill in
       </Button>
     );
   }
   return (
-    <div className="field-nested" role="group" aria-label={name}>
-      <Members shape={shown} {...props} />
+    <div ref={members} className="field-nested" role="group" aria-label={name}>
+      <Members {...props} />
     </div>
   );
 }
@@ -166,37 +193,50 @@ function List({ shape, value, onChange, pointer, name, id }: NestedProps<"list">
   const root = use(Form).schema;
   const item = useMemo(() => shapeOf(shape.items, root), [shape, root]);
   const items = asList(value);
-  // A list's item cannot be left out as a field can, so a new item starts with a blank value.
-  const blank = () => initialValue(item, root) ?? BLANKS[item.kind] ?? "";
+  const lastItem = useRef<HTMLDivElement>(null);
+  const offerUndo = useUndoableRemoval({ value, onChange });
+  const add = () => {
+    // A list's item cannot be left out as a field can, so a new item starts with a blank value.
+    const blank = initialValue(item, root) ?? BLANKS[item.kind] ?? "";
+    flushSync(() => onChange([...items, blank]));
+    focusFirstControl(lastItem.current);
+  };
+  const remove = (index: number) => {
+    const removed = items[index] ?? null;
+    onChange(items.toSpliced(index, 1));
+    offerUndo(`${name} ${index + 1}`, removed, (current) => asList(current).toSpliced(index, 0, removed));
+  };
+  const isGroup = holdsFields(item);
   return (
     <div className="stack tight">
-      {items.map((child, index) => (
-        <div key={index} className="field-item">
-          <div>
-            <label className="unseen" htmlFor={`${id}-${index}`}>{`${name} ${index + 1}`}</label>
-            <Control
-              id={`${id}-${index}`}
-              name={name}
-              shape={item}
-              pointer={pointerTo(pointer, index)}
-              value={child ?? (item.kind === "union" ? undefined : null)}
-              onChange={(next) => onChange(items.with(index, next === undefined ? "" : next))}
-            />
-            <FieldError pointer={pointerTo(pointer, index)} />
+      {items.map((child, index) => {
+        const itemId = `${id}-${index}`;
+        const itemName = `${name} ${index + 1}`;
+        const removeButton = <IconButton icon={X} label={`Remove ${itemName}`} onClick={() => remove(index)} />;
+        return (
+          <div key={index} className={isGroup ? "field-item field-item-group" : "field-item"}>
+            <div className={isGroup ? "row field-head" : "unseen"}>
+              <label className="faint clip" htmlFor={itemId}>
+                {itemName}
+              </label>
+              {isGroup && removeButton}
+            </div>
+            <div ref={index === items.length - 1 ? lastItem : undefined}>
+              <Control
+                id={itemId}
+                name={name}
+                shape={item}
+                pointer={pointerTo(pointer, index)}
+                value={child ?? (item.kind === "union" ? undefined : null)}
+                onChange={(next) => onChange(items.with(index, next === undefined ? "" : next))}
+              />
+              <FieldError pointer={pointerTo(pointer, index)} />
+            </div>
+            {!isGroup && removeButton}
           </div>
-          <IconButton
-            icon={X}
-            label={`Remove ${name} ${index + 1}`}
-            onClick={() => onChange(items.toSpliced(index, 1))}
-          />
-        </div>
-      ))}
-      <Button
-        icon={Plus}
-        className="field-add"
-        aria-label={`Add item to ${name}`}
-        onClick={() => onChange([...items, blank()])}
-      >
+        );
+      })}
+      <Button icon={Plus} className="field-add" aria-label={`Add item to ${name}`} onClick={add}>
         Add item
       </Button>
     </div>
@@ -210,9 +250,11 @@ function Union({ shape: { variants }, ...props }: NestedProps<"union">) {
   const [picked, setPicked] = useState<number>();
   const pickedFits = picked !== undefined && canShow(variants[picked] as Shape, value);
   const index = pickedFits ? picked : variantOf(variants, value, root);
+  const offerUndo = useUndoableRemoval({ value, onChange });
   const pick = (next: string) => {
     setPicked(Number(next));
     onChange(initialValue(variants[Number(next)] as Shape, root));
+    offerUndo(name, value);
   };
   const options = variants.map((variant, at) => [String(at), variantLabel(variant, root)] as const);
   return (

@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { writeJson } from "../json/exact";
 import { textsIn, withoutSecrets } from "./remembered";
 import { initialValue, shapeOf, variantOf } from "./shape";
+import { readTypedNumber } from "./typedNumber";
 import { validate } from "./validate";
 
 const string = { type: "string" };
@@ -76,8 +77,30 @@ describe("validation", () => {
     };
     expect(faults(schema, { "a b": { n: "x" }, extra: 1 })).toEqual({
       "/name": "Required",
-      "/a b/n": "Expected integer",
-      "/extra": "Not in the schema",
+      "/a b/n": "Must be a whole number",
+      "/extra": "The server does not expect this",
+    });
+  });
+
+  test("a rule is worded from the schema, behind references and among alternatives", () => {
+    const schema = {
+      ...object({
+        code: { $ref: "#/$defs/code" },
+        either: { anyOf: [string, { type: "integer" }, { type: "null" }] },
+        size: { anyOf: [{ type: "integer", maximum: 9 }, { type: "null" }] },
+        colour: { oneOf: [{ const: "red" }, { const: "green" }] },
+        tags: { type: "array", minItems: 1 },
+      }),
+      dependentRequired: { tags: ["owner"] },
+      $defs: { code: { ...string, minLength: 3 } },
+    };
+    expect(faults(schema, { code: "a", either: true, size: 10, colour: "blue", tags: [] })).toEqual({
+      "/code": "Must have at least 3 characters",
+      "/either": "Must be text or a whole number",
+      "/size": "Must be at most 9",
+      "/colour": 'Must be "red" or "green"',
+      "/tags": "Must have at least 1 item",
+      "/owner": "Required together with tags",
     });
   });
 
@@ -90,6 +113,12 @@ describe("validation", () => {
   test("a broken schema forbids nothing", () => {
     expect(faults(object({ a: { $ref: "#/missing" }, b: { pattern: "(" } }), { a: 1, b: "x" })).toEqual({});
   });
+});
+
+test("a typed number keeps every digit, and what is no number stays none", () => {
+  const read = (texts) => texts.map((text) => readTypedNumber(text)?.toString());
+  expect(read([".5", "-0.50", "+12345678901234567891.", " 1e3 "])).toEqual(["0.5", "-0.50", "12345678901234567891", "1e3"]);
+  expect(read(["", "-", ".", "1,5", "e3"])).toEqual(Array(5).fill(undefined));
 });
 
 describe("remembered arguments", () => {

@@ -1,6 +1,8 @@
-import type { DetectedSecrets } from "../api/generated";
 import { isNumber, isObject, type Json, type JsonObject, member } from "../json/exact";
 import { type Shape, shapeOf, variantOf } from "./shape";
+
+/** The names of arguments that hold a secret, and the texts that are one. */
+export type SecretTexts = { names: string[]; values: string[] };
 
 /** Whether a field is concealed in the form, and not remembered. A name alone never makes a boolean secret. */
 export function isSecretField({ schema, kind }: Shape, hasSecretName: boolean): boolean {
@@ -18,7 +20,7 @@ export function textsIn(value: Json | undefined): string[] {
  * A copy of the arguments that is safe to store. It leaves out what the schema marks as a password, and what the hub
  * has found to be secret among the arguments' texts.
  */
-export function withoutSecrets(values: JsonObject, root: Json, secrets: DetectedSecrets): Json {
+export function withoutSecrets(values: JsonObject, root: Json, secrets: SecretTexts): Json {
   /** Returns undefined for a value that is left out. A list's item has no name. */
   function clean(name: string, schema: Json | undefined, value: Json | undefined): Json | undefined {
     const shape = shapeOfValue(schema, value, root);
@@ -55,7 +57,7 @@ function shapeOfValue(schema: Json | undefined, value: Json | undefined, root: J
 }
 
 /** Recognises an object such as `{"name": "Authorization", "value": "…"}`. */
-function isSecretPair(object: JsonObject, secrets: DetectedSecrets): boolean {
+function isSecretPair(object: JsonObject, secrets: SecretTexts): boolean {
   const name = object.name ?? object.key;
   return typeof name === "string" && secrets.names.includes(name);
 }

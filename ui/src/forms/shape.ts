@@ -9,6 +9,7 @@ import {
   member,
   writeJson,
 } from "../json/exact";
+import { readTypedNumber } from "./typedNumber";
 
 export type Option = { value: Json; label: string };
 
@@ -107,7 +108,7 @@ function merge(base: JsonObject, over: JsonObject): JsonObject {
 }
 
 /** Follows a pointer within the tool's own schema. Nothing is ever fetched. */
-function lookUp(reference: string, root: Json): Json | undefined {
+export function lookUp(reference: string, root: Json): Json | undefined {
   if (reference !== "#" && !reference.startsWith("#/")) return undefined;
   let found: Json | undefined = root;
   for (const segment of reference.split("/").slice(1)) {
@@ -140,15 +141,24 @@ function alternativesOf(schema: JsonObject, reader: Reader): JsonObject[] {
   return alternatives.map((alternative) => ({ ...merge(shared, alternative), optionTitle: alternative.title }));
 }
 
+/** Whether the schema names null as one of the things that the value may be. */
+export function allowsNull(source: Json | undefined, root: Json): boolean {
+  const reader = { root, stepsLeft: MAX_STEPS };
+  const schema = flatten(source, reader);
+  const alternatives = asList(schema.anyOf ?? schema.oneOf).map((alternative) => flatten(alternative, reader));
+  return [schema, ...alternatives].some(({ type }) => type === "null" || asList(type).includes("null"));
+}
+
 /** Whether a control of this shape can show the value without losing any of it. */
 export function canShow(shape: Shape, value: Json | undefined): boolean {
   if (value === undefined) return true;
   switch (shape.kind) {
     case "text":
-      return typeof value === "string";
+      // A text field would turn a carriage return into a line feed.
+      return typeof value === "string" && !value.includes("\r");
     case "number":
-      // A number that is still being typed, such as "-", is held as a string.
-      return isNumber(value) || typeof value === "string";
+      // A number that is still being typed, such as "-", is held as a string. The string "5" would look like 5.
+      return isNumber(value) || (typeof value === "string" && readTypedNumber(value) === undefined);
     case "boolean":
       return typeof value === "boolean";
     case "choice":
@@ -206,6 +216,6 @@ export function initialValue(shape: Shape, root: Json, depth = 0): Json | undefi
 /** A few words for the type, to stand beside a field's name. */
 export function typeLabel(shape: Shape): string {
   if (shape.kind === "union") return [...new Set(shape.variants.map(typeLabel))].join(" | ");
-  if (shape.kind === "choice") return "enum";
+  if (shape.kind === "choice") return "choice";
   return asText(shape.schema.format) ?? asText(shape.schema.type) ?? (shape.kind === "object" ? "object" : "any");
 }

@@ -1,17 +1,18 @@
-import { useEffect, useState } from "react";
+import { useMutation } from "@tanstack/react-query";
 import type { Approval, Decision } from "../api/generated";
-import { useHub, useReply, useSend } from "../api/hooks";
+import { useHub, useReply } from "../api/hooks";
+import type { Hub } from "../api/hub";
 import { Button } from "../controls/Button";
-import { Dialog, DialogBoundary } from "../controls/Dialog";
+import { DialogBoundary } from "../controls/Dialog";
 import { Problem, Warning } from "../controls/Problem";
-import { reportFailure } from "../controls/Toasts";
+import { reportDone, reportFailure } from "../controls/Toasts";
 import { indentJson } from "../json/exact";
+import { WaitingCard } from "../questions/WaitingCard";
+import { field, readEntry } from "../settings/entry";
 import { LongText } from "../text/LongText";
 import { useNow } from "../text/time";
 import { escapeInvisible } from "../text/untrusted";
 
-/** The dialog appears unasked, so its Allow buttons wait this long. A click meant for something else allows nothing. */
-const ALLOW_DELAY_MS = 600;
 /** The time left is shown once it is under this many seconds. */
 const COUNTDOWN_S = 600;
 
@@ -23,49 +24,55 @@ export function Approvals() {
   const deny = () => hub.send("decide", { id: approval.id, decision: "deny" }).catch(reportFailure);
   return (
     <DialogBoundary key={approval.id} onClose={deny}>
-      <ApprovalDialog approval={approval} waiting={waiting.length} />
+      <ApprovalCard approval={approval} waiting={waiting.length} />
     </DialogBoundary>
   );
 }
 
-function ApprovalDialog({ approval, waiting }: { approval: Approval; waiting: number }) {
-  const deciding = useSend("decide");
-  const [canAllow, setCanAllow] = useState(false);
-  useEffect(() => {
-    const timer = setTimeout(() => setCanAllow(true), ALLOW_DELAY_MS);
-    return () => clearTimeout(timer);
-  }, []);
+function ApprovalCard({ approval, waiting }: { approval: Approval; waiting: number }) {
+  const hub = useHub();
+  const deciding = useMutation({ mutationFn: (decision: Decision) => sendDecision(hub, approval, decision) });
   const now = useNow(1000);
   const seconds = Math.max(0, Math.ceil((approval.expires_ms - now) / 1000));
-  const decide = (decision: Decision) => () => deciding.mutate({ id: approval.id, decision });
-  const disabled = !canAllow || deciding.isPending;
-  const facts: string[] = [];
-  if (seconds < COUNTDOWN_S) facts.push(`Denied in ${seconds} s`);
-  if (waiting > 0) facts.push(`${waiting} more waiting`);
-  const footer = (
+  const isDecided = deciding.isPending || deciding.isSuccess;
+  const decide = (decision: Decision) => () => {
+    if (!isDecided) deciding.mutate(decision);
+  };
+  const buttons = (
     <>
-      <span className="faint clip grow">{facts.join(" · ")}</span>
-      <Button onClick={decide("deny")}>Deny</Button>
-      <Button disabled={disabled} onClick={decide("always")} title="No longer ask about this tool, for any client">
+      <Button disabled={isDecided} onClick={decide("deny")}>
+        Deny
+      </Button>
+      <Button disabled={isDecided} onClick={decide("always")} title="No longer ask about this tool, for any client">
         Allow always
       </Button>
-      <Button disabled={disabled} onClick={decide("once")} tone="primary">
+      <Button disabled={isDecided} onClick={decide("once")} tone="primary">
         Allow once
       </Button>
     </>
   );
   return (
-    <Dialog title="Allow this call?" onClose={decide("deny")} footer={footer}>
+    <WaitingCard title="Allow this call?" waiting={waiting} onEscape={decide("deny")} buttons={buttons}>
       <p className="wrap dialog-message">
         <strong>{escapeInvisible(approval.client)}</strong> wants to call{" "}
         <strong>{escapeInvisible(approval.tool)}</strong> of <strong>{escapeInvisible(approval.server)}</strong> with
         these arguments:
       </p>
       {approval.arguments_cut && <Warning>The arguments are too long to show whole. This is their start.</Warning>}
-      <div className="well" tabIndex={0}>
+      <div className="well">
         <LongText text={escapeInvisible(indentJson(approval.arguments))} json />
       </div>
+      {seconds < COUNTDOWN_S && <p className="faint">If you do not answer within {seconds} s, the call is denied.</p>}
       {deciding.error && <Problem problem={deciding.error} />}
-    </Dialog>
+    </WaitingCard>
   );
+}
+
+/** "Allow always" edits the server's settings, so it can be undone. */
+async function sendDecision(hub: Hub, { id, server: name, tool }: Approval, decision: Decision): Promise<void> {
+  const entryBefore = decision === "always" ? await hub.send("get_entry", { name }) : undefined;
+  await hub.send("decide", { id, decision });
+  if (entryBefore === undefined) return;
+  const set = { ask_tools: field(readEntry(entryBefore), "ask_tools") ?? null };
+  reportDone(`\`${tool}\` no longer asks first, for any client`, () => hub.send("change_server", { name, set }));
 }

@@ -26,12 +26,11 @@ function readPrompts({ prompts }: Lists): Callable[] {
 
 export function PromptsTab(props: TabProps) {
   const hub = useHub();
-  const server = props.server.name;
   return (
     <Catalog {...props} noun="prompts" icon={MessageSquareText} read={readPrompts}>
       {(prompt, lists) => (
         <CallEditor
-          server={server}
+          server={props.server}
           method="prompts/get"
           verb="Get"
           callable={prompt}

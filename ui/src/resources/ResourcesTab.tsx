@@ -4,10 +4,11 @@ import { useHub } from "../api/hooks";
 import { CallEditor } from "../calls/CallEditor";
 import { completer } from "../calls/completion";
 import { Badge } from "../controls/layout";
+import { validate } from "../forms/validate";
 import { asObject, asText, type JsonObject, parseObject } from "../json/exact";
 import { Catalog } from "../servers/Catalog";
 import type { TabProps } from "../servers/tabProps";
-import { SubscribeButton } from "./SubscribeButton";
+import { SubscribeButton, SubscriptionList } from "./Subscriptions";
 import { expand, variablesOf } from "./uriTemplate";
 
 /** Reads a resource or a template. A template's variables become the fields of its form. */
@@ -41,9 +42,9 @@ function offersSubscriptions({ capabilities }: Lists): boolean {
 
 export function ResourcesTab(props: TabProps) {
   const hub = useHub();
-  const server = props.server.name;
+  const { server } = props;
   return (
-    <Catalog {...props} noun="resources" icon={FileText} read={readResources}>
+    <Catalog {...props} noun="resources" icon={FileText} read={readResources} belowList={<SubscriptionList server={server} />}>
       {(resource, lists) => (
         <CallEditor
           server={server}
@@ -51,7 +52,7 @@ export function ResourcesTab(props: TabProps) {
           verb="Read"
           callable={resource}
           params={(values) => ({ uri: resource.uriFor(values) })}
-          suggest={completer(hub, props.server, lists, { type: "ref/resource", uri: resource.id })}
+          suggest={completer(hub, server, lists, { type: "ref/resource", uri: resource.id })}
           badges={
             <>
               <span className="mono soft wrap">{resource.id}</span>
@@ -59,8 +60,9 @@ export function ResourcesTab(props: TabProps) {
             </>
           }
           extras={(values) => {
-            if (!values || !offersSubscriptions(lists)) return null;
-            return <SubscribeButton server={server} uri={resource.uriFor(values)} />;
+            if (!offersSubscriptions(lists)) return null;
+            const isComplete = values && validate(resource.schema, values).size === 0;
+            return <SubscribeButton server={server} uri={isComplete ? resource.uriFor(values) : undefined} />;
           }}
         />
       )}

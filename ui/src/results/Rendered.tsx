@@ -1,23 +1,19 @@
 import { Link2 } from "lucide-react";
-import { type ReactNode, useMemo, useState } from "react";
+import { useState } from "react";
 import { diagnosis } from "../api/backend";
 import { CopyButton } from "../controls/Button";
 import { ExternalLink } from "../controls/ExternalLink";
-import { Segmented } from "../controls/inputs";
 import { Problem } from "../controls/Problem";
-import { asList, asObject, asText, type Json, type JsonObject, parseJson, writeJson } from "../json/exact";
+import { asList, asObject, asText, type Json, type JsonObject, writeJson } from "../json/exact";
 import { JsonTree } from "../json/JsonTree";
-import { LongText } from "../text/LongText";
-import { Markdown, MARKDOWN_LIMIT } from "../text/Markdown";
 import { shorten } from "../text/untrusted";
-import { Media } from "./Media";
+import { BinaryBlock } from "./BinaryBlock";
+import { Captioned } from "./Captioned";
+import { SaveButton } from "./SaveButton";
+import { TextBlock } from "./TextBlock";
 
 /** A result can have thousands of blocks, so the rest wait for "Show more". */
 const BLOCKS_PER_PAGE = 20;
-/** Reading a longer text as JSON would hold up the window, so that waits for a click. */
-const MAX_PARSED_WITHOUT_CLICK = 2_000_000;
-/** A heading, a code fence, bold text, a web link or a table's rule. Any of them makes a text count as Markdown. */
-const MARKDOWN_SIGNS = /^#{1,4} \S|^```|\*\*\S[^*\n]{0,200}\*\*|\]\(https?:|^\|? ?:?-{3,}:? ?\|/m;
 
 /** The result of a tool call, a resource read or a prompt, as a person would read it. */
 export function RenderedResult({ result }: { result: JsonObject }) {
@@ -57,10 +53,13 @@ function blocksOf({ content, contents, messages }: JsonObject) {
 }
 
 export function RenderedError({ error }: { error: JsonObject }) {
-  const message = shorten(asText(error.message) ?? "the server gave no reason", 4000);
+  const reason = shorten(asText(error.message) ?? "It gave no reason.", 4000);
+  const code = `JSON-RPC error ${writeJson(error.code ?? null)}`;
+  // The server's words are evidence, which is shown character for character.
+  const problem = { ...diagnosis("server_error", "the server refused the request", code), evidence: [reason] };
   return (
     <>
-      <Problem problem={diagnosis("server_error", message, `JSON-RPC error ${writeJson(error.code ?? null)}`)} />
+      <Problem problem={problem} />
       {error.data !== undefined && <JsonTree value={error.data} />}
     </>
   );
@@ -72,61 +71,18 @@ function Block({ value, label }: { value: Json; label?: string }) {
   const text = asText(body.text);
   const data = asText(body.data ?? body.blob);
   const uri = asText(body.uri);
-  const mimeType = asText(body.mimeType);
+  const mimeType = (asText(body.mimeType) ?? "").replace(/;.*/s, "").trim().toLowerCase();
   if (block.type === "resource_link" && uri) return <ResourceLink uri={uri} link={block} />;
   const caption = [label, uri].filter(Boolean).join(" · ");
-  if (text !== undefined) return <TextBlock label={caption || "text"} text={text} mimeType={mimeType} />;
+  if (text !== undefined) {
+    const save = uri !== undefined && <SaveButton content={text} uri={uri} mimeType={mimeType} />;
+    return <TextBlock label={caption || "text"} text={text} mimeType={mimeType} save={save} />;
+  }
+  const kind = caption || mimeType || (asText(block.type) ?? "content");
+  if (data !== undefined) return <BinaryBlock label={kind} base64={data} mimeType={mimeType} uri={uri} />;
   return (
-    <Captioned label={caption || (mimeType ?? asText(block.type) ?? "content")}>
-      {data !== undefined ? <Media base64={data} mimeType={mimeType ?? ""} /> : <JsonTree value={value} />}
-    </Captioned>
-  );
-}
-
-function Captioned({ label, aside, children }: { label: string; aside?: ReactNode; children: ReactNode }) {
-  return (
-    <div className="result-block">
-      <div className="row">
-        <span className="faint clip grow">{shorten(label, 300)}</span>
-        {aside}
-      </div>
-      {children}
-    </div>
-  );
-}
-
-/** A text, shown as a tree if it is JSON and formatted if it is Markdown, with a switch to the plain text. */
-function TextBlock({ label, text, mimeType }: { label: string; text: string; mimeType?: string }) {
-  const isHuge = text.length > MAX_PARSED_WITHOUT_CLICK;
-  const [plain, setPlain] = useState(isHuge);
-  const mayBeJson = /^\s*[{[]/.test(text);
-  const waitsForClick = isHuge && plain;
-  const shouldParse = mayBeJson && !waitsForClick;
-  const json = useMemo(() => (shouldParse ? parseJson(text).value : undefined), [text, shouldParse]);
-  const isMarkdown = text.length <= MARKDOWN_LIMIT && (mimeType === "text/markdown" || MARKDOWN_SIGNS.test(text));
-
-  let rich: "Tree" | "Markdown" | undefined;
-  if (json !== undefined || (mayBeJson && waitsForClick)) rich = "Tree";
-  else if (isMarkdown) rich = "Markdown";
-
-  let body = <LongText text={text} />;
-  if (!plain && json !== undefined) body = <JsonTree value={json} />;
-  else if (!plain && isMarkdown) body = <Markdown text={text} />;
-
-  const toggle = rich && (
-    <Segmented
-      label="Show text as"
-      options={[
-        ["rich", rich],
-        ["plain", "Text"],
-      ]}
-      value={plain ? "plain" : "rich"}
-      onChange={(view) => setPlain(view === "plain")}
-    />
-  );
-  return (
-    <Captioned label={label} aside={toggle}>
-      {body}
+    <Captioned label={kind}>
+      <JsonTree value={value} />
     </Captioned>
   );
 }

@@ -1,13 +1,18 @@
 import type { LucideIcon } from "lucide-react";
-import { type ReactNode, useMemo } from "react";
+import { type ReactNode, useMemo, useState } from "react";
 import { ActionButton } from "../actions/ActionButton";
+import { rank } from "../actions/rank";
 import type { Lists, ServerStatus } from "../api/generated";
 import { useHub, useReply } from "../api/hooks";
+import { useStore } from "../api/store";
 import { navigate } from "../app/route";
+import { focusRequest, openForm } from "../calls/openForm";
+import { Button } from "../controls/Button";
 import { ErrorBoundary } from "../controls/ErrorBoundary";
 import { Empty, PageBody } from "../controls/layout";
 import { type Pickable, PickList } from "../controls/PickList";
 import { Problem } from "../controls/Problem";
+import { escapeControls, shorten } from "../text/untrusted";
 import { serverActions } from "./actions";
 import type { TabProps } from "./tabProps";
 
@@ -16,26 +21,74 @@ type Props<T> = TabProps & {
   noun: "tools" | "resources" | "prompts";
   icon: LucideIcon;
   read: (lists: Lists) => T[];
+  belowList?: ReactNode;
   children: (selected: T, lists: Lists) => ReactNode;
 };
 
 /** A server's tools, resources or prompts in a list on the left. `children` draws the selected item beside the list. */
-export function Catalog<T extends Pickable>({ server, item, noun, icon, read, children }: Props<T>) {
+export function Catalog<T extends Pickable>({ read, ...props }: Props<T>) {
+  const { server, noun, icon } = props;
   const { data: lists, error } = useReply("get_lists", { name: server.name, start: false });
   const items = useMemo(() => (lists ? read(lists) : []), [lists, read]);
-  const selected = items.find(({ id }) => id === item) ?? items[0];
-  if (lists && selected) {
-    const select = (id: string) => navigate("servers", server.name, noun, id);
-    return (
-      <div className="catalog">
-        <PickList noun={noun} items={items} selected={selected.id} onSelect={select} />
-        <ErrorBoundary key={selected.id}>{children(selected, lists)}</ErrorBoundary>
-      </div>
-    );
-  }
+  if (lists && items.length > 0) return <Listed {...props} items={items} lists={lists} />;
   if (server.listed_at_ms === null) return <Unlisted server={server} noun={noun} icon={icon} />;
   if (lists) return <Empty icon={icon} title={`${server.name} offers no ${noun}`} />;
   return <PageBody>{error && <Problem problem={error} />}</PageBody>;
+}
+
+/** The item beside the list is always one that the list shows, so that nothing acts on an item that is filtered out. */
+function Listed<T extends Pickable>(props: Omit<Props<T>, "read"> & { items: T[]; lists: Lists }) {
+  const { server, noun, icon, items, lists, belowList, children } = props;
+  // If the server's list changes, another item must not take the place of the first one.
+  const [firstId] = useState(items[0]?.id ?? "");
+  const wantedId = props.item ?? firstId;
+  const [filter, setFilter] = useState("");
+  const searchable = useMemo(() => items.map((item) => ({ ...item, detail: item.description })), [items]);
+  const shown = rank(searchable, filter);
+  const selected = shown.find(({ id }) => id === wantedId);
+
+  // The palette and the Back button may ask for an item that the filter hides.
+  const [seenId, setSeenId] = useState(wantedId);
+  if (seenId !== wantedId) setSeenId(wantedId);
+  const isAskedFor = useStore(focusRequest)?.id === wantedId || seenId !== wantedId;
+  if (isAskedFor && !selected && filter !== "") setFilter("");
+
+  const select = (id: string) => navigate("servers", server.name, noun, id);
+  const changeFilter = (text: string) => {
+    setFilter(text);
+    const [bestMatch] = rank(searchable, text);
+    if (text.trim() !== "" && bestMatch) select(bestMatch.id);
+  };
+  const missing = `${server.name} has no ${noun.slice(0, -1)} named ${escapeControls(shorten(wantedId, 200))}`;
+  return (
+    <div className="catalog">
+      <div className="pick">
+        <PickList
+          noun={noun}
+          shown={shown}
+          filter={filter}
+          onFilter={changeFilter}
+          selected={wantedId}
+          onSelect={select}
+          onOpen={() => openForm(server.name, noun, wantedId)}
+        />
+        {belowList}
+      </div>
+      {selected && <ErrorBoundary key={selected.id}>{children(selected, lists)}</ErrorBoundary>}
+      {shown.length === 0 && (
+        <div className="pane catalog-none">
+          <Empty icon={icon} title={`No ${noun} match`}>
+            <Button onClick={() => setFilter("")}>Clear the filter</Button>
+          </Empty>
+        </div>
+      )}
+      {!selected && filter === "" && (
+        <div className="pane catalog-none">
+          <Empty icon={icon} title={missing} note="Choose one from the list." />
+        </div>
+      )}
+    </div>
+  );
 }
 
 /** What the tab shows for a server whose lists have never been read. */

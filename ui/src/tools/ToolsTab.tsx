@@ -21,7 +21,7 @@ export function ToolsTab(props: TabProps) {
     <Catalog {...props} noun="tools" icon={Wrench} read={readTools}>
       {(tool) => (
         <CallEditor
-          server={props.server.name}
+          server={props.server}
           method="tools/call"
           verb="Run"
           callable={tool}
@@ -29,7 +29,7 @@ export function ToolsTab(props: TabProps) {
           badges={
             <>
               {tool.readOnly && <Badge>read-only</Badge>}
-              {tool.destructive && <Badge tone="warn">destructive</Badge>}
+              {tool.destructive && <Badge tone="warn">may delete or overwrite</Badge>}
               {tool.mark && <Badge>hidden from clients</Badge>}
             </>
           }

@@ -7,6 +7,7 @@ type Tool = {
   name: string;
   description?: string;
   schema: Json;
+  outputSchema?: Json;
   readOnly: boolean;
   destructive: boolean;
   definition: JsonText;
@@ -19,6 +20,7 @@ export function readTool(definition: JsonText): Tool {
     name: asText(tool.name) ?? "",
     description: asText(tool.description),
     schema: tool.inputSchema ?? {},
+    outputSchema: tool.outputSchema ?? undefined,
     readOnly: hints.readOnlyHint === true,
     destructive: hints.destructiveHint === true && hints.readOnlyHint !== true,
     definition,

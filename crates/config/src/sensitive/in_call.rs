@@ -14,7 +14,7 @@ use super::detect::{
     first_groups, scheme_length,
 };
 use crate::pattern::pattern;
-use crate::secret_words::{is_secret_name, words};
+use crate::secret_words::{is_secret_name, words_of_name};
 
 /// A result's text is often JSON itself, which may again hold JSON in a string.
 const MAX_NESTED_JSON: usize = 4;
@@ -41,8 +41,8 @@ const NOT_A_CREDENTIAL: &str = "page paging pagination next prev previous contin
     resume resumption progress skip scroll start end stop eos bos pad idempotency cancel cancellation";
 
 /// Before `key`, these words mean that it is a credential: `api_key`, `signing_key`.
-const KINDS_OF_KEY: &str =
-    "api access secret private signing encryption license master auth ssh client app service account subscription";
+const KINDS_OF_KEY: &str = "api access secret private signing encryption license master auth ssh client app service \
+    account subscription admin deploy consumer hmac jwt wallet openai anthropic gemini stripe aws";
 
 /// These may follow the word that says what a value is, as in `secret_value`.
 const SUFFIXES: &str = "value string text header confirm confirmation base pem";
@@ -282,7 +282,7 @@ fn significant_words(name: &str) -> Vec<String> {
     if name.len() > MAX_NAME_BYTES || !SECRET_KEYWORD.is_match(name) {
         return Vec::new();
     }
-    let mut words = words(name);
+    let mut words = words_of_name(name);
     while words.last().is_some_and(|last| is_among(last, SUFFIXES)) {
         words.pop();
     }

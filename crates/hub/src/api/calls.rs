@@ -213,7 +213,7 @@ impl Request for HoldSubscription {
             CallResult::Failed(cause) => return Err(cause),
             CallResult::Rejected(error) => {
                 let said = error.read::<String>("message").map(|text| hub.manager.masker().mask(&text).into_owned());
-                let message = format!("`{name}` takes no subscription to {uri}");
+                let message = format!("`{name}` refused the subscription to {uri}");
                 return Err(Diagnosis::new(Code::ServerError, message).evidence(said));
             }
         };

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use patchbay_config::{mask_secrets_in_json, mask_secrets_in_text, secrets_in_text};
+use patchbay_config::{mask_secrets_in_json, mask_secrets_in_text, secrets_in_text, words_of_name};
 use patchbay_diagnosis::Diagnosis;
 use patchbay_manager::blocking;
 use serde::{Deserialize, Serialize};
@@ -18,12 +18,18 @@ const ORDINARY_VALUE: &str = "ordinary-value";
 /// The names of short codes that a person types into a form. The detectors leave such codes alone, since they would
 /// mask the same few digits wherever those occur.
 const SHORT_CODES: [&str; 3] = ["otp", "pin", "cvv"];
+/// These may follow a short code's name, as in `pin_code`. After any other word, as in `pin_message`, it is no code.
+const SHORT_CODE_SUFFIXES: [&str; 3] = ["code", "number", "value"];
+/// Unlike `key` and `token`, these have no everyday meaning in a tool's arguments, wherever in a name they stand.
+const UNAMBIGUOUS_WORDS: [&str; 5] = ["password", "passwd", "passphrase", "secret", "pat"];
 
-/// The texts that look secret, in two senses.
+/// The texts that look secret, in three senses.
 #[derive(Default, Serialize, Deserialize, TS)]
 pub struct DetectedSecrets {
-    /// The texts that, as the name of a field, variable or header, say that its value is a secret.
+    /// The texts that, as the name of a variable or header, say that its value is a secret.
     pub names: Vec<String>,
+    /// The texts that say so as the name of a call's argument. `page_token` and `issue_key` do not.
+    pub argument_names: Vec<String>,
     /// The texts that hold something in the form of a secret.
     pub values: Vec<String>,
 }
@@ -50,6 +56,9 @@ fn detect(texts: Vec<String>) -> DetectedSecrets {
         if is_secret_name(&text) {
             detected.names.push(text.clone());
         }
+        if is_secret_argument(&text) {
+            detected.argument_names.push(text.clone());
+        }
         if holds_secret(&text) {
             detected.values.push(text);
         }
@@ -59,25 +68,31 @@ fn detect(texts: Vec<String>) -> DetectedSecrets {
 
 /// Whether a value under this name would be masked in a call or in an entry.
 fn is_secret_name(name: &str) -> bool {
-    let field = json!({name: ORDINARY_VALUE});
-    let (_, found_in_call) = mask_secrets_in_json(&field.to_string());
     // In a form, a bare `key` is most often the name of a row or an issue.
-    let is_secret_in_entry = !name.eq_ignore_ascii_case("key") && !secrets_in_text(ORDINARY_VALUE, &field).is_empty();
-    !found_in_call.is_empty() || is_secret_in_entry || names_short_code(name)
+    is_secret_argument(name) || (is_masked_in_entry(name) && !name.eq_ignore_ascii_case("key"))
 }
 
-/// Whether any word of the name, as in `card_pin` or `otpCode`, is one of [`SHORT_CODES`].
-fn names_short_code(name: &str) -> bool {
-    let mut spaced = String::new();
-    let mut follows_lowercase = false;
-    for letter in name.chars() {
-        if follows_lowercase && letter.is_uppercase() {
-            spaced.push(' ');
-        }
-        follows_lowercase = letter.is_lowercase();
-        spaced.push(letter.to_ascii_lowercase());
-    }
-    spaced.split(|letter: char| !letter.is_alphabetic()).any(|word| SHORT_CODES.contains(&word))
+/// In an entry nearly every `…_KEY` and `…_TOKEN` is a credential, but in a call most name a row or a page.
+fn is_secret_argument(name: &str) -> bool {
+    let words = words_of_name(name);
+    let has_unambiguous_word = words.iter().any(|word| UNAMBIGUOUS_WORDS.contains(&word.as_str()));
+    is_masked_in_call(name) || names_short_code(&words) || (has_unambiguous_word && is_masked_in_entry(name))
+}
+
+fn is_masked_in_call(name: &str) -> bool {
+    let field = json!({name: ORDINARY_VALUE}).to_string();
+    let (_, found) = mask_secrets_in_json(&field);
+    !found.is_empty()
+}
+
+fn is_masked_in_entry(name: &str) -> bool {
+    !secrets_in_text(ORDINARY_VALUE, &json!({name: ORDINARY_VALUE})).is_empty()
+}
+
+/// Whether these are the words of a name such as `card_pin` or `otpCode`.
+fn names_short_code(words: &[String]) -> bool {
+    let last = words.iter().rfind(|word| !SHORT_CODE_SUFFIXES.contains(&word.as_str()));
+    last.is_some_and(|word| SHORT_CODES.contains(&word.as_str()))
 }
 
 fn holds_secret(text: &str) -> bool {
@@ -87,7 +102,9 @@ fn holds_secret(text: &str) -> bool {
 
 fn has_secret_name(json: &Value) -> bool {
     match json {
-        Value::Object(members) => members.iter().any(|(name, value)| is_secret_name(name) || has_secret_name(value)),
+        Value::Object(members) => {
+            members.iter().any(|(name, value)| is_secret_argument(name) || has_secret_name(value))
+        }
         Value::Array(items) => items.iter().any(has_secret_name),
         _ => false,
     }
@@ -101,10 +118,22 @@ mod tests {
     fn a_name_is_secret_by_its_words() {
         for name in ["apiKey", "db_password", "X-Auth-Token", "Authorization", "GITHUB_PAT", "passcode", "otpCode"] {
             assert!(is_secret_name(name), "{name}");
+            assert!(is_secret_argument(name), "{name}");
         }
         for name in ["user", "max_tokens", "author", "key", "spinner", "name", "value", ""] {
             assert!(!is_secret_name(name), "{name}");
         }
+    }
+
+    #[test]
+    fn an_argument_that_names_a_page_or_a_row_is_no_secret() {
+        for name in ["page_token", "sort_key", "tokenName", "issueKey", "token_address", "signature", "pin_message"] {
+            assert!(!is_secret_argument(name), "{name}");
+        }
+        for name in ["token", "password_old", "openai_key", "card_pin"] {
+            assert!(is_secret_argument(name), "{name}");
+        }
+        assert!(is_secret_name("PAGE_TOKEN"));
     }
 
     #[test]

@@ -1,0 +1,67 @@
+// The corner of the window in which questions and approvals wait.
+
+import { shortcutOf } from "../actions/shortcuts";
+import { Store } from "../api/store";
+
+export const GO_TO_CARD_SHORTCUT = "mod+shift+a";
+
+type Card = { id: string; element: HTMLElement; focus: () => void };
+
+/** The cards that are in the tray. */
+export const cards = new Store<Card[]>([]);
+
+/** Cards are drawn into this element. */
+export const tray = document.createElement("div");
+tray.className = "waiting-tray";
+
+/** Where the focus was before the user went to a card. */
+let focusBefore: HTMLElement | null = null;
+
+tray.addEventListener("focusin", ({ relatedTarget }) => {
+  if (relatedTarget instanceof HTMLElement && !tray.contains(relatedTarget)) focusBefore = relatedTarget;
+});
+
+/** A modal dialog blocks all that is outside it, so the tray moves into the topmost one. */
+function placeTray(): void {
+  const parent = [...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body;
+  if (tray.parentElement !== parent) parent.append(tray);
+}
+
+const dialogWatcher = new MutationObserver(placeTray);
+
+/** Moves the focus to the first card, or from one card to the next. */
+export function goToCard(): void {
+  const all = cards.get();
+  const current = all.findIndex(({ element }) => element.contains(document.activeElement));
+  all[(current + 1) % all.length]?.focus();
+}
+
+/** The usual shortcuts are off while a dialog is open, and this one must work there too. */
+function goToCardOnShortcut(event: KeyboardEvent): void {
+  if (shortcutOf(event) !== GO_TO_CARD_SHORTCUT) return;
+  event.preventDefault();
+  goToCard();
+}
+
+/** Shows the tray for as long as it has a card. Returns the function that takes this card out. */
+export function addCard(card: Card): () => void {
+  placeTray();
+  dialogWatcher.observe(document.body, { subtree: true, attributeFilter: ["open"] });
+  addEventListener("keydown", goToCardOnShortcut, { capture: true });
+  cards.update((others) => [...others, card]);
+  return () => {
+    cards.update((all) => all.filter((other) => other !== card));
+    giveFocusBack();
+    if (cards.get().length > 0) return;
+    dialogWatcher.disconnect();
+    removeEventListener("keydown", goToCardOnShortcut, { capture: true });
+    tray.remove();
+  };
+}
+
+/** If the focus went away with a card, puts it where it was before. */
+function giveFocusBack(): void {
+  if (document.activeElement !== document.body) return;
+  focusBefore?.focus();
+  focusBefore = null;
+}
