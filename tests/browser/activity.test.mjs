@@ -196,7 +196,7 @@ for (const colorScheme of ["light", "dark"]) {
     const client = await hub.client({ path: "/mcp/alpha" });
     const denied = client.call(MARKUP, { [MARKUP]: MARKUP });
     await check("an approval", ui.dialog);
-    await page.keyboard.press("Escape");
+    await ui.press("Deny");
     assert.match(errorTextOf(await denied), /did not allow/);
     await Promise.all([client.call(MARKUP, { text: MARKUP }), ui.press("Allow once")]);
     await check("the frames", page.getByRole("log", { name: "Frames" }));

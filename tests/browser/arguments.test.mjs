@@ -50,10 +50,13 @@ test("a result says when the arguments beside it were edited since, and can put 
 });
 
 test("what is typed after Add item or Fill in goes into the new field", async (t) => {
-  const { page, servers, ui } = await openForm(t, objectOf({ names: listOf(string), home: objectOf({ city: string }) }));
+  const { page, servers, ui } = await openForm(
+    t,
+    objectOf({ names: listOf(string), home: objectOf({ city: string }) }),
+  );
   await ui.press("Add item to names");
   await page.keyboard.type("Rob and Dirk");
-  await page.getByRole("button", { name: "home" }).click();
+  await ui.press("Fill in home");
   await page.keyboard.type("Cadiz");
   await ui.press("Add item to names");
   await ui.press("Remove names 2");
@@ -61,6 +64,27 @@ test("what is typed after Add item or Fill in goes into the new field", async (t
   await ui.press("Run");
   await servers.alpha.untilCalled("form");
   assert.deepEqual(argumentsSent(servers.alpha, "form"), [{ names: ["Rob and Dirk"], home: { city: "Cadiz" } }]);
+});
+
+test("a removed item can be put back in its place, and later edits stay", async (t) => {
+  const { page, servers, ui } = await openForm(t, objectOf({ names: listOf(string), note: string }));
+  for (const name of ["Ann", "Bob"]) {
+    await ui.press("Add item to names");
+    await page.keyboard.type(name);
+  }
+  await ui.press("Remove names 1");
+  await ui.fill("note", "later");
+  await ui.press("Undo");
+  await ui.press("Run");
+  await servers.alpha.untilCalled("form");
+  assert.deepEqual(argumentsSent(servers.alpha, "form"), [{ names: ["Ann", "Bob"], note: "later" }]);
+});
+
+test("the JSON editor marks what breaks the tool's schema", async (t) => {
+  const { page, ui } = await openForm(t, objectOf({ size: { type: "integer" } }));
+  await ui.press("JSON");
+  await ui.fill("Arguments as JSON", '{"size": "large"}');
+  assert.equal(await page.locator(".cm-lintRange-warning").textContent(), '"large"');
 });
 
 test("a second click on Run neither cancels the call nor repeats it", async (t) => {
@@ -85,7 +109,9 @@ test("a second click on Run neither cancels the call nor repeats it", async (t) 
 test("neither a second click nor Ctrl+Enter sends an invalid form, but Run anyway does", async (t) => {
   const { page, servers, ui } = await openForm(t, objectOf({ path: string, note: string }, ["path"]));
   await page.clock.install();
-  await clickTwice(page.getByRole("button", { name: "Run", exact: true }), () => page.getByText("Required", { exact: true }).isVisible());
+  await clickTwice(page.getByRole("button", { name: "Run", exact: true }), () =>
+    page.getByText("Required", { exact: true }).isVisible(),
+  );
   await hasFocus(field(page, "path"));
   await page.keyboard.press("Control+Enter");
   await page.keyboard.press("Control+Enter");
@@ -165,9 +191,8 @@ test("comments and long numbers in the JSON outlast an edit in the form", async 
   const form = page.getByRole("region", { name: "Arguments" });
   await ui.sees("// the guild", form);
   await ui.sees("// not the channel", form);
-  const sent = page.waitForRequest("**/api/call");
   await ui.press("Run");
-  assert.match((await sent).postDataJSON().params, /\{"count":1234567890123456789,"text":"added"\}/);
+  assert.match((await ui.sent("call")).params, /\{"count":1234567890123456789,"text":"added"\}/);
 });
 
 test("arguments that were never run are not dropped unasked, by a reload or by Reset", async (t) => {

@@ -92,6 +92,7 @@ test("each kind of content is shown as what it is", async (t) => {
     { type: "hologram", depth: "three metres" },
   ];
   await ui.run("verbatim", { result: JSON.stringify({ content }) });
+  await ui.press("Markdown");
   await ui.sees("well", ui.result.locator("strong"));
   await page.waitForFunction(() => document.querySelector("main img")?.naturalWidth === 1);
   await page.waitForFunction(() => document.querySelector("audio")?.readyState > 0);
@@ -185,6 +186,8 @@ test("a server's question is answered by a form, or by opening its address", asy
 
   const dismissed = byUrl("file:///notes");
   await ui.sees("will not open it");
+  await page.getByRole("button", { name: "Decline" }).click({ trial: true });
+  await page.keyboard.press("Control+Shift+A");
   await page.keyboard.press("Escape");
   assert.deepEqual(await dismissed, { action: "cancel" });
 });

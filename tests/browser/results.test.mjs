@@ -46,7 +46,7 @@ test("a result that breaks the tool's output schema is not called ok", async (t)
   assert.equal(await ui.result.getByText("ok", { exact: true }).count(), 0);
 
   const result = JSON.stringify({ content: [], structuredContent: { total: "many" } });
-  await page.route("**/api/call", (route) => route.fulfill({ json: { result, error: null, duration_ms: 1 } }));
+  await ui.replyWith("call", { result, error: null, duration_ms: 1 });
   await ui.press("Run");
   await ui.sees("total: Must be a whole number", ui.result);
   await audit(page, "an invalid result");

@@ -26,8 +26,10 @@ test("markup, scripts and escape sequences in names, descriptions, logs and resu
   await ui.go("servers", "alpha");
   await staysText(page.locator("main > header"));
   await staysText(page.getByRole("listbox"));
-  await staysText(page.locator(".markdown"));
+  await staysText(page.locator(".call-description"));
   await ui.press("Run");
+  await staysText(ui.result.locator("pre"));
+  await ui.press("Markdown");
   await staysText(ui.result.locator(".markdown"));
   await ui.sees("\\x1b]0;title\\x07", ui.result);
   await staysText(page.getByRole("log"));

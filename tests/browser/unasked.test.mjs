@@ -68,6 +68,36 @@ test("a question is answered from the keyboard above an open dialog, which keeps
   assert.equal(await name.inputValue(), "mine");
 });
 
+test("a second Ctrl+Enter for a question does not run the form behind it", async (t) => {
+  const { hub, page, servers, ui } = await openAlpha(t);
+  await page.clock.install();
+  await ui.openTool("alpha", "echo");
+  await ui.fill("text", "half typed");
+  const answer = ask(hub, "Go on?");
+  await untilReady(page, "Send");
+  await page.keyboard.press(GO_TO_CARD);
+  await actTwice(
+    page,
+    () => page.keyboard.press("Control+Enter"),
+    () => ui.dialog.isHidden(),
+  );
+  assert.equal((await answer).action, "accept");
+  await ui.run("echo", { text: "all typed" });
+  await ui.sees("all typed", ui.result);
+  assert.equal(servers.alpha.calls("echo").length, 1);
+});
+
+test("an Escape that is meant for something else denies no call", async (t) => {
+  const { page, ui, first, second } = await openWithTwoApprovals(t);
+  await page.keyboard.press("Control+k");
+  await page.getByRole("combobox", { name: "Search" }).waitFor();
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("Escape");
+  await ui.press("Allow always");
+  assert.equal((await first).content[0].text, "first");
+  await second;
+});
+
 test("two clicks on Deny deny one call", async (t) => {
   const { page, ui, first, second, showsSecond } = await openWithTwoApprovals(t);
   await ui.sees(/If you do not answer within .* the call is denied/, ui.dialog);
@@ -121,7 +151,8 @@ test("typed answers outlast Escape, Later, and a server that stops waiting", asy
   await untilReady(page, "Send");
   await ui.fill("reason", "a long story");
   await page.keyboard.press("Escape");
-  await ui.press("Keep editing");
+  await ui.dialog.waitFor({ state: "hidden" });
+  await page.getByRole("button", { name: "alpha has a question" }).click();
   await ui.press("Later");
   await page.getByRole("button", { name: "alpha has a question" }).click();
 

@@ -131,7 +131,8 @@ class Window {
   click(name) {
     const named = `(starts-with(normalize-space(), "${name}") or @aria-label="${name}")`;
     const reachable = "(ancestor::dialog or not(//dialog))";
-    const path = `//*[(self::button or self::a or @role="option") and ${named} and not(@disabled) and ${reachable}]`;
+    const enabled = 'not(ancestor-or-self::*[@disabled or @aria-disabled="true"])';
+    const path = `//*[(self::button or self::a or @role="option") and ${named} and ${enabled} and ${reachable}]`;
     return this.#retry(`something named ${name} to click`, async () => {
       await this.driver.findElement(By.xpath(path)).click();
       return true;

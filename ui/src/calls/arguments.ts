@@ -43,8 +43,9 @@ export function useArguments(target: CallTarget, schema: Json): [text: string, c
   const blank = useMemo(() => blankArguments(schema), [schema]);
   const unedited = used ?? indentJson(lastRun ?? blank);
   const change = (text: string) => {
-    if (text === blank) usedArguments.set(key, blank);
-    drafts.set(key, text === blank || text === unedited ? undefined : text);
+    const isDraft = text !== blank && text !== unedited;
+    if (!isDraft) usedArguments.set(key, text);
+    drafts.set(key, isDraft ? text : undefined);
   };
   return [draft ?? unedited, change];
 }

@@ -31,7 +31,12 @@ export function remediesOfCall(hub: Hub, server: ServerStatus, call: Call): Acti
   if (code === "disabled") return [{ ...serverActions(hub, server).enable, shortLabel: undefined }].filter(applies);
   // The server's own problem is above the tab, with these same buttons.
   if (server.problem) return [];
-  const editSettings = { label: "Edit settings", icon: SlidersHorizontal, applies: !server.temporary, run: open("settings") };
+  const editSettings = {
+    label: "Edit settings",
+    icon: SlidersHorizontal,
+    applies: !server.temporary,
+    run: open("settings"),
+  };
   const fix = fixAction(hub, server, call.problem);
   return [fix ?? editSettings, showLog].filter(applies);
 }

@@ -103,7 +103,12 @@ function Field({ schema, required, ...props }: FieldProps) {
   if (isNullable) blanks.push(null);
 
   return (
-    <div className="field" tabIndex={-1} onFocus={() => setHasFocusWithin(true)} onBlur={() => setHasFocusWithin(false)}>
+    <div
+      className="field"
+      tabIndex={-1}
+      onFocus={() => setHasFocusWithin(true)}
+      onBlur={() => setHasFocusWithin(false)}
+    >
       <FieldHead {...props} {...{ id, facts, required, blanks, hasFocusWithin }} label={title ?? name} />
       {/* A group's note goes above its fields, because below them it would seem to be about the last field. */}
       {holdsFields(shape) && note}

@@ -117,7 +117,12 @@ describe("validation", () => {
 
 test("a typed number keeps every digit, and what is no number stays none", () => {
   const read = (texts) => texts.map((text) => readTypedNumber(text)?.toString());
-  expect(read([".5", "-0.50", "+12345678901234567891.", " 1e3 "])).toEqual(["0.5", "-0.50", "12345678901234567891", "1e3"]);
+  expect(read([".5", "-0.50", "+12345678901234567891.", " 1e3 "])).toEqual([
+    "0.5",
+    "-0.50",
+    "12345678901234567891",
+    "1e3",
+  ]);
   expect(read(["", "-", ".", "1,5", "e3"])).toEqual(Array(5).fill(undefined));
 });
 

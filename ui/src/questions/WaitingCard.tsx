@@ -90,7 +90,11 @@ export function WaitingCard({ title, waiting, onEscape, onSubmit, buttons, child
         <div ref={body} className="waiting-body stack" tabIndex={0}>
           {children}
         </div>
-        <fieldset className="row" disabled={!hasSettled} onClickCapture={(event) => ignoreSecondPress(event.nativeEvent)}>
+        <fieldset
+          className="row"
+          disabled={!hasSettled}
+          onClickCapture={(event) => ignoreSecondPress(event.nativeEvent)}
+        >
           <span className="faint grow">{more}</span>
           {buttons}
         </fieldset>

@@ -61,7 +61,9 @@ export function addCard(card: Card): () => void {
 
 /** If the focus went away with a card, puts it where it was before. */
 function giveFocusBack(): void {
-  if (document.activeElement !== document.body) return;
+  const { activeElement, body } = document;
+  const isHidden = tray.contains(activeElement) && activeElement?.closest("[hidden]");
+  if (activeElement !== body && !isHidden) return;
   focusBefore?.focus();
   focusBefore = null;
 }

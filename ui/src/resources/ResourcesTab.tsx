@@ -44,7 +44,13 @@ export function ResourcesTab(props: TabProps) {
   const hub = useHub();
   const { server } = props;
   return (
-    <Catalog {...props} noun="resources" icon={FileText} read={readResources} belowList={<SubscriptionList server={server} />}>
+    <Catalog
+      {...props}
+      noun="resources"
+      icon={FileText}
+      read={readResources}
+      belowList={<SubscriptionList server={server} />}
+    >
       {(resource, lists) => (
         <CallEditor
           server={server}

@@ -22,7 +22,8 @@ export function BinaryBlock({ label, base64, mimeType, uri }: Props) {
   }
 
   const save = <SaveButton content={bytes} uri={uri} mimeType={mimeType} />;
-  if (text !== undefined) return <TextBlock label={`${label} · from base64`} text={text} mimeType={mimeType} save={save} />;
+  if (text !== undefined)
+    return <TextBlock label={`${label} · from base64`} text={text} mimeType={mimeType} save={save} />;
 
   const fail = () => setIsBroken(true);
   let body = (

@@ -30,7 +30,11 @@ export function SaveButton({ content, uri = "", mimeType }: Props) {
 /** The end of the address, with an extension from the type if it has none. */
 function fileName(uri: string, mimeType: string, fallbackExtension: string): string {
   const [kind, subtype] = /^(\w+)\/(?:x-)?(\w+)(?:\+\w+)?$/.exec(mimeType)?.slice(1) ?? [];
-  const lastSegment = uri.replace(/[?#].*/s, "").split("/").findLast(Boolean) ?? "";
+  const lastSegment =
+    uri
+      .replace(/[?#].*/s, "")
+      .split("/")
+      .findLast(Boolean) ?? "";
   const safeSegment = decoded(lastSegment).replace(/[^\p{L}\p{N}._ -]/gu, "_");
   const name = safeSegment.slice(-MAX_NAME_LENGTH).replace(/^[. ]+/, "") || (kind ?? "content");
   if (/\.\w+$/.test(name)) return name;

@@ -4,7 +4,10 @@ import { useHub } from "../api/hooks";
 const NO_ANSWERS: ReadonlyMap<string, boolean> = new Map();
 
 /** For each name, whether a value under it is likely to be a secret. A name is missing until the hub has answered. */
-export function useSecretNames(names: string[], sense: "names" | "argument_names" = "names"): ReadonlyMap<string, boolean> {
+export function useSecretNames(
+  names: string[],
+  sense: "names" | "argument_names" = "names",
+): ReadonlyMap<string, boolean> {
   const hub = useHub();
   const texts = [...new Set(names)];
   const { data } = useQuery({

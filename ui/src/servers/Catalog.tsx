@@ -48,16 +48,20 @@ function Listed<T extends Pickable>(props: Omit<Props<T>, "read"> & { items: T[]
   const selected = shown.find(({ id }) => id === wantedId);
 
   // The palette and the Back button may ask for an item that the filter hides.
-  const [seenId, setSeenId] = useState(wantedId);
-  if (seenId !== wantedId) setSeenId(wantedId);
-  const isAskedFor = useStore(focusRequest)?.id === wantedId || seenId !== wantedId;
+  const [previousId, setPreviousId] = useState(wantedId);
+  if (previousId !== wantedId) setPreviousId(wantedId);
+  const [bestMatchId, setBestMatchId] = useState<string>();
+  const wasChosenElsewhere = previousId !== wantedId && wantedId !== bestMatchId;
+  const isAskedFor = useStore(focusRequest)?.id === wantedId || wasChosenElsewhere;
   if (isAskedFor && !selected && filter !== "") setFilter("");
 
   const select = (id: string) => navigate("servers", server.name, noun, id);
   const changeFilter = (text: string) => {
     setFilter(text);
     const [bestMatch] = rank(searchable, text);
-    if (text.trim() !== "" && bestMatch) select(bestMatch.id);
+    if (text.trim() === "" || !bestMatch) return;
+    setBestMatchId(bestMatch.id);
+    select(bestMatch.id);
   };
   const missing = `${server.name} has no ${noun.slice(0, -1)} named ${escapeControls(shorten(wantedId, 200))}`;
   return (
