@@ -18,6 +18,8 @@ test("Ctrl+Enter in the filter goes to the tool that was searched for, and runs 
   const { page, servers, ui } = await openAlpha(t);
   await ui.run("echo", { text: "once" });
   await ui.sees("once", ui.result);
+  await page.getByRole("button", { name: "Run", exact: true }).click({ trial: true });
+  await field(page, "Filter servers").press("Control+Enter");
   await field(page, "Filter tools").fill("no such tool");
   await page.keyboard.press("Control+Enter");
   await field(page, "Filter tools").fill("regional");

@@ -1,5 +1,5 @@
 import { ChevronDown, Eye, EyeOff, Search } from "lucide-react";
-import { type ComponentProps, type ReactNode, useId, useState } from "react";
+import { type ComponentProps, type KeyboardEvent, type ReactNode, useId, useState } from "react";
 import { IconButton } from "./Button";
 
 /** Keeps the system from correcting commands, keys and JSON. */
@@ -42,9 +42,14 @@ export function SecretInput({ concealed = true, ...rest }: Controlled<"input"> &
   );
 }
 
+/** Whoever presses Mod Enter in a filter means what they are looking for, and not the call that is still open. */
+function keepEnterFromShortcuts(event: KeyboardEvent): void {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.preventDefault();
+}
+
 export function FilterInput({ label, ...rest }: Controlled<"input"> & { label: string }) {
   return (
-    <div className="filter grow">
+    <div className="filter grow" onKeyDown={keepEnterFromShortcuts}>
       <Search />
       <TextInput
         aria-label={label}

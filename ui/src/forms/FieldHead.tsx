@@ -1,5 +1,5 @@
 import { X } from "lucide-react";
-import { IconButton } from "../controls/Button";
+import { Button, IconButton } from "../controls/Button";
 import { hasContent, useUndoableRemoval } from "./removal";
 import type { ControlProps } from "./ScalarControl";
 
@@ -33,18 +33,18 @@ export function FieldHead({ id, name, value, onChange, label, facts, required, b
       {offeredBlanks.map((blank) => {
         const description = `Send ${name} as ${blank === null ? "null" : "empty text"}`;
         return (
-          <button
+          <Button
             key={String(blank)}
-            type="button"
-            className="faint field-blank"
+            tone="quiet"
+            className="field-blank"
             aria-label={description}
             title={description}
             aria-pressed={value === blank}
             tabIndex={tabIndex}
             onClick={() => onChange(value === blank ? undefined : blank)}
           >
-            {blank === null ? "null" : "empty"}
-          </button>
+            {blank === null ? "Send null" : "Send empty"}
+          </Button>
         );
       })}
       {!required && value !== undefined && !isChosenBlank && (

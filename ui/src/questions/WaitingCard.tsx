@@ -75,6 +75,7 @@ export function WaitingCard({ title, waiting, onEscape, onSubmit, buttons, child
         <header className="row">
           <div className="grow" role="alert">
             <h2 className="wrap">{title}</h2>
+            {more && <p className="faint">{more}</p>}
           </div>
           {keys}
           <Button
@@ -95,7 +96,6 @@ export function WaitingCard({ title, waiting, onEscape, onSubmit, buttons, child
           disabled={!hasSettled}
           onClickCapture={(event) => ignoreSecondPress(event.nativeEvent)}
         >
-          <span className="faint grow">{more}</span>
           {buttons}
         </fieldset>
       </section>

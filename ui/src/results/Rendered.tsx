@@ -56,7 +56,7 @@ export function RenderedError({ error }: { error: JsonObject }) {
   const reason = shorten(asText(error.message) ?? "It gave no reason.", 4000);
   const code = `JSON-RPC error ${writeJson(error.code ?? null)}`;
   // The server's words are evidence, which is shown character for character.
-  const problem = { ...diagnosis("server_error", "the server refused the request", code), evidence: [reason] };
+  const problem = { ...diagnosis("server_error", "the server answered with an error", code), evidence: [reason] };
   return (
     <>
       <Problem problem={problem} />
