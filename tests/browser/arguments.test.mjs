@@ -138,8 +138,8 @@ test("Enter adds no line break to a field of one line, and Shift+Enter does", as
 test("an empty text and null can be entered", async (t) => {
   const schema = objectOf({ text: string, limit: { type: ["integer", "null"] } }, ["text", "limit"]);
   const { page, servers, ui } = await openForm(t, schema);
-  await ui.press("Send text as empty text");
-  await ui.press("Send limit as null");
+  await ui.press("Send empty text as text");
+  await ui.press("Send null as limit");
   await audit(page, "an empty text and null");
   await ui.press("Run");
   await servers.alpha.untilCalled("form");

@@ -31,7 +31,7 @@ export function FieldHead({ id, name, value, onChange, label, facts, required, b
       </label>
       <span className="faint clip grow">{facts.join(" · ")}</span>
       {offeredBlanks.map((blank) => {
-        const description = `Send ${name} as ${blank === null ? "null" : "empty text"}`;
+        const description = `Send ${blank === null ? "null" : "empty text"} as ${name}`;
         return (
           <Button
             key={String(blank)}
