@@ -157,7 +157,7 @@ test("imported profiles neither replace a saved profile nor give access to a sav
     profiles: { work, taken: { servers: ["a", "clash"] }, broken: { server: [] } },
   });
   const before = home.saved;
-  assert.match((await home.cli("import", file, "--dry-run")).stderr, /`work` comes along/);
+  assert.match((await home.cli("import", file, "--dry-run")).stderr, /`work` is imported too/);
   assert.equal(home.saved, before);
 
   const { stderr } = await home.cli("import", file);

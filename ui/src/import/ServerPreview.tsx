@@ -78,7 +78,9 @@ function ServerName({ server, plan }: Props) {
       <>
         <NewNameInput server={server} plan={plan} label="Name this server" />
         {suggested && !choice && (
-          <Button onClick={() => plan.choose(server, { action: "rename", name: suggested })}>Use {suggested}</Button>
+          <Button onClick={() => plan.choose(server, { action: "rename", name: suggested })}>
+            Call it “{suggested}”
+          </Button>
         )}
       </>
     );
