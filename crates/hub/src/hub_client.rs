@@ -176,7 +176,9 @@ fn takes_our_requests(hello_reply: &Value) -> bool {
 fn other_release(hub: &Address, hello_reply: &Value) -> Diagnosis {
     if hub.api == API_VERSION {
         let message = format!("another release of Patchbay (process {}) is running, and in use", hub.pid);
-        return Diagnosis::new(Code::HubVersion, message).hint("end it with `patchbay quit`, and try again");
+        return Diagnosis::new(Code::HubVersion, message)
+            .hint("end it with `patchbay quit`, and try again")
+            .window_hint("quit that Patchbay from its tray icon, or end its process, and try again");
     }
     let theirs = hello_reply["version"].as_str().unwrap_or("unknown");
     let ours = env!("CARGO_PKG_VERSION");

@@ -162,11 +162,11 @@ impl Refusal {
             }
             Self::ToolMisspelt(tool) => Diagnosis::new(Code::Usage, format!("Unknown tool: {tool}")),
             Self::ToolHeld(tool) => {
-                let message = format!(
-                    "the tool `{tool}` of `{name}` is new or has changed, and is held until the user approves it"
-                );
+                let message =
+                    format!("the tool `{tool}` of `{name}` is new or has changed, and is held until it is approved");
                 Diagnosis::new(Code::Held, message)
                     .hint(format!("ask the user to review it in Patchbay, or with `patchbay approve {name}`"))
+                    .window_hint("review the change, and approve it if you trust it")
             }
         }
     }
@@ -184,7 +184,7 @@ impl Refusal {
 }
 
 pub(crate) fn no_such_server(name: &str) -> Diagnosis {
-    Diagnosis::new(Code::NotFound, format!("there is no server `{name}`")).hint("`patchbay status` lists them")
+    Diagnosis::new(Code::NotFound, format!("there is no server `{name}`")).terminal_hint("`patchbay status` lists them")
 }
 
 #[cfg(test)]

@@ -76,7 +76,7 @@ async fn always_allow(hub: &Hub, approval: Approval) -> Result<(), Diagnosis> {
 async fn stop_asking(hub: &Hub, server: String, tool: String) -> Result<(), Diagnosis> {
     hub.edit(move |document| {
         let Some(saved) = saved_server(document, &server) else {
-            return Err(Diagnosis::new(Code::ChangedMeanwhile, format!("the entry of `{server}` was just edited")));
+            return Err(Diagnosis::new(Code::ChangedMeanwhile, format!("`{server}` was just edited")));
         };
         let mut ask_tools = saved.settings.ask_tools;
         set_asking(&mut ask_tools, &tool, false);
