@@ -57,7 +57,7 @@ test("`hold` withholds only the changed tool, also from the call that starts the
   assert.ok((await client.names()).includes("alpha__echo"), "the cached list still has it");
   assert.match(
     errorTextOf(await client.call("alpha__echo")),
-    /held until the user approves it[^]*patchbay approve alpha/,
+    /held until it is approved[^]*patchbay approve alpha/,
   );
   assert.match(errorTextOf(await client.call("alpha__fresh")), /held/);
   assert.deepEqual(alpha.received("tools/call"), []);
