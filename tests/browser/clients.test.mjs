@@ -29,7 +29,7 @@ for (const colorScheme of ["light", "dark"]) {
     await ui.sees("saved as alpha", ui.dialog);
     await ui.press("Skip");
     await ui.sees("gamma/GITHUB_TOKEN", ui.dialog);
-    await ui.dialog.getByLabel("One entry for all its servers").check();
+    await ui.dialog.getByLabel("One Patchbay server in place of all").check();
     await ui.sees("gets a new profile", ui.dialog);
     assert.ok(!(await ui.dialog.textContent()).includes(KEY));
     await audit(page, "the difference");
@@ -53,14 +53,18 @@ for (const colorScheme of ["light", "dark"]) {
     const tools = page.getByRole("region", { name: "Tools" });
     await ui.sees("beta__echo", tools);
     assert.deepEqual(await tools.getByRole("rowheader").allTextContents(), await codex.names());
-    await ui.sees("crash", page.getByRole("region", { name: "Withheld" }));
+    await ui.sees("crash", page.getByRole("region", { name: "Hidden from this client" }));
     await page.getByLabel("Search mode").click();
     await ui.sees("approves them all");
     await ui.sees("search_tools", tools);
     await audit(page, "a client");
 
     await page.getByLabel("Profile", { exact: true }).selectOption("");
-    await ui.sees("alpha", page.getByRole("region", { name: "Withheld" }).filter({ hasNotText: "profile" }));
+    await ui.press("Apply");
+    await ui.sees(
+      "alpha",
+      page.getByRole("region", { name: "Hidden from this client" }).filter({ hasNotText: "profile" }),
+    );
   });
 }
 
@@ -74,6 +78,7 @@ test("a client that was refused for its unknown name is shown, and can be given 
   await choice.waitFor();
   await audit(page, "a refused name");
   await choice.selectOption("work");
+  await ui.press("Allow stray");
   await choice.waitFor({ state: "detached" });
   assert.equal((await hub.api("list_clients")).rights.stray.profile, "work");
 });
@@ -85,6 +90,7 @@ test("a tick in the grid adds an entry to a client's file, and another removes i
   await until("the entry", () => entriesIn(texts().cursor).other);
   await page.getByRole("button", { name: "Unlink Cursor" }).waitFor();
   await page.getByLabel("other in Cursor").click();
+  await ui.press("Remove other from Cursor", ui.dialog);
   await until("the entry to go", () => texts().cursor === before.cursor);
 });
 
@@ -109,13 +115,13 @@ test("the servers that were found can be imported without linking, and mcp-remot
     return { beta: { command: "other-beta" } };
   });
   await ui.go("clients");
-  await ui.press("Only import");
+  await ui.press("Copy servers");
   await ui.dialog.getByRole("rowheader", { name: "Arguments" }).waitFor();
   await page.getByLabel("Connect without mcp-remote").check();
   await ui.dialog.getByText(url, { exact: true }).waitFor();
   await audit(page, "what was found");
-  await ui.press("Import 3 servers");
-  await ui.sees("Imported 3 servers");
+  await ui.press("Copy 3 servers");
+  await ui.sees("Copied 3 servers");
   const { beta, docs } = JSON.parse(home.saved).mcpServers;
   assert.deepEqual([beta.command, docs.url, texts()], ["other-beta", url, before]);
 });

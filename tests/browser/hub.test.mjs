@@ -9,12 +9,12 @@ test("a token made in the page lets a client in until it is revoked, and that cl
   const { hub, page, ui } = await openAlpha(t, { permissions: ["clipboard-read", "clipboard-write"] });
   await ui.go("clients");
   await ui.sees(hub.url("/mcp"));
-  await ui.press("New token");
+  await ui.press("New access token");
   await ui.fill("Client", "editor");
   await ui.press("Create");
   // The button says "Copied" for only a moment, so the page itself watches for that from before the click.
   const copied = page.waitForFunction(() => document.querySelector("button[aria-label=Copied]") !== null);
-  await Promise.all([copied, ui.press("Copy the token")]);
+  await Promise.all([copied, ui.press("Copy the access token")]);
   const token = await page.evaluate(() => navigator.clipboard.readText());
   await ui.press("Done");
 
@@ -25,12 +25,12 @@ test("a token made in the page lets a client in until it is revoked, and that cl
   await page.getByRole("switch", { name: "Offer the patchbay_ping tool" }).click();
   await until("the ping tool to go", async () => !(await client.names()).includes("patchbay_ping"));
 
-  await ui.press("New token");
+  await ui.press("New access token");
   await ui.fill("Client", "editor");
   await ui.sees("will stop working", ui.dialog);
   await ui.press("Cancel", ui.dialog);
 
-  await ui.press("Revoke the token of editor");
+  await ui.press("Revoke the access token of editor");
   await ui.press("Revoke", ui.dialog);
   await session.waitFor({ state: "detached" });
   await assert.rejects(client.names(), { status: 401 });

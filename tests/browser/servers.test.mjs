@@ -263,8 +263,8 @@ test("the palette reaches prompts, tabs, clients and their profiles from any pag
   await until("the profile", async () => (await hub.api("list_clients")).rights.zed.profile === "work");
   await choose("zed", "zed client");
   await page.getByRole("heading", { name: "zed" }).waitFor();
-  await choose("new token", "New token");
-  await page.getByRole("dialog", { name: "New token" }).waitFor();
+  await choose("new token", "New access token");
+  await page.getByRole("dialog", { name: "New access token" }).waitFor();
 });
 
 test("a linked server's settings show its copies, and the memory that sharing one copy would save", async (t) => {

@@ -164,8 +164,8 @@ test("the tool list of a linked client is that of its entries, with what is with
   );
   assert.match(tools.find(({ name }) => name === "look-up").warning, /only letters, digits/);
   assert.deepEqual(withheld, [
-    { server: "alpha", tool: "crash", reason: "switched off in the client's own file" },
-    { server: "other", tool: null, reason: "the client has no entry for it" },
+    { server: "alpha", tool: "crash", reason: "switched off in the client's file" },
+    { server: "other", tool: null, reason: "not added to this client" },
   ]);
 });
 

@@ -122,7 +122,7 @@ test("a client's file that cannot be read holds up nothing else, and is migrated
 
 test("a links.json of a later release is left alone, and so are the files that it names", async (t) => {
   const { home, read, texts } = oldHome(t);
-  home.write("state/links.json", read("state/links.json").replace('"version": 1', '"version": 3'));
+  home.write("state/links.json", read("state/links.json").replace('"version": 1', '"version": 4'));
   const before = texts();
   await home.ok("status");
   assert.equal((await home.cli("unlink", "codex")).status, 2);

@@ -108,6 +108,9 @@ test("an idle session expires, and one with an open stream does not", async (t) 
   idle.transport.drop();
 
   const clients = async () => (await hub.api("list_clients")).sessions.map(({ client }) => client);
+  await until("the hang-up to be noticed", async () => !(await clients()).includes("idle"));
+  // After a request, a client with no stream is listed for longer than its session lasts here.
+  assert.equal((await post(hub, idle, PING)).status, 200);
   await until("the idle session to expire", async () => !(await clients()).includes("idle"));
   assert.equal((await post(hub, idle, PING)).status, 404);
   assert.equal((await post(hub, listening, PING)).status, 200);

@@ -23,10 +23,10 @@ pub struct Clients {
     /// Switch the client's search mode
     #[arg(long, requires = "client", value_parser = ["on", "off"])]
     search: Option<String>,
-    /// Drop the client's profile, token and search mode, so that its name is unknown again
+    /// Remove the client's profile, access token and search mode, so that its name is unknown again
     #[arg(long, requires = "client", conflicts_with = "search")]
     forget: bool,
-    /// Save the servers that were found, and leave the clients as they are
+    /// Copy the servers that were found into Patchbay, and leave the clients as they are
     #[arg(long, conflicts_with = "client")]
     import: bool,
     /// With --import: save an mcp-remote bridge as the remote server behind it
@@ -61,13 +61,13 @@ pub async fn client_name(api: &Api, given: String) -> Outcome<String> {
     if let Ok(kind) = given.parse::<ClientKind>() {
         return Ok(kind.to_string());
     }
-    output::warning(format_args!("`{given}` has no token, and is none of the clients that can be linked"));
+    output::warning(format_args!("`{given}` has no access token, and is none of the clients that can be linked"));
     Ok(given)
 }
 
 async fn forget(api: &Api, name: String) -> Outcome {
     api.send(requests::ForgetClient { name: name.clone() }).await?;
-    output::note(format_args!("Forgot `{name}`."));
+    output::note(format_args!("Removed `{name}`."));
     Ok(())
 }
 
@@ -79,7 +79,7 @@ async fn switch_search(api: &Api, client: String, search: bool) -> Outcome {
         let found = api.send(requests::FindClients {}).await?;
         if found.iter().any(|found| found.client.to_string() == client && !found.given.is_empty()) {
             output::note(format_args!(
-                "Entries for single servers keep their lists: `patchbay link {client} --merged`."
+                "Servers that are linked one by one keep their full lists: use `patchbay link {client} --merged`."
             ));
         }
     }
@@ -110,19 +110,19 @@ async fn list(api: &Api, json: bool) -> Outcome {
 }
 
 fn print_clients(found: &[FoundClient], names: &patchbay_hub::Clients) -> Outcome {
-    let mut table = Table::new(&["CLIENT", "LINK", "OWN SERVERS", "PROFILE", "FILE"]);
-    for FoundClient { client, file, own, given, merged, problem, .. } in found {
+    let mut table = Table::new(&["CLIENT", "LINK", "NOT LINKED", "PROFILE", "FILE"]);
+    for FoundClient { client, file, unlinked, given, merged, problem, .. } in found {
         let (style, link) = match (problem, merged, given.len()) {
             (Some(_), ..) => (BAD, "unreadable".to_owned()),
-            (None, true, _) => (GOOD, "merged".to_owned()),
+            (None, true, _) => (GOOD, "as one server".to_owned()),
             (None, false, 0) => (DIM, "not linked".to_owned()),
             (None, false, servers) => (GOOD, count(servers, "server")),
         };
         let client = client.to_string();
-        let own = own.len().to_string();
+        let not_linked = unlinked.iter().filter(|server| server.left_because.is_none()).count().to_string();
         let file = file.display().to_string();
         let profile = names.rights.get(&client).and_then(|rights| rights.profile.as_deref()).unwrap_or("-");
-        table.row([(BOLD, &client), (style, &link), (PLAIN, &own), (PLAIN, profile), (DIM, &file)]);
+        table.row([(BOLD, &client), (style, &link), (PLAIN, &not_linked), (PLAIN, profile), (DIM, &file)]);
     }
     table.print()
 }
@@ -143,7 +143,10 @@ fn print_found_servers(servers: &[ImportedServer]) -> Outcome {
     }
     output::print("")?;
     table.print()?;
-    output::note("\n`patchbay link CLIENT` has a client use Patchbay. `patchbay clients --import` only saves these.");
+    output::note(
+        "\n`patchbay link CLIENT` has a client reach its servers through Patchbay, and `patchbay unlink CLIENT` undoes that.\n\
+        `patchbay clients --import` copies these servers, and changes no client.",
+    );
     Ok(())
 }
 
@@ -158,7 +161,7 @@ fn print_other_names(names: &patchbay_hub::Clients, found: &[FoundClient]) -> Ou
     let mut table = Table::new(&["NAME", "STATUS", "PROFILE"]);
     for name in known {
         let has_token = names.tokens.iter().any(|token| token.name == *name);
-        let status = if has_token { "has a token" } else { "known" };
+        let status = if has_token { "has an access token" } else { "known" };
         let profile = names.rights.get(name).and_then(|rights| rights.profile.as_deref()).unwrap_or("-");
         table.row([(BOLD, name.as_str()), (GOOD, status), (PLAIN, profile)]);
     }
@@ -169,7 +172,7 @@ fn print_other_names(names: &patchbay_hub::Clients, found: &[FoundClient]) -> Ou
     table.print()?;
     if !names.refused.is_empty() {
         output::note(
-            "\nProfiles are in use, so an unknown name gets no servers. Correct the client's `--client`, or admit the \
+            "\nProfiles are in use, so an unknown name gets no servers. Correct the client's `--client`, or allow the \
              name with `patchbay profile assign PROFILE NAME`, or for every server with `patchbay profile unassign NAME`.",
         );
     }
@@ -192,14 +195,14 @@ async fn tools(api: &Api, client: String, json: bool) -> Outcome {
 }
 
 fn print_inventory(Inventory { tools, tokens, withheld, limits, .. }: &Inventory) -> Outcome {
-    let mut table = Table::new(&["TOOL", "ENTRY", "TOKENS", ""]);
+    let mut table = Table::new(&["TOOL", "LISTED UNDER", "MODEL TOKENS", ""]);
     for tool in tools {
         let tokens = tool.tokens.to_string();
         let warning = tool.warning.as_deref().unwrap_or_default();
         table.row([(BOLD, &tool.name), (PLAIN, &tool.entry), (PLAIN, &tokens), (WARN, warning)]);
     }
     table.print()?;
-    output::print(format_args!("{}, about {tokens} tokens", count(tools.len(), "tool")))?;
+    output::print(format_args!("{}, about {tokens} model tokens", count(tools.len(), "tool")))?;
     if let Some(limits) = limits {
         let mut known = Vec::new();
         if let Some(most) = limits.max_tools {
@@ -217,7 +220,7 @@ fn print_inventory(Inventory { tools, tokens, withheld, limits, .. }: &Inventory
     if withheld.is_empty() {
         return Ok(());
     }
-    let mut table = Table::new(&["WITHHELD", "TOOL", "WHY"]);
+    let mut table = Table::new(&["HIDDEN", "TOOL", "WHY"]);
     for item in withheld {
         table.row([(BOLD, &item.server), (PLAIN, item.tool.as_deref().unwrap_or("all")), (PLAIN, &item.reason)]);
     }

@@ -17,11 +17,11 @@ use crate::source::with_saved_servers;
 pub struct Link {
     /// The client, as `patchbay clients` names it
     client: ClientKind,
-    /// Write one entry for the client's whole profile, in place of one for each server
+    /// Give the client one Patchbay server in place of all its servers
     #[arg(long)]
     merged: bool,
-    /// Link this entry even though something is lost by it. May be repeated
-    #[arg(long, value_name = "ENTRY")]
+    /// Link this server even though something is lost by it. May be repeated
+    #[arg(long, value_name = "SERVER")]
     include: Vec<String>,
     /// Only give this saved server to the client. May be repeated
     #[arg(long, value_name = "SERVER", conflicts_with_all = ["merged", "include"])]
@@ -195,6 +195,9 @@ fn print_notes(preview: &LinkPreview, target: &str) {
         for warning in &adoption.warnings {
             output::warning(format_args!("`{entry}`: {warning}"));
         }
+        if adoption.needs_sign_in {
+            output::note(format_args!("hint: `patchbay login {}` signs in", quoted(&adoption.server)));
+        }
     }
     for kept in &preview.kept {
         output::warning(format_args!("`{}` stays as it is: {}", kept.name, kept.reason));
@@ -204,7 +207,7 @@ fn print_notes(preview: &LinkPreview, target: &str) {
     }
     if let Some(kept) = preview.kept.iter().find(|kept| kept.can_include) {
         let name = quoted(&kept.name);
-        output::note(format_args!("hint: `patchbay link {target} --include {name}` links an entry all the same"));
+        output::note(format_args!("hint: `patchbay link {target} --include {name}` links it all the same"));
     }
     if let Some(first) = preview.not_given.first() {
         let title = preview.client.title();

@@ -12,7 +12,7 @@ use crate::output::{self, BAD, BOLD, PLAIN};
 use crate::source::with_saved_servers;
 use crate::table::Table;
 
-const FIRST_PROFILE_NOTE: &str = "From now on a client gets servers only if it is linked, has a token, or has been named in \
+const FIRST_PROFILE_NOTE: &str = "From now on a client gets servers only if it is linked, has an access token, or has been named in \
     `patchbay profile assign` or `unassign`. `patchbay clients` shows any that is refused.";
 
 #[derive(clap::Subcommand)]
@@ -32,7 +32,7 @@ pub enum Profile {
         #[arg(long, value_name = "TOOL", value_delimiter = ',')]
         except: Vec<String>,
     },
-    /// Take a server out of a profile
+    /// Take a server out of a profile, and forget which of its tools that had
     Remove { profile: String, server: String },
     /// Delete a profile that no client has
     Delete { profile: String },
@@ -86,8 +86,12 @@ async fn add_server(
 }
 
 async fn remove_server(api: &Api, profile: String, server: String) -> Outcome {
+    let tools = current_choice(api, &profile, &server).await?;
     api.send(requests::ChangeProfile { name: profile.clone(), server: server.clone(), tools: None }).await?;
     output::note(format_args!("`{profile}` does not have {server}."));
+    if tools != ToolChoice::default() {
+        output::note(format_args!("It had {}. That choice of tools is forgotten.", describe(&server, &tools)));
+    }
     Ok(())
 }
 
@@ -110,7 +114,7 @@ async fn assign(api: &Api, client: String, profile: Option<String>) -> Outcome {
 async fn current_choice(api: &Api, profile: &str, server: &str) -> Outcome<ToolChoice> {
     let profiles = api.send(requests::ListProfiles {}).await?;
     let found = profiles.iter().find(|info| info.name == profile);
-    Ok(found.and_then(|info| info.profile.servers.get(server)).cloned().unwrap_or_default())
+    Ok(found.map(|info| info.profile.clone().show(server).clone()).unwrap_or_default())
 }
 
 /// A misspelt `--except` would show what it was meant to hide. A server that was never listed is not started for this.
@@ -139,7 +143,10 @@ async fn list(api: &Api, json: bool) -> Outcome {
     }
     let mut table = Table::new(&["PROFILE", "CLIENTS", "SERVERS"]);
     for ProfileInfo { name, profile, problem, clients } in &profiles {
-        let servers: Vec<String> = profile.servers.iter().map(|(server, tools)| describe(server, tools)).collect();
+        let mut servers: Vec<String> = profile.servers.iter().map(|(server, tools)| describe(server, tools)).collect();
+        if profile.other_servers {
+            servers.push("and any that is added later".to_owned());
+        }
         let servers = servers.join(", ");
         let clients = if clients.is_empty() { "-".to_owned() } else { clients.join(", ") };
         let servers = if problem.is_some() { (BAD, "hides everything") } else { (PLAIN, servers.as_str()) };
@@ -157,7 +164,7 @@ fn describe(server: &str, ToolChoice { enabled_tools, disabled_tools, own_entry 
         text += &format!(" (not {})", disabled_tools.join(" "));
     }
     if *own_entry {
-        text += " (not merged)";
+        text += " (as a separate server)";
     }
     text
 }

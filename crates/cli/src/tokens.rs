@@ -12,7 +12,7 @@ use crate::table::Table;
 
 #[derive(clap::Subcommand)]
 pub enum Token {
-    /// Print a new token for a client. Any that it had stops working
+    /// Print a new access token for a client. Any that it had stops working
     Create {
         /// The client's name
         name: String,
@@ -26,9 +26,9 @@ pub enum Token {
         #[arg(long)]
         events: bool,
     },
-    /// List the clients that have a token
+    /// List the clients that have an access token
     List,
-    /// End a client's token and its sessions
+    /// End a client's access token, and disconnect the client
     Revoke {
         /// The client's name
         name: String,
@@ -44,7 +44,7 @@ impl Token {
             Self::List => list(api, json).await,
             Self::Revoke { name } => {
                 api.send(requests::RevokeToken { name: name.clone() }).await?;
-                output::note(format_args!("The token of `{name}` no longer works."));
+                output::note(format_args!("The access token of `{name}` no longer works."));
                 Ok(())
             }
         })
@@ -54,9 +54,9 @@ impl Token {
 
 async fn create(api: &Api, name: String, rights: Rights, json: bool) -> Outcome {
     let had_token = api.send(requests::ListClients {}).await?.tokens.iter().any(|token| token.name == name);
-    let token = api.send(requests::CreateToken { name: name.clone(), rights }).await?;
+    let token = api.send(requests::CreateToken { name: name.clone(), exact: false, rights }).await?;
     if had_token {
-        output::note(format_args!("The token that `{name}` had no longer works."));
+        output::note(format_args!("The access token that `{name}` had no longer works."));
     }
     let rights = api.send(requests::ListClients {}).await?.rights.swap_remove(&name).unwrap_or_default();
     if let Some(profile) = rights.profile {
@@ -74,10 +74,10 @@ async fn list(api: &Api, json: bool) -> Outcome {
         return output::print_json(&json!({"tokens": clients.tokens}));
     }
     if clients.tokens.is_empty() {
-        output::note("There are no tokens. `patchbay token create NAME` makes one.");
+        output::note("There are no access tokens. `patchbay token create NAME` makes one.");
         return Ok(());
     }
-    let mut table = Table::new(&["CLIENT", "SESSIONS", "PROFILE", "RIGHTS"]);
+    let mut table = Table::new(&["CLIENT", "CONNECTIONS", "PROFILE", "RIGHTS"]);
     for token in &clients.tokens {
         let sessions = clients.sessions.iter().filter(|session| session.client == token.name).count().to_string();
         let Rights { events, search, profile } = &token.rights;

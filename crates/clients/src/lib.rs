@@ -17,8 +17,8 @@ pub use discover::{Installed, Offer, discover, discover_for_import, offers};
 pub use import::import;
 pub use limits::Limits;
 pub use link::{
-    Adoption, Kept, LinkOptions, Linker, Plan, Preview, RemoteEntry, SignInNeed, WithdrawnTools, linked_clients,
-    needs_migration,
+    Adoption, Kept, LinkOptions, Linker, Plan, Preview, RemoteEntry, SignInNeed, UnlinkedServer, WithdrawnTools,
+    linked_clients, needs_migration,
 };
 pub use machine::Machine;
 pub use patchbay_config::client::System;

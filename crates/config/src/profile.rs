@@ -11,6 +11,7 @@ use crate::entry::kind_of;
 use crate::tool_patterns::{check_enabled_tools, is_offered, matches_any};
 
 const PROFILES_KEY: &str = "profiles";
+const KEYS_OF_A_PROFILE: [&str; 3] = ["servers", "hidden_servers", "other_servers"];
 const MAX_PROFILES: usize = 1000;
 
 /// All that a client with this profile sees.
@@ -18,6 +19,14 @@ const MAX_PROFILES: usize = 1000;
 pub struct Profile {
     /// Its servers, by name. A name that no server has stands for nothing.
     pub servers: IndexMap<String, ToolChoice>,
+    /// The servers that were unticked, each with the tools that it has when it is ticked again.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    #[ts(as = "Option<IndexMap<String, ToolChoice>>", optional)]
+    pub hidden_servers: IndexMap<String, ToolChoice>,
+    /// Whether it also has every server that neither list names, such as one that is added later.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[ts(as = "Option<bool>", optional)]
+    pub other_servers: bool,
 }
 
 /// Which tools of one server a profile has. A `*` in a name stands for any text.
@@ -77,35 +86,103 @@ fn union(first: &[String], second: &[String]) -> Vec<String> {
 impl Profile {
     /// A profile of these servers, each with all its tools.
     pub fn of(servers: impl IntoIterator<Item = String>) -> Self {
-        Self { servers: servers.into_iter().map(|server| (server, ToolChoice::default())).collect() }
+        let servers = servers.into_iter().map(|server| (server, ToolChoice::default())).collect();
+        Self { servers, ..Self::default() }
+    }
+
+    /// Whether either list names `server`.
+    pub fn names(&self, server: &str) -> bool {
+        self.servers.contains_key(server) || self.hidden_servers.contains_key(server)
+    }
+
+    /// Puts a server into the profile. One that was hidden comes back with the tools that it had.
+    pub fn show(&mut self, server: &str) -> &mut ToolChoice {
+        let tools = self.hidden_servers.shift_remove(server).unwrap_or_default();
+        self.servers.entry(server.to_owned()).or_insert(tools)
+    }
+
+    /// Takes a server out of the profile, and keeps its choice of tools for [`Self::show`].
+    pub fn hide(&mut self, server: &str) {
+        let tools = self.servers.shift_remove(server).or_else(|| self.hidden_servers.shift_remove(server));
+        let tools = tools.unwrap_or_default();
+        if self.other_servers || tools != ToolChoice::default() {
+            self.hidden_servers.insert(server.to_owned(), tools);
+        }
+    }
+
+    /// Lists under `servers` those of the `saved` servers that the profile has by `other_servers`.
+    pub fn list_other_servers<'a>(&mut self, saved: impl IntoIterator<Item = &'a String>) {
+        if !self.other_servers {
+            return;
+        }
+        for server in saved {
+            if !self.names(server) {
+                self.show(server);
+            }
+        }
+    }
+
+    /// Says whether servers that are added later are in the profile. Each of the `saved` servers stays in or out.
+    pub fn set_other_servers(&mut self, other_servers: bool, saved: &[String]) {
+        self.list_other_servers(saved);
+        self.other_servers = other_servers;
+        for server in saved {
+            if !self.servers.contains_key(server) {
+                self.hide(server);
+            }
+        }
+    }
+
+    /// Whether having this profile is the same as having none.
+    pub fn hides_nothing(&self) -> bool {
+        let has_every_tool = self.servers.values().all(|tools| *tools == ToolChoice::default());
+        self.other_servers && self.hidden_servers.is_empty() && has_every_tool
     }
 
     fn read(written: &Value) -> Result<Self, String> {
         let fields = written.as_object().ok_or_else(|| format!("it is {}, not an object", kind_of(written)))?;
-        if let Some(other) = fields.keys().find(|key| *key != "servers") {
-            return Err(format!("it has the key `{other}`, and a profile has only `servers`"));
+        if let Some(other) = fields.keys().find(|key| !KEYS_OF_A_PROFILE.contains(&key.as_str())) {
+            return Err(format!(
+                "it has the key `{other}`, and a profile has only `{}`",
+                KEYS_OF_A_PROFILE.join("`, `")
+            ));
         }
-        let mut servers = IndexMap::new();
-        match &written["servers"] {
-            Value::Object(choices) => {
-                for (server, choice) in choices {
-                    if !choice.is_object() {
-                        return Err(format!("`{server}` is {}: write {{}} for all its tools", kind_of(choice)));
-                    }
-                    let choice = ToolChoice::read(choice).map_err(|reason| format!("`{server}`: {reason}"))?;
-                    servers.insert(server.clone(), choice);
-                }
-            }
-            Value::Array(names) => {
-                for name in names {
-                    let name = name.as_str().ok_or("`servers` has an item that is not a name")?;
-                    servers.insert(name.to_owned(), ToolChoice::default());
-                }
-            }
-            _ => return Err("it has no object or list called `servers`".to_owned()),
+        let mut profile = Self { servers: read_servers(written, "servers")?, ..Self::default() };
+        if fields.contains_key("hidden_servers") {
+            profile.hidden_servers = read_servers(written, "hidden_servers")?;
         }
-        Ok(Self { servers })
+        if let Some(value) = fields.get("other_servers") {
+            profile.other_servers = value.as_bool().ok_or("`other_servers` must be true or false")?;
+        }
+        if let Some(server) = profile.servers.keys().find(|server| profile.hidden_servers.contains_key(*server)) {
+            return Err(format!("`{server}` is in both `servers` and `hidden_servers`"));
+        }
+        Ok(profile)
     }
+}
+
+/// Reads one of a profile's lists of servers.
+fn read_servers(profile: &Value, key: &str) -> Result<IndexMap<String, ToolChoice>, String> {
+    let mut servers = IndexMap::new();
+    match &profile[key] {
+        Value::Object(choices) => {
+            for (server, choice) in choices {
+                if !choice.is_object() {
+                    return Err(format!("`{server}` is {}: write {{}} for all its tools", kind_of(choice)));
+                }
+                let choice = ToolChoice::read(choice).map_err(|reason| format!("`{server}`: {reason}"))?;
+                servers.insert(server.clone(), choice);
+            }
+        }
+        Value::Array(names) => {
+            for name in names {
+                let name = name.as_str().ok_or_else(|| format!("`{key}` has an item that is not a name"))?;
+                servers.insert(name.to_owned(), ToolChoice::default());
+            }
+        }
+        _ => return Err(format!("it has no object or list called `{key}`")),
+    }
+    Ok(servers)
 }
 
 /// The profiles of a file. One that cannot be read spoils no other.
@@ -140,6 +217,18 @@ impl Profiles {
         profiles
     }
 
+    /// Lists in each profile those of the `saved` servers that it has by `other_servers`.
+    ///
+    /// `renames` are the old and new names of the servers that profiles may still know by the old name. Such a server is
+    /// no new one, and must not escape what a profile says of it.
+    pub fn list_other_servers(&mut self, saved: &[String], renames: &[(String, String)]) {
+        for profile in self.by_name.values_mut().flatten() {
+            let mut others: Vec<&String> = saved.iter().collect();
+            others.retain(|server| !renames.iter().any(|(from, to)| to == *server && profile.names(from)));
+            profile.list_other_servers(others);
+        }
+    }
+
     /// Fails if there is no such profile, or if it cannot be read.
     pub fn get(&self, name: &str) -> Result<&Profile, Diagnosis> {
         match self.by_name.get(name) {
@@ -154,12 +243,12 @@ impl Profiles {
             return problem.clone();
         }
         Diagnosis::new(Code::NotFound, format!("there is no profile `{name}`"))
-            .hint("`patchbay profile list` shows them")
+            .terminal_hint("`patchbay profile list` shows them")
     }
 }
 
 fn unreadable(message: String) -> Diagnosis {
-    Diagnosis::new(Code::Unreadable, message).hint("mend it in servers.json")
+    Diagnosis::new(Code::Unreadable, message).hint("fix it under `profiles` in servers.json")
 }
 
 impl Document {
@@ -178,7 +267,8 @@ impl Document {
             return Err(problem);
         }
         if by_name.contains_key(name) {
-            return Err(Diagnosis::new(Code::NameTaken, format!("there is already a profile called `{name}`")));
+            return Err(Diagnosis::new(Code::NameTaken, format!("there is already a profile called `{name}`"))
+                .hint("choose another name"));
         }
         if by_name.len() >= MAX_PROFILES {
             return Err(Diagnosis::new(Code::TooLarge, format!("there are {MAX_PROFILES} profiles already")));
@@ -191,14 +281,28 @@ impl Document {
         let before = self.profiles().get(name)?.clone();
         let mut after = before.clone();
         change(&mut after);
-        if after.servers.iter().eq(&before.servers) {
-            return Ok(());
+        if !after.servers.iter().eq(&before.servers) {
+            self.set_servers(&[PROFILES_KEY, name, "servers"], &after.servers)?;
         }
-        let path = [PROFILES_KEY, name, "servers"];
-        let stays_a_list = self.get_path(&path).is_some_and(Value::is_array)
-            && after.servers.values().all(|choice| *choice == ToolChoice::default());
-        let servers = if stays_a_list { json!(after.servers.keys().collect::<Vec<_>>()) } else { json!(after.servers) };
-        self.set_path(&path, Some(&servers))
+        if after.hidden_servers != before.hidden_servers {
+            let path = [PROFILES_KEY, name, "hidden_servers"];
+            if after.hidden_servers.is_empty() {
+                self.set_path(&path, None)?;
+            } else {
+                self.set_servers(&path, &after.hidden_servers)?;
+            }
+        }
+        if after.other_servers != before.other_servers {
+            self.set_path(&[PROFILES_KEY, name, "other_servers"], after.other_servers.then_some(&Value::Bool(true)))?;
+        }
+        Ok(())
+    }
+
+    fn set_servers(&mut self, path: &[&str], servers: &IndexMap<String, ToolChoice>) -> Result<(), Diagnosis> {
+        let stays_a_list = self.get_path(path).is_some_and(Value::is_array)
+            && servers.values().all(|choice| *choice == ToolChoice::default());
+        let written = if stays_a_list { json!(servers.keys().collect::<Vec<_>>()) } else { json!(servers) };
+        self.set_path(path, Some(&written))
     }
 
     /// Removes a profile, readable or not.
@@ -218,9 +322,20 @@ impl Document {
                 continue;
             }
             self.change_profile(&name, |profile| {
-                let Some((position, _, choice)) = profile.servers.shift_remove_full(server) else { return };
-                if let Some(new_name) = new_name {
-                    profile.servers.insert_before(position, new_name.to_owned(), choice);
+                if let Some(new_name) = new_name
+                    && new_name != server
+                    && profile.names(server)
+                {
+                    // What was left under the new name was said of another server.
+                    profile.servers.shift_remove(new_name);
+                    profile.hidden_servers.shift_remove(new_name);
+                }
+                for servers in [&mut profile.servers, &mut profile.hidden_servers] {
+                    if let Some((position, _, choice)) = servers.shift_remove_full(server)
+                        && let Some(new_name) = new_name
+                    {
+                        servers.insert_before(position, new_name.to_owned(), choice);
+                    }
                 }
             })?;
         }

@@ -104,18 +104,29 @@ impl Gateway {
     /// The names that were turned away, and those of open sessions that get nothing since profiles came into use.
     pub fn refused_names(&self) -> Vec<String> {
         let mut names: IndexSet<String> = self.tokens().refused().into_iter().collect();
-        names.extend(self.sessions().into_iter().map(|session| session.client));
+        names.extend(self.connected_clients().into_iter().map(|session| session.client));
         names.into_iter().filter(|name| self.services.policy.refuses_name(name)).collect()
     }
 
-    /// The clients that are connected, oldest first.
-    pub fn sessions(&self) -> Vec<SessionInfo> {
-        let mut sessions: Vec<_> = self.services.sessions.all().iter().filter_map(|session| session.info()).collect();
+    pub fn refuses_unknown_names(&self) -> bool {
+        self.services.policy.refuses_unknown_names()
+    }
+
+    /// Whether any client has a session, even one that has been quiet for long.
+    pub fn has_sessions(&self) -> bool {
+        self.services.sessions.all().iter().any(|session| session.info().is_some())
+    }
+
+    /// The sessions whose clients are there now, oldest first.
+    pub fn connected_clients(&self) -> Vec<SessionInfo> {
+        let mut present = self.services.sessions.all();
+        present.retain(|session| !session.is_away());
+        let mut sessions: Vec<_> = present.iter().filter_map(|session| session.info()).collect();
         sessions.sort_by_key(|session| session.id);
         sessions
     }
 
-    /// Changes whenever [`Gateway::sessions`] does.
+    /// Changes whenever [`Gateway::connected_clients`] does.
     pub fn session_changes(&self) -> watch::Receiver<()> {
         self.services.sessions.changes.subscribe()
     }

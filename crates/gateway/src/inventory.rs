@@ -99,7 +99,7 @@ pub(crate) async fn take(services: &Services, client: &str, entries: &[GatewayEn
     }
     for wanted in entries.iter().filter_map(|entry| entry.wants.server.as_deref()) {
         if servers.iter().all(|server| *server.name() != *wanted) {
-            inventory.withhold(wanted, None, "the client has an entry for it, but no server has that name");
+            inventory.withhold(wanted, None, "it is in the client's file, but Patchbay has no server of that name");
         }
     }
     let count = inventory.tools.len();
@@ -140,7 +140,7 @@ impl Inventory {
         let name: String = fields.read("name").unwrap_or_default();
         let description: Option<String> = fields.read("description");
         if !entry.settings.offers(&name) {
-            return self.withhold(server.unwrap_or(&entry.name), Some(&name), "switched off in the client's own file");
+            return self.withhold(server.unwrap_or(&entry.name), Some(&name), "switched off in the client's file");
         }
         let warning = self.limits.as_ref().and_then(|limits| {
             limits.name_problem(&entry.name, &name).or_else(|| limits.description_problem(description.as_deref()))
@@ -170,11 +170,11 @@ impl Inventory {
             return self.withhold(name, None, "the server is disabled");
         }
         if its_entries.is_empty() {
-            return self.withhold(name, None, "the client has no entry for it");
+            return self.withhold(name, None, "not added to this client");
         }
         its_entries.retain(|entry| !entry.settings.disabled);
         if its_entries.is_empty() {
-            return self.withhold(name, None, "switched off in the client's own file");
+            return self.withhold(name, None, "switched off in the client's file");
         }
         if !access.lists_server(server) {
             return self.withhold(name, None, &outside);

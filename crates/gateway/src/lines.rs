@@ -58,7 +58,7 @@ pub(crate) async fn serve(services: &Arc<Services>, stream: impl AsyncRead + Asy
         None => Route::Merged,
     };
     let Some((_, session)) = services.sessions.open(Requester::trusted(&bridge.client), route) else { return };
-    let _in_use = session.in_use();
+    let _in_use = session.begin_stream();
     let _end_with_the_stream = session.ended.clone().drop_guard();
     if let Some(folder) = bridge.folder {
         session.client.set_folder(folder);

@@ -121,8 +121,11 @@ impl AccessPolicy {
     ///
     /// A saved profile counts even if no client has it, since `servers.json` may have been copied from another home.
     pub(crate) fn refuses_name(&self, client: &str) -> bool {
-        !self.tokens.knows(client)
-            && (self.has_profiles.load(Ordering::Relaxed) || self.tokens.has_client_with_profile())
+        !self.tokens.knows(client) && self.refuses_unknown_names()
+    }
+
+    pub(crate) fn refuses_unknown_names(&self) -> bool {
+        self.has_profiles.load(Ordering::Relaxed) || self.tokens.has_client_with_profile()
     }
 
     pub(crate) async fn check_name(&self, client: &str) -> Result<(), Diagnosis> {
@@ -147,5 +150,5 @@ impl AccessPolicy {
 /// whole cause could name a server that is hidden from the client.
 fn nothing(client: &str, code: Code, reason: &str, command: &str) -> Permissions {
     let cause = Diagnosis::new(code, format!("`{client}` is offered no servers, because {reason}"));
-    Permissions::Nothing(Arc::new(cause.hint(format!("`patchbay {command}` tells more"))))
+    Permissions::Nothing(Arc::new(cause.terminal_hint(format!("`patchbay {command}` tells more"))))
 }

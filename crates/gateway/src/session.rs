@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
@@ -12,6 +13,7 @@ use patchbay_connection::ListKind;
 use patchbay_manager::{Client, Origin, PermissionsLookup, Roots, Subscription, WaitingCalls, now_ms};
 use patchbay_wire::{LogLevel, Notification, Object, Raw, meta};
 use serde::{Deserialize, Serialize};
+use tokio::sync::Notify;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
@@ -58,6 +60,8 @@ pub(crate) struct Session {
     pub(crate) ended: CancellationToken,
     pub(crate) parked_calls: WaitingCalls<ParkedCall>,
     pub(crate) state: Mutex<SessionState>,
+    /// Notified when the client hangs up its stream, and when it is back.
+    pub(crate) presence_changed: Notify,
     number: u64,
     since_ms: u64,
 }
@@ -76,6 +80,8 @@ pub(crate) struct SessionState {
     /// How many requests and streams are open.
     pub(crate) in_use: usize,
     pub(crate) last_seen: Instant,
+    /// Whether the client seems to have left. Few HTTP clients end their session, and it stays in case they return.
+    is_away: bool,
 }
 
 pub(crate) struct Subscribed {
@@ -104,6 +110,8 @@ pub(crate) struct InUse {
     pub(crate) session: Arc<Session>,
     /// The id by which the request can be cancelled.
     request_id: Option<Raw>,
+    /// Whether this is the stream that a client keeps open for as long as it runs.
+    is_stream: bool,
 }
 
 impl Drop for InUse {
@@ -114,6 +122,10 @@ impl Drop for InUse {
         }
         state.in_use -= 1;
         state.last_seen = Instant::now();
+        if self.is_stream && state.in_use == 0 {
+            state.is_away = true;
+            self.session.presence_changed.notify_one();
+        }
     }
 }
 
@@ -141,6 +153,7 @@ impl Session {
             stream: CancellationToken::new(),
             in_use: 0,
             last_seen: Instant::now(),
+            is_away: false,
         };
         Arc::new(Self {
             requester,
@@ -151,14 +164,16 @@ impl Session {
             ended,
             parked_calls: WaitingCalls::new(MAX_PARKED_CALLS),
             state: Mutex::new(state),
+            presence_changed: Notify::new(),
             number: NEXT_NUMBER.fetch_add(1, Ordering::Relaxed),
             since_ms: now_ms(),
         })
     }
 
     /// Counts a stream as using the session.
-    pub(crate) fn in_use(self: &Arc<Self>) -> InUse {
-        let (in_use, _) = self.begin_request(None);
+    pub(crate) fn begin_stream(self: &Arc<Self>) -> InUse {
+        let (mut in_use, _) = self.begin_request(None);
+        in_use.is_stream = true;
         in_use
     }
 
@@ -168,18 +183,34 @@ impl Session {
     pub(crate) fn begin_request(self: &Arc<Self>, cancellable: Option<(Raw, CancellationToken)>) -> (InUse, usize) {
         let mut state = self.state.lock();
         state.in_use += 1;
+        if std::mem::take(&mut state.is_away) {
+            self.presence_changed.notify_one();
+        }
         let mut request_id = None;
         if let Some((id, cancelled)) = cancellable {
             state.cancellable.insert(id.clone(), cancelled);
             request_id = Some(id);
         }
-        (InUse { session: self.clone(), request_id }, state.in_use)
+        (InUse { session: self.clone(), request_id, is_stream: false }, state.in_use)
     }
 
     /// `None` while the session has a request, a stream or a parked call.
     pub(crate) fn idle_since(&self) -> Option<Instant> {
         let state = self.state.lock();
         if state.in_use == 0 && self.parked_calls.is_empty() { Some(state.last_seen) } else { None }
+    }
+
+    pub(crate) fn is_away(&self) -> bool {
+        self.state.lock().is_away
+    }
+
+    /// Takes the client to have left if it has been quiet for that long, and says whether it has.
+    pub(crate) fn mark_away_if_quiet_for(&self, quiet: Duration) -> bool {
+        let mut state = self.state.lock();
+        if state.in_use == 0 && self.parked_calls.is_empty() && state.last_seen.elapsed() >= quiet {
+            state.is_away = true;
+        }
+        state.is_away
     }
 
     /// The client that stands for all sessionless requests with these roots.

@@ -30,6 +30,8 @@ const EVENT_METHOD: &str = "patchbay.events.publish";
 /// The bounds of the setting `session_idle_s`, in seconds. The upper bound is 30 days.
 const MIN_IDLE_SECONDS: f64 = 0.1;
 const MAX_IDLE_SECONDS: f64 = 30.0 * 86_400.0;
+/// An HTTP client that holds no stream open counts as connected for this long after its last request.
+const AWAY_AFTER: Duration = Duration::from_secs(30);
 
 type ById = HashMap<String, Arc<Session>, RandomState>;
 
@@ -147,6 +149,7 @@ impl Sessions {
             () = session.ended.cancelled() => {}
             () = self.policy.tokens.revoked(&session.requester) => {}
             () = self.wait_until_expired(&session) => {}
+            () = self.announce_presence(&session) => {}
             () = self.announce_access_changes(&session, access) => {}
             () = self.send_completions(&session, completions) => {}
         }
@@ -164,6 +167,22 @@ impl Sessions {
                 None => sleep(idle_timeout).await,
                 Some(since) if since + idle_timeout > Instant::now() => sleep_until(since + idle_timeout).await,
                 Some(_) => return,
+            }
+        }
+    }
+
+    /// Reports a change whenever the session's client leaves or comes back. This never returns.
+    async fn announce_presence(&self, session: &Session) {
+        loop {
+            let quiet_since = session.idle_since().unwrap_or_else(Instant::now);
+            let has_changed = tokio::select! {
+                () = session.presence_changed.notified() => true,
+                () = sleep_until(quiet_since + AWAY_AFTER), if !session.is_away() => {
+                    session.mark_away_if_quiet_for(AWAY_AFTER)
+                }
+            };
+            if has_changed {
+                self.changes.send_replace(());
             }
         }
     }
@@ -250,7 +269,7 @@ mod tests {
     async fn a_session_ends_an_hour_after_its_last_request() {
         let (sessions, session) = open_session();
         sleep(30 * MINUTE).await;
-        drop(session.in_use());
+        drop(session.begin_stream());
 
         sleep(59 * MINUTE).await;
         assert!(!session.ended.is_cancelled());
@@ -260,9 +279,23 @@ mod tests {
     }
 
     #[tokio::test(start_paused = true)]
+    async fn a_quiet_client_is_away_after_half_a_minute_and_back_with_a_request() {
+        let (sessions, session) = open_session();
+        let mut changes = sessions.changes.subscribe();
+        sleep(AWAY_AFTER / 2).await;
+        assert!(!session.is_away());
+        changes.changed().await.unwrap();
+        assert!(session.is_away() && !session.ended.is_cancelled());
+
+        drop(session.begin_request(None));
+        changes.changed().await.unwrap();
+        assert!(!session.is_away());
+    }
+
+    #[tokio::test(start_paused = true)]
     async fn a_session_with_an_open_stream_does_not_expire() {
         let (_sessions, session) = open_session();
-        let stream = session.in_use();
+        let stream = session.begin_stream();
         sleep(605 * MINUTE).await;
         assert!(!session.ended.is_cancelled());
 

@@ -141,11 +141,23 @@ impl Tokens {
     ///
     /// The client's profile and search mode stay unless `rights` names another, so that a new token never shows more.
     pub fn create(&self, name: &str, rights: Rights) -> Result<String, Diagnosis> {
+        self.create_with(name, |earlier| Rights {
+            events: rights.events,
+            search: rights.search || earlier.search,
+            profile: rights.profile.or(earlier.profile),
+        })
+    }
+
+    /// Like [`Self::create`], for a user who has been shown the client's rights and has chosen these.
+    pub fn create_with_exactly(&self, name: &str, rights: Rights) -> Result<String, Diagnosis> {
+        self.create_with(name, |_earlier| rights)
+    }
+
+    fn create_with(&self, name: &str, new_rights: impl FnOnce(Rights) -> Rights) -> Result<String, Diagnosis> {
         let token = format!("pb_{}", random_hex::<24>());
         let sha256 = String::from_utf8_lossy(&hash(&token)).into();
         self.change(name, |client| {
-            let Rights { search, profile, .. } = std::mem::take(&mut client.rights);
-            client.rights = Rights { search: rights.search || search, profile: rights.profile.or(profile), ..rights };
+            client.rights = new_rights(std::mem::take(&mut client.rights));
             client.token = Some(Token { sha256, created_ms: now_ms() });
         })?;
         Ok(token)
@@ -160,8 +172,8 @@ impl Tokens {
                 file.clients.shift_remove(name);
             }
             if revoked.is_none() {
-                let message = format!("there is no token for `{name}`");
-                return Err(Diagnosis::new(Code::NotFound, message).hint("`patchbay token list` shows them"));
+                let message = format!("there is no access token for `{name}`");
+                return Err(Diagnosis::new(Code::NotFound, message).terminal_hint("`patchbay token list` shows them"));
             }
             Ok(())
         })
@@ -207,14 +219,15 @@ impl Tokens {
         if self.0.known.load().linked.contains(name) {
             // The client would stay known, and so go from its profile to every server.
             let message = format!("`{name}` is linked");
-            return Err(Diagnosis::new(Code::Usage, message).hint(format!("run `patchbay unlink {name}` first")));
+            let hint = format!("run `patchbay unlink {name}` first");
+            return Err(Diagnosis::new(Code::Usage, message).hint(hint).window_hint("unlink it first"));
         }
         self.edit(|file| {
             let was_known = file.clients.shift_remove(name).is_some();
             let was_refused = file.refused.shift_remove(name);
             if !was_known && !was_refused {
                 let message = format!("there is no client `{name}`");
-                return Err(Diagnosis::new(Code::NotFound, message).hint("`patchbay clients` lists them"));
+                return Err(Diagnosis::new(Code::NotFound, message).terminal_hint("`patchbay clients` lists them"));
             }
             Ok(())
         })

@@ -16,11 +16,11 @@ pub(crate) fn unknown_name(tokens: &Tokens, client: &str) -> Diagnosis {
     let message = format!("`{client}` is offered no servers, because profiles are in use and no client has that name");
     let correction = match client {
         UNNAMED_CLIENT => "give `patchbay connect` a `--client NAME` that `patchbay clients` lists; ".to_owned(),
-        ANONYMOUS_CLIENT => "send a token from `patchbay token create NAME`; ".to_owned(),
+        ANONYMOUS_CLIENT => "send an access token from `patchbay token create NAME`; ".to_owned(),
         _ => nearest_name(tokens, client).map(|name| format!("did you mean `{name}`? If not: ")).unwrap_or_default(),
     };
     let word = shlex::try_quote(client).unwrap_or("NAME".into());
-    Diagnosis::new(Code::Denied, message).hint(format!(
+    Diagnosis::new(Code::Denied, message).terminal_hint(format!(
         "{correction}to admit `{client}`, the user runs `patchbay profile assign PROFILE {word}`, \
          or for every server `patchbay profile unassign {word}`"
     ))

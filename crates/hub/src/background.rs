@@ -93,7 +93,7 @@ impl Hub {
     /// Whether a server runs or anyone would miss the hub. The caller's own attachments do not count.
     pub(crate) fn is_in_use(&self, own_attachments: usize) -> bool {
         *self.attached.borrow() > own_attachments
-            || !self.gateway.sessions().is_empty()
+            || self.gateway.has_sessions()
             || self.manager.servers().iter().any(|server| is_active(server.status().state))
     }
 

@@ -219,10 +219,13 @@ impl Hub {
         // A file that was named with `--config` may be a client's, with keys of its own beside the servers.
         *self.config_warnings.lock() =
             if self.options.config.is_none() { warnings_of_unknown_keys(&rest) } else { Vec::new() };
+        let mut profiles = Profiles::read(rest.get("profiles"));
+        let saved_servers: Vec<String> = parsed.servers.iter().map(|server| server.name.clone()).collect();
+        profiles.list_other_servers(&saved_servers, &identities.unfinished_renames());
         self.manager.reconcile(parsed, identities).await;
         // Profiles refer to servers by name, so nothing may be awaited between `reconcile`, which may rename a server,
         // and this.
-        self.gateway.set_profiles(Profiles::read(rest.get("profiles")));
+        self.gateway.set_profiles(profiles);
         self.gateway.set_lacks_config(false);
         if self.options.kind != HubKind::Command {
             self.manager.start_always_on_servers();

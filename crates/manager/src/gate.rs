@@ -212,7 +212,7 @@ mod tests {
     }
 
     fn profile(server: &str, tools: ToolChoice) -> Permissions {
-        let profile = Profile { servers: [(server.to_owned(), tools)].into() };
+        let profile = Profile { servers: [(server.to_owned(), tools)].into(), ..Profile::default() };
         Permissions::Profile("work".into(), Arc::new(profile))
     }
 

@@ -7,9 +7,11 @@ import { replyQuery, useHub, useReply, useServers } from "../api/hooks";
 import type { Hub } from "../api/hub";
 import { navigate } from "../app/route";
 import { openForm } from "../calls/openForm";
+import { assignProfile } from "../clients/access";
 import { type Client, useClients } from "../clients/client";
 import { linkingActions } from "../clients/ClientList";
-import { newProfileAction, openProfile } from "../clients/Profiles";
+import { openProfile } from "../clients/ProfileDialog";
+import { newProfileAction } from "../clients/Profiles";
 import { newTokenAction } from "../clients/Tokens";
 import { doctorAction } from "../doctor/DoctorDialog";
 import { asText, parseObject } from "../json/exact";
@@ -77,12 +79,13 @@ function actionsOfServer(hub: Hub, server: ServerStatus): Action[] {
   return [...actions, doctorAction(hub, server.name), reviewAction(server)];
 }
 
-function profileSwitches(hub: Hub, { name: client, title, rights }: Client, profiles: string[]): Action[] {
+function profileSwitches(hub: Hub, client: Client, profiles: string[]): Action[] {
+  const { title, rights } = client;
   return [...profiles, null].map((profile) => ({
     label: `Switch ${title} to ${profile === null ? "no profile" : `the profile ${profile}`}`,
     icon: Layers,
     applies: profile !== rights.profile,
-    run: () => hub.send("assign_profile", { client, profile }),
+    run: () => assignProfile(hub, client, profile),
   }));
 }
 

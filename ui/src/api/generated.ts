@@ -36,7 +36,9 @@ per_project: boolean,
 /** The names under which the entry's secrets go to the store. */
 secrets: Array<string>,
 /** What did not carry over as it was. */
-warnings: Array<string>, };
+warnings: Array<string>,
+/** Whether the server works only once the user has signed in to it in Patchbay. */
+needs_sign_in: boolean, };
 
 /** What a server answered: a result or an error. */
 export type Answer = {
@@ -156,7 +158,9 @@ rights: { [key in string]: Rights },
 /** The clients that have a linked file. A client is known if it is here or in `rights`. */
 linked: Array<string>,
 /** The unknown names that have connected, and that get no servers because profiles are in use. */
-refused: Array<string>, };
+refused: Array<string>,
+/** Whether profiles are in use, so that a name which is not known gets no servers. */
+refuses_unknown: boolean, };
 
 /** The kinds of failure. Their names, in snake case, are stable. */
 export type Code = "usage" | "unreadable" | "invalid_entry" | "newer_format" | "changed_meanwhile" | "too_large" | "io" | "name_taken" | "not_found" | "unset_variable" | "needs_input" | "secret_store_unavailable" | "token_expired" | "no_project_folder" | "command_not_found" | "not_executable" | "interpreter_missing" | "no_such_folder" | "exited" | "missing_key" | "package_not_found" | "import_error" | "docker_not_running" | "docker_without_stdin" | "waiting_on_prompt" | "listens_on_http" | "logs_on_stdout" | "dns" | "refused" | "certificate" | "disconnected" | "unauthorized" | "forbidden" | "no_such_endpoint" | "rate_limited" | "http_status" | "html_page" | "wrong_transport" | "redirected" | "session_expired" | "sign_in_failed" | "no_handshake" | "no_common_revision" | "bad_reply" | "server_error" | "timeout" | "cancelled" | "busy" | "stopped" | "disabled" | "held" | "denied" | "hub_unavailable" | "hub_running" | "hub_version" | "port_taken";
@@ -255,6 +259,8 @@ file: string,
 editable: boolean,
 /** The names of the servers that the client runs by itself. */
 own: Array<string>,
+/** More about each server that is not linked. */
+unlinked: Array<UnlinkedServer>,
 /** The saved servers that the file has an entry for. */
 given: Array<string>,
 /** Whether the file has one entry for the client's whole profile. */
@@ -457,7 +463,11 @@ export type ProfileInfo = { name: string,
 /** Why the profile hides everything: it cannot be read, or it is assigned and does not exist. */
 problem: Diagnosis | null, clients: Array<string>,
 /** Its servers, by name. A name that no server has stands for nothing. */
-servers: { [key in string]: ToolChoice }, };
+servers: { [key in string]: ToolChoice },
+/** The servers that were unticked, each with the tools that it has when it is ticked again. */
+hidden_servers?: { [key in string]: ToolChoice },
+/** Whether it also has every server that neither list names, such as one that is added later. */
+other_servers?: boolean, };
 
 /** A server's request for a form to be filled in or a page to be visited, put to the user. */
 export type Question = { id: number, server: string,
@@ -685,6 +695,15 @@ origin: string, };
 /** Patterns that pick some of a server's tools. */
 export type ToolRules = { "offered": ToolChoice } | { "asked": Array<string> };
 
+/** A server in a client's file that does not go through Patchbay. */
+export type UnlinkedServer = {
+/** Its name in the client. */
+name: string,
+/** The saved server that launches the same thing, under whatever name. */
+saved_as: string | null,
+/** Why linking always leaves it, such as that it is switched off. */
+left_because: string | null, };
+
 /** Something in a config that has no effect, or not the one that its author may expect. */
 export type Warning = {
 /** The server that it is about, unless it is about the whole file. */
@@ -758,16 +777,20 @@ file: string | null, change: LinkChange,
 dry_run: boolean,
 /** The `basis` of the preview that the user agreed to. Nothing is done if the file has changed since. */
 basis: string | null, }, reply: LinkPreview },
-/** Gives or takes a server by way of a client's profile. A client with none, or with a shared one, gets its own. */
+/** Gives or takes a server by way of a client's profile. A client with none, or with a shared one, gets its own, and the reply then says so in words. */
 share_server: { params: { client: string, server: string,
 /** Whether the client is to have the server. */
-shared: boolean, }, reply: null },
+shared: boolean,
+/** Whether only to say what would happen. */
+dry_run: boolean, }, reply: string | null },
 /** The gateway's sessions and tokens. */
 list_clients: { params: Record<string, never>, reply: Clients },
 /** Makes a client's name unknown again, and takes the name off the list of refused ones. The client's token stops working. */
 forget_client: { params: { name: string, }, reply: null },
-/** Makes a client's token, which is shown only this once. An earlier token stops working, but the client's profile and search mode stay unless others are given. */
+/** Makes a client's token, which is shown only this once. An earlier token stops working, but the client's profile and search mode stay unless others are given or `exact` is set. */
 create_token: { params: { name: string,
+/** Whether the client gets just these rights, even if that shows it more than before. */
+exact: boolean,
 /** Whether the client is told of every finished tool call. */
 events: boolean,
 /** Whether the client gets `search_tools` and `call_tool` in place of the servers' tools. */
@@ -874,8 +897,14 @@ servers: Array<string>, }, reply: null },
 change_profile: { params: {
 /** The profile's name. */
 name: string, server: string,
-/** `null` takes the server out. */
+/** `null` takes the server out, and forgets its choice of tools. */
 tools: ToolChoice | null, }, reply: null },
+/** Ticks or unticks a server in a profile. A server that is ticked again has the tools that it had. */
+tick_in_profile: { params: {
+/** The profile's name. */
+name: string,
+/** `null` stands for the servers that are added later. */
+server: string | null, on: boolean, }, reply: null },
 /** Removes a profile that no client has. */
 remove_profile: { params: { name: string, }, reply: null },
 /** Gives a client a profile, at once for its open connections too. */
@@ -1015,25 +1044,26 @@ share_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_c
 forget_client: ["list_clients", "get_client_tools", "list_profiles"],
 create_token: ["list_clients", "get_client_tools", "list_profiles"],
 revoke_token: ["list_clients", "get_client_tools", "list_profiles"],
-save_server: ["get_retention", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-change_server: ["get_retention", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-remove_server: ["get_retention", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-add_demo_server: ["get_retention", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-change_setting: ["get_retention", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-import: ["get_retention", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-import_found: ["get_retention", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-decide: ["get_retention", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_approvals", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
+save_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
+change_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
+remove_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
+add_demo_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
+change_setting: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
+import: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
+import_found: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
+decide: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_approvals", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
 approve_tools: ["get_client_tools", "get_sign_in"],
-create_profile: ["get_retention", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-change_profile: ["get_retention", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-remove_profile: ["get_retention", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
+create_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
+change_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
+tick_in_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
+remove_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
 assign_profile: ["list_clients", "get_client_tools", "list_profiles"],
 set_search: ["list_clients", "get_client_tools", "list_profiles"],
 save_as_test: ["list_suites", "get_suite"],
 rename_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
 set_secrets: ["list_secrets"],
 remove_secret: ["list_secrets"],
-save_servers_file: ["get_retention", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
+save_servers_file: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
 begin_sign_in: ["get_sign_in"],
 finish_sign_in: ["get_sign_in"],
 sign_out: ["get_sign_in"],
@@ -1043,7 +1073,7 @@ remove_suite: ["list_suites"],
 
 /** The cached replies that an event makes stale. */
 export const STALE_AFTER_EVENT: Record<HubEvent["type"], (keyof Requests)[]> = {
-config_changed: ["get_retention", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
+config_changed: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
 secrets_changed: ["list_secrets"],
 lists_changed: ["get_client_tools", "get_sign_in"],
 clients_changed: ["list_clients", "get_client_tools", "list_profiles"],
@@ -1134,7 +1164,7 @@ capabilities?: Record<string, unknown> | null,
 server_info?: { name: string, version?: string, } | null,
 /** `true`: never started, and hidden from clients. */
 disabled?: boolean,
-/** `"on-demand"`: started by its first call. `"always"`: started with the hub and kept running. */
+/** `"on-demand"`: started by its first call. `"always"`: started with Patchbay and kept running. */
 start?: "on-demand" | "always",
 /** Unset: an on-demand server stops 15 minutes after the last client that called it has gone, or at once if it is linked. A number: it stops after that many seconds with no call or subscription. `0`: never. */
 idle_stop_s?: number | null,

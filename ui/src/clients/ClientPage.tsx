@@ -1,4 +1,5 @@
 import { ArrowLeft } from "lucide-react";
+import { useState } from "react";
 import { useHub, useReply } from "../api/hooks";
 import { navigate } from "../app/route";
 import { Button } from "../controls/Button";
@@ -6,16 +7,24 @@ import { Select, Setting, Switch } from "../controls/inputs";
 import { PageBody, PageHeader, Section } from "../controls/layout";
 import { Warning } from "../controls/Problem";
 import { reportFailure } from "../controls/Toasts";
-import type { Client } from "./client";
+import { assignProfile, NO_PROFILE_OPTION, removeClient } from "./access";
+import { type Client, SEARCH_MODE_NOTE } from "./client";
 import { FileRow } from "./ClientList";
-import { openProfile } from "./Profiles";
+import { ONE_SERVER_LABEL, openLink } from "./LinkDialog";
+import { openProfile } from "./ProfileDialog";
 import { ToolList } from "./ToolList";
 
 /** One client: its files, what it may see, and its exact tool list. */
 export function ClientPage({ client }: { client: Client }) {
+  const hub = useHub();
   return (
     <>
       <PageHeader title={client.title}>
+        {client.isRemovable && (
+          <Button tone="quiet" onClick={() => removeClient(hub, client)}>
+            Remove
+          </Button>
+        )}
         <Button tone="quiet" icon={ArrowLeft} onClick={() => navigate("clients")}>
           All clients
         </Button>
@@ -35,35 +44,66 @@ export function ClientPage({ client }: { client: Client }) {
   );
 }
 
-function Access({ client: { name: client, rights, merged, given } }: { client: Client }) {
+function Access({ client }: { client: Client }) {
   const hub = useHub();
-  const profiles = useReply("list_profiles", {}).data ?? [];
-  const { profile, search } = rights;
-  const options = [["", "None: hide nothing"] as const, ...profiles.map(({ name }) => [name, name] as const)];
-  const assign = (name: string) => hub.send("assign_profile", { client, profile: name || null }).catch(reportFailure);
-  const setSearch = (search: boolean) => hub.send("set_search", { client, search }).catch(reportFailure);
+  const { name, rights, merged, files } = client;
+  const setSearch = (search: boolean) => hub.send("set_search", { client: name, search }).catch(reportFailure);
+  const linkedOneByOne = merged ? undefined : files.find(({ given }) => given.length > 0);
   return (
-    <Section title="What it may see" note="A change takes effect at once, on open connections too.">
+    <Section title="What it may use" note="A change takes effect at once, also while the client is connected.">
       <div className="card">
-        <Setting label="Profile" note="What it hides cannot be listed, called or read.">
-          {(id) => (
-            <div className="row">
-              <Select id={id} options={options} value={profile ?? ""} onChange={assign} />
-              {profile !== null && <Button onClick={() => openProfile(profile)}>Edit</Button>}
-            </div>
-          )}
+        <ProfileSetting key={rights.profile} client={client} />
+        <Setting label="Search mode" note={SEARCH_MODE_NOTE}>
+          {(id) => <Switch id={id} value={rights.search} onChange={setSearch} />}
         </Setting>
-        <Setting label="Search mode" note="It lists search_tools and call_tool in place of every tool.">
-          {(id) => <Switch id={id} value={search} onChange={setSearch} />}
-        </Setting>
+        {linkedOneByOne && (
+          <Setting
+            label={ONE_SERVER_LABEL}
+            note="The client lists one server, patchbay, with the tools of all. Giving it a server then needs no restart."
+          >
+            {() => (
+              <Button onClick={() => openLink([linkedOneByOne], { action: "link", merged: true })}>Preview</Button>
+            )}
+          </Setting>
+        )}
       </div>
-      {search && (
+      {rights.search && (
         <Warning>
-          Every call is now a <code>call_tool</code>, so approving that one tool in the client approves them all. The
-          profile still holds.
-          {!merged && given.length > 0 && " Entries for single servers keep their full lists until you merge them."}
+          {linkedOneByOne ? (
+            `Search mode does nothing for servers that are linked one by one. It needs “${ONE_SERVER_LABEL}”.`
+          ) : (
+            <>
+              Every call is now a <code>call_tool</code>, so approving that one tool in the client approves them all.
+              What a profile hides stays hidden.
+            </>
+          )}
         </Warning>
       )}
     </Section>
+  );
+}
+
+/** A choice waits for Apply, because an arrow key on a closed list changes its value. */
+function ProfileSetting({ client }: { client: Client }) {
+  const hub = useHub();
+  const profiles = useReply("list_profiles", {}).data ?? [];
+  const assigned = client.rights.profile ?? "";
+  const [chosen, setChosen] = useState(assigned);
+  const options = [NO_PROFILE_OPTION, ...profiles.map(({ name }) => [name, name] as const)];
+  const apply = () => assignProfile(hub, client, chosen || null).catch(reportFailure);
+  return (
+    <Setting label="Profile" note="The client cannot see or call what its profile leaves out.">
+      {(id) => (
+        <div className="row">
+          <Select id={id} options={options} value={chosen} onChange={setChosen} />
+          {chosen !== assigned && (
+            <Button tone="primary" onClick={apply}>
+              Apply
+            </Button>
+          )}
+          {chosen === assigned && assigned !== "" && <Button onClick={() => openProfile(assigned)}>Edit</Button>}
+        </div>
+      )}
+    </Setting>
   );
 }

@@ -1,9 +1,8 @@
-import { useState } from "react";
-import type { HubInfo, SessionInfo } from "../api/generated";
+import type { Clients, HubInfo, SessionInfo } from "../api/generated";
 import { useHub, useReply } from "../api/hooks";
 import { useRoute } from "../app/route";
 import { CopyButton } from "../controls/Button";
-import { Segmented, Setting, Switch } from "../controls/inputs";
+import { Setting, Switch } from "../controls/inputs";
 import { PageBody, PageHeader, Section } from "../controls/layout";
 import { Problem } from "../controls/Problem";
 import { reportFailure } from "../controls/Toasts";
@@ -12,17 +11,13 @@ import { Age } from "../text/time";
 import { type Client, useClients } from "./client";
 import { ClientList } from "./ClientList";
 import { ClientPage } from "./ClientPage";
+import { ManualSetup } from "./ManualSetup";
+import { OtherClients } from "./OtherClients";
 import { Profiles } from "./Profiles";
 import { RefusedClients } from "./RefusedClients";
 import { ServerGrid } from "./ServerGrid";
-import { Snippet } from "./Snippet";
-import { gatewayAddress, httpSnippet, stdioSnippet } from "./snippets";
+import { gatewayAddress } from "./snippets";
 import { Tokens } from "./Tokens";
-
-const TRANSPORTS = [
-  ["stdio", "stdio"],
-  ["http", "HTTP"],
-] as const;
 
 /** The overview of all clients or, at `#/clients/NAME`, the page of one client. */
 export function ClientsPage() {
@@ -31,7 +26,7 @@ export function ClientsPage() {
   const { clients, known, error } = useClients();
   const [, name] = useRoute();
   const chosen = clients?.find((client) => client.name === name);
-  if (chosen) return <ClientPage client={chosen} />;
+  if (chosen) return <ClientPage key={chosen.name} client={chosen} />;
   return (
     <>
       <PageHeader title="Clients" note={known && counted(known.sessions.length, "connection")} />
@@ -43,9 +38,10 @@ export function ClientsPage() {
             <ClientList clients={clients} />
             <ServerGrid clients={clients} profiles={profiles} />
             <Profiles />
-            <Sessions sessions={known.sessions} clients={clients} />
-            <ManualSetup info={info} />
+            <Sessions known={known} clients={clients} />
+            <ManualSetup info={info} known={known} />
             <Tokens tokens={known.tokens} />
+            <OtherClients clients={clients} />
             <GatewaySettings info={info} />
           </>
         )}
@@ -54,27 +50,32 @@ export function ClientsPage() {
   );
 }
 
-function Sessions({ sessions, clients }: { sessions: SessionInfo[]; clients: Client[] }) {
-  const profileOf = (client: string) => clients.find(({ name }) => name === client)?.rights.profile;
+function Sessions({ known: { sessions, refused }, clients }: { known: Clients; clients: Client[] }) {
+  const accessOf = ({ client, server }: SessionInfo) => {
+    if (refused.includes(client)) return "Nothing: refused";
+    const profile = clients.find(({ name }) => name === client)?.rights.profile;
+    if (profile) return server ? `${server}, under the profile ${profile}` : `The profile ${profile}`;
+    return server ?? "Every server";
+  };
   return (
     <Section title="Connected now">
       <div className="card">
         {sessions.length === 0 ? (
-          <p className="row card-row faint">No client is connected. A linked one appears here once it is restarted.</p>
+          <p className="row card-row faint">No client is connected. After you link one, restart it.</p>
         ) : (
           <table className="table">
             <thead>
               <tr>
                 <th>Client</th>
                 <th>Program</th>
-                <th>Sees</th>
+                <th>Gets</th>
                 <th>Folder</th>
                 <th className="number">Connected</th>
               </tr>
             </thead>
             <tbody>
               {sessions.map((session) => (
-                <SessionRow key={session.id} session={session} profile={profileOf(session.client)} />
+                <SessionRow key={session.id} session={session} access={accessOf(session)} />
               ))}
             </tbody>
           </table>
@@ -84,14 +85,16 @@ function Sessions({ sessions, clients }: { sessions: SessionInfo[]; clients: Cli
   );
 }
 
-function SessionRow({ session, profile }: { session: SessionInfo; profile?: string | null }) {
+function SessionRow({ session, access }: { session: SessionInfo; access: string }) {
   return (
     <tr>
       <th scope="row">{session.client}</th>
       <td className="soft" title={`MCP ${session.protocol_version}`}>
         {session.program ?? "–"}
       </td>
-      <td className="soft">{session.server ?? profile ?? "All servers"}</td>
+      <td className="soft" title={access}>
+        {access}
+      </td>
       <td className="mono faint" title={session.folder ?? undefined}>
         {session.folder ?? "–"}
       </td>
@@ -102,30 +105,13 @@ function SessionRow({ session, profile }: { session: SessionInfo; profile?: stri
   );
 }
 
-function ManualSetup({ info }: { info: HubInfo }) {
-  const [transport, setTransport] = useState<"stdio" | "http">("stdio");
-  const note =
-    transport === "stdio"
-      ? "Paste this into the client's config. It needs no token, and starts Patchbay if need be."
-      : "Paste this into the client's config, with a token from below.";
-  return (
-    <Section
-      title="Connect a client by hand"
-      note={note}
-      aside={<Segmented label="Connect by" options={TRANSPORTS} value={transport} onChange={setTransport} />}
-    >
-      <Snippet label="Copy the config" text={transport === "stdio" ? stdioSnippet(info) : httpSnippet(info, "TOKEN")} />
-    </Section>
-  );
-}
-
 function GatewaySettings({ info }: { info: HubInfo }) {
   const hub = useHub();
   const setPing = (value: boolean) => hub.send("change_setting", { key: "ping_tool", value }).catch(reportFailure);
   return (
-    <Section title="Gateway">
+    <Section title="Address for clients">
       <div className="card">
-        <Setting label="Address" note="All servers as one. Add /NAME for a single server, unchanged.">
+        <Setting label="Address" note="For HTTP. It gives every server; add /NAME for just one.">
           {() => (
             <div className="row mono">
               {gatewayAddress(info)}
@@ -135,7 +121,7 @@ function GatewaySettings({ info }: { info: HubInfo }) {
         </Setting>
         <Setting
           label="Offer the patchbay_ping tool"
-          note="It tells a model which servers are up, and opens the dashboard."
+          note="With it a model can ask which servers work, and open this window."
         >
           {(id) => <Switch id={id} value={info.ping_tool} onChange={setPing} />}
         </Setting>

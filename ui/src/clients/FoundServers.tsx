@@ -5,7 +5,7 @@ import { navigate } from "../app/route";
 import { Section } from "../controls/layout";
 import { escapeControls } from "../text/untrusted";
 import { useClientFiles } from "./client";
-import { linkingActions } from "./ClientList";
+import { linkingActions, WHAT_LINKING_DOES } from "./ClientList";
 
 /** Lists, on the first screen, the servers that the clients on this computer already have. */
 export function FoundServers() {
@@ -20,7 +20,7 @@ export function FoundServers() {
     actions.link.run();
   };
   return (
-    <Section title="Found in your clients" note="Linking shows each change first, and can be undone.">
+    <Section title="Found in your clients">
       <ul className="card found-servers" tabIndex={0}>
         {servers.map(({ name, target, clients }) => (
           <li key={name} className="row" title={target}>
@@ -29,9 +29,10 @@ export function FoundServers() {
           </li>
         ))}
       </ul>
+      <p className="soft">{WHAT_LINKING_DOES}</p>
       <div className="row">
         <ActionButton action={{ ...actions.link, run: link }} tone="primary" />
-        <ActionButton action={actions.import} />
+        <ActionButton action={{ ...actions.import, shortLabel: "Copy servers without linking" }} />
       </div>
     </Section>
   );

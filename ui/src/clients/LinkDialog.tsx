@@ -7,32 +7,72 @@ import { Dialog, openDialog } from "../controls/Dialog";
 import { Checkbox } from "../controls/inputs";
 import { Badge } from "../controls/layout";
 import { Problem, Warning } from "../controls/Problem";
-import { reportDone } from "../controls/Toasts";
-import { UnifiedDifference } from "../text/Difference";
+import { reportDone, reportNotes } from "../controls/Toasts";
+import { useHasSettled } from "../controls/useHasSettled";
+import { Difference, textsOfUnifiedDiff } from "../editor/Difference";
 import { Sentence } from "../text/Sentence";
 import { escapeControls } from "../text/untrusted";
 import { Snippet } from "./Snippet";
 
-// The change `give` adds one server to a client's file, and `take` removes one.
-const VERBS = { link: "Link", unlink: "Unlink", give: "Change", take: "Change" };
+export const ONE_SERVER_LABEL = "One Patchbay server in place of all";
 
-const PAST_TENSES = { link: "linked", unlink: "unlinked", give: "changed", take: "changed" };
+type Undo = (found: FoundClient) => Promise<unknown>;
 
 /** Previews and changes the files one at a time, because each link builds on the servers that the last one saved. */
-export function openLink(files: FoundClient[], change: LinkChange = { action: "link", merged: false }): void {
-  openDialog((close) => <Steps files={files} change={change} onClose={close} />);
+export function openLink(files: FoundClient[], change: LinkChange = { action: "link", merged: false }, undo?: Undo) {
+  openDialog((close) => <Steps files={files} change={change} undo={undo} onClose={close} />);
 }
 
-function Steps({ files, change, onClose }: { files: FoundClient[]; change: LinkChange; onClose: () => void }) {
+/** The words of a change's title and button. */
+function describeChange(client: string, change: LinkChange): string {
+  switch (change.action) {
+    case "link":
+      return `Link ${client}`;
+    case "unlink":
+      return `Unlink ${client}`;
+    case "give":
+      return `Add ${change.server} to ${client}`;
+    case "take":
+      return `Remove ${change.server} from ${client}`;
+  }
+}
+
+export function describeDone(client: string, change: LinkChange, { difference }: LinkPreview): string {
+  const restart = difference ? " Restart it to see the change." : "";
+  switch (change.action) {
+    case "link":
+      return `${client} is linked.${restart}`;
+    case "unlink":
+      return `${client} is unlinked.${restart}`;
+    case "give":
+      return `${client} has \`${change.server}\`.${restart}`;
+    case "take":
+      return `${client} no longer has \`${change.server}\`.${restart}`;
+  }
+}
+
+type StepsProps = { files: FoundClient[]; change: LinkChange; undo?: Undo; onClose: () => void };
+
+function Steps({ files, change, ...rest }: StepsProps) {
   const [index, setIndex] = useState(0);
   const found = files[index];
   if (!found) return null;
   const position = files.length > 1 ? ` (${index + 1} of ${files.length})` : "";
   const next = () => {
     if (index + 1 < files.length) setIndex(index + 1);
-    else onClose();
+    else rest.onClose();
   };
-  return <Step key={index} found={found} initial={change} position={position} onNext={next} onClose={onClose} />;
+  return (
+    <Step
+      key={index}
+      found={found}
+      initial={change}
+      position={position}
+      isFirst={index === 0}
+      onNext={next}
+      {...rest}
+    />
+  );
 }
 
 type StepProps = {
@@ -40,12 +80,14 @@ type StepProps = {
   initial: LinkChange;
   /** Such as " (2 of 3)". It is empty if there is only one file. */
   position: string;
+  isFirst: boolean;
+  undo?: Undo;
   onNext: () => void;
   onClose: () => void;
 };
 
 /** The dialog for one file: a preview of the change, and the button that makes it. */
-function Step({ found, initial, position, onNext, onClose }: StepProps) {
+function Step({ found, initial, position, isFirst, undo, onNext, onClose }: StepProps) {
   const { client, title, file, editable } = found;
   const [change, setChange] = useState(initial);
   const request = { client, file, change };
@@ -63,12 +105,16 @@ function Step({ found, initial, position, onNext, onClose }: StepProps) {
     if (change.action === "link") setChange({ ...change, include: on ? [...others, entry] : others });
   };
   const problem = applying.error ?? planned.error;
-  const verb = VERBS[change.action];
+  const label = describeChange(title, change);
+  // The next file's button, or that of a new preview, takes the place of the one that was just pressed.
+  const hasSettled = useHasSettled(planned.data?.basis ?? "");
+  const hasBeenRead = hasSettled || (isFirst && applying.isIdle);
+  const linksNothing = change.action === "link" && preview !== undefined && leavesEverything(preview);
 
-  const onSuccess = () => {
-    if (editable && preview?.difference) {
-      reportDone(`${title} is ${PAST_TENSES[change.action]}. Restart it to see the change.`);
-    }
+  const onSuccess = (done: LinkPreview) => {
+    if (editable) reportDone(describeDone(title, change, done), undo && (() => undo(found)));
+    const needSignIn = done.adopted.filter(({ needs_sign_in }) => needs_sign_in);
+    reportNotes(needSignIn.map(({ server }) => `\`${server}\` works once you have signed in on its page.`));
     onNext();
   };
   // The hub refuses if the file has changed since the preview that `basis` stands for. A new preview is then shown.
@@ -80,45 +126,66 @@ function Step({ found, initial, position, onNext, onClose }: StepProps) {
     <>
       {change.action === "link" && (
         <Checkbox value={change.merged} onChange={(merged) => setChange({ ...change, merged })}>
-          One entry for all its servers
+          {ONE_SERVER_LABEL}
         </Checkbox>
       )}
       <span className="grow" />
       <Button onClick={onClose}>Cancel</Button>
       {position && <Button onClick={onNext}>Skip</Button>}
-      <Button type="submit" tone="primary" disabled={!preview || applying.isPending}>
-        {editable ? `${verb} ${title}` : "Save, and I will edit the file"}
+      <Button type="submit" tone="primary" disabled={!preview || linksNothing || !hasBeenRead || applying.isPending}>
+        <span className="clip">{editable ? label : "Save, and I will edit the file"}</span>
       </Button>
     </>
   );
   return (
-    <Dialog title={`${verb} ${title}${position}`} size="large" onClose={onClose} onSubmit={submit} footer={footer}>
+    <Dialog title={`${label}${position}`} size="large" onClose={onClose} onSubmit={submit} footer={footer}>
       <p className="mono faint wrap">{file}</p>
       {problem && <Problem problem={problem} />}
       {planned.isFetching && !planned.data && <p className="faint">Reading the file…</p>}
       {planned.data && !planned.error && (
-        <Plan preview={planned.data} action={change.action} included={included} onInclude={include} />
+        <Plan preview={planned.data} explanation={explain(title, change)} included={included} onInclude={include} />
       )}
     </Dialog>
   );
 }
 
+function leavesEverything({ kept, adopted, difference, paste }: LinkPreview): boolean {
+  return kept.length > 0 && adopted.length === 0 && !difference && !paste;
+}
+
+function explain(client: string, change: LinkChange): string {
+  switch (change.action) {
+    case "link":
+      if (change.merged) {
+        return `${client} will list one server, patchbay, that has the tools of all. Unlink puts the file back.`;
+      }
+      return `${client} will reach these servers through Patchbay, under the same names. Unlink puts the file back.`;
+    case "unlink":
+      return `${client} will run its servers without Patchbay again. They also stay in Patchbay.`;
+    case "give":
+      return `${client} will reach this server through Patchbay.`;
+    case "take":
+      return `If you give it to ${client} again, it comes back with the name and the settings that it has now.`;
+  }
+}
+
 type PlanProps = {
   preview: LinkPreview;
-  action: LinkChange["action"];
+  explanation: string;
   /** The entries that the user wants linked although something is lost. */
   included: string[];
   onInclude: (entry: string, on: boolean) => void;
 };
 
 /** Which entries get linked (`adopted`) and which stay as they are (`kept`), beside the change to the file. */
-function Plan({ preview, action, included, onInclude }: PlanProps) {
-  const { adopted, kept, notes, difference } = preview;
+function Plan({ preview, explanation, included, onInclude }: PlanProps) {
+  const { adopted, kept, notes } = preview;
   const includable = kept.filter(({ can_include }) => can_include).map(({ name }) => name);
   const offered = [...new Set([...includable, ...included])].sort();
   return (
     <div className="link-plan">
       <div className="stack tight">
+        <p className="soft">{explanation}</p>
         {adopted.map((adoption, index) => (
           <LinkedEntry key={index} adoption={adoption} />
         ))}
@@ -137,8 +204,6 @@ function Plan({ preview, action, included, onInclude }: PlanProps) {
             <Sentence text={`${note}.`} />
           </p>
         ))}
-        {action === "link" && difference && <p className="faint">A backup is kept, and Unlink puts the file back.</p>}
-        {action === "unlink" && <p className="faint">The servers stay saved in Patchbay.</p>}
       </div>
       <FileChange preview={preview} />
     </div>
@@ -148,18 +213,18 @@ function Plan({ preview, action, included, onInclude }: PlanProps) {
 /** An entry of the client's file, and the server that Patchbay saves for it. */
 function LinkedEntry({ adoption }: { adoption: LinkPreview["adopted"][number] }) {
   const { entry, server, target, is_new, per_project, secrets, warnings } = adoption;
-  const status = is_new ? "new" : "saved";
+  const status = is_new ? "new" : "already saved";
   return (
     <div className="import-server">
       <div className="row">
         <strong className="clip grow">{escapeControls(entry)}</strong>
-        {per_project && <Badge>one per project</Badge>}
+        {per_project && <Badge>runs per project</Badge>}
         <Badge>{server === entry ? status : `${status} as ${escapeControls(server)}`}</Badge>
       </div>
       <pre className="soft">{escapeControls(target)}</pre>
       {secrets.length > 0 && (
         <p className="soft">
-          Moves to the secret store: <code>{secrets.join(", ")}</code>
+          Moves out of the file, into Patchbay's secrets: <code>{secrets.join(", ")}</code>
         </p>
       )}
       {warnings.map((warning, index) => (
@@ -172,7 +237,11 @@ function LinkedEntry({ adoption }: { adoption: LinkPreview["adopted"][number] })
 }
 
 function FileChange({ preview: { difference, paste } }: { preview: LinkPreview }) {
-  if (difference) return <UnifiedDifference label="Difference" text={difference} />;
+  if (difference) {
+    return (
+      <Difference label="Difference" titles={["The file now", "Afterwards"]} {...textsOfUnifiedDiff(difference)} />
+    );
+  }
   if (!paste) return <p className="well faint">Patchbay changes nothing in the file.</p>;
   return (
     <div className="stack tight">

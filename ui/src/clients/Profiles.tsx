@@ -1,20 +1,17 @@
-import { useMutation } from "@tanstack/react-query";
-import { ChevronDown, ChevronRight, Layers, Plus } from "lucide-react";
+import { Layers, Plus } from "lucide-react";
 import { useState } from "react";
 import type { Action } from "../actions/action";
 import { ActionButton } from "../actions/ActionButton";
-import type { ProfileInfo, ToolChoice } from "../api/generated";
-import { useHub, useReply, useSend, useServers } from "../api/hooks";
+import type { ProfileInfo } from "../api/generated";
+import { useHub, useReply, useSend } from "../api/hooks";
 import { Button } from "../controls/Button";
 import { CancelOrSubmit, confirm, Dialog, openDialog } from "../controls/Dialog";
-import { Checkbox, Setting, TextInput } from "../controls/inputs";
+import { Setting, TextInput } from "../controls/inputs";
 import { Badge, Section } from "../controls/layout";
 import { Problem } from "../controls/Problem";
 import { reportFailure } from "../controls/Toasts";
 import { escapeControls } from "../text/untrusted";
-import { useToolNames } from "../tools/tool";
-import { ToolTicks } from "../tools/ToolTicks";
-import { useTicks } from "../tools/useTicks";
+import { openProfile } from "./ProfileDialog";
 
 export const newProfileAction: Action = {
   label: "New profile",
@@ -28,7 +25,7 @@ export function Profiles() {
   return (
     <Section
       title="Profiles"
-      note="Named sets of servers and tools. A client that has one sees nothing else."
+      note="A profile limits a client to some servers and tools. Choose it on the client's page."
       aside={<ActionButton action={newProfileAction} />}
     >
       {error && <Problem problem={error} />}
@@ -42,25 +39,39 @@ export function Profiles() {
   );
 }
 
-function ProfileRow({ profile: { name, servers, problem, clients } }: { profile: ProfileInfo }) {
+function describeServers({ servers, hidden_servers = {}, other_servers }: ProfileInfo): string {
+  if (!other_servers) return Object.keys(servers).join(", ") || "no servers";
+  const hidden = Object.keys(hidden_servers);
+  return hidden.length > 0 ? `every server but ${hidden.join(", ")}` : "every server";
+}
+
+function ProfileRow({ profile }: { profile: ProfileInfo }) {
   const hub = useHub();
+  const { name, problem, clients } = profile;
+  const isMissing = problem?.code === "not_found";
   const remove = async () => {
-    const isConfirmed = await confirm({
-      title: `Delete the profile ${name}?`,
-      body: "Its servers stay.",
-      verb: "Delete",
-    });
-    if (isConfirmed) await hub.send("remove_profile", { name }).catch(reportFailure);
+    const consequence = clients.length > 0 ? `Nothing will be hidden from ${clients.join(", ")} any more. ` : "";
+    const body = `${consequence}No server is deleted.`;
+    if (!(await confirm({ title: `Delete the profile ${name}?`, body, verb: "Delete" }))) return;
+    for (const client of clients) await hub.send("assign_profile", { client, profile: null });
+    await hub.send("remove_profile", { name });
+  };
+  const create = async () => {
+    await hub.send("create_profile", { name, servers: [] });
+    openProfile(name);
   };
   return (
     <li className="stack tight card-row client-file">
       <div className="row">
         <Layers className="faint" />
         <span className="clip">{escapeControls(name)}</span>
-        <span className="faint clip grow">{escapeControls(Object.keys(servers).join(", ")) || "no servers"}</span>
-        {clients.length > 0 && <Badge>{clients.length > 3 ? `${clients.length} clients` : clients.join(", ")}</Badge>}
-        {clients.length === 0 && (
-          <Button tone="quiet" aria-label={`Delete the profile ${name}`} onClick={remove}>
+        <span className="faint clip grow">{escapeControls(describeServers(profile))}</span>
+        {clients.length === 0 && <Badge>no client has it</Badge>}
+        {clients.length > 0 && (
+          <Badge>for {clients.length > 3 ? `${clients.length} clients` : clients.join(", ")}</Badge>
+        )}
+        {!isMissing && (
+          <Button tone="quiet" aria-label={`Delete the profile ${name}`} onClick={() => remove().catch(reportFailure)}>
             Delete
           </Button>
         )}
@@ -70,7 +81,11 @@ function ProfileRow({ profile: { name, servers, problem, clients } }: { profile:
           </Button>
         )}
       </div>
-      {problem && <Problem problem={problem} />}
+      {problem && (
+        <Problem problem={problem}>
+          {isMissing && <Button onClick={() => create().catch(reportFailure)}>Create the profile {name}</Button>}
+        </Problem>
+      )}
     </li>
   );
 }
@@ -78,6 +93,7 @@ function ProfileRow({ profile: { name, servers, problem, clients } }: { profile:
 function NewProfile({ onClose }: { onClose: () => void }) {
   const creating = useSend("create_profile");
   const [name, setName] = useState("");
+  const isFirst = useReply("list_clients", {}).data?.refuses_unknown === false;
   const onSuccess = () => {
     onClose();
     openProfile(name.trim());
@@ -96,87 +112,11 @@ function NewProfile({ onClose }: { onClose: () => void }) {
           {(id) => <TextInput id={id} placeholder="work" value={name} onChange={setName} data-autofocus />}
         </Setting>
       </div>
+      {isFirst && (
+        <p className="faint">
+          Once there is a profile, a client that is not linked and has no access token is refused until you allow it.
+        </p>
+      )}
     </Dialog>
   );
-}
-
-export function openProfile(name: string): void {
-  openDialog((close) => <ProfileDialog name={name} onClose={close} />);
-}
-
-function ProfileDialog({ name, onClose }: { name: string; onClose: () => void }) {
-  const profile = useReply("list_profiles", {}).data?.find((profile) => profile.name === name);
-  const chosen = new Map(Object.entries(profile?.servers ?? {}));
-  const saved = useServers().filter(({ temporary }) => !temporary);
-  const servers = [...new Set([...saved.map((server) => server.name), ...chosen.keys()])];
-  const footer = (
-    <>
-      <span className="faint grow">Each change takes effect at once, on open connections too.</span>
-      <Button type="submit" tone="primary">
-        Done
-      </Button>
-    </>
-  );
-  return (
-    <Dialog title={`Profile ${name}`} onClose={onClose} onSubmit={onClose} footer={footer}>
-      {profile?.problem && <Problem problem={profile.problem} />}
-      <ul className="card">
-        {servers.length === 0 && <li className="row card-row faint">There are no servers yet.</li>}
-        {servers.map((server) => (
-          <ServerChoice key={server} profile={name} server={server} saved={chosen.get(server) ?? null} />
-        ))}
-      </ul>
-    </Dialog>
-  );
-}
-
-/**
- * One server's row in a profile.
- * A choice of `null` means that the profile lacks the server, and `{}` all its tools.
- */
-function ServerChoice({ profile, server, saved }: { profile: string; server: string; saved: ToolChoice | null }) {
-  const hub = useHub();
-  const [open, setOpen] = useState(false);
-  const changing = useMutation({
-    mutationFn: async (tools: ToolChoice | null) => {
-      await hub.send("change_profile", { name: profile, server, tools });
-      await hub.refresh({ queryKey: ["list_profiles"] });
-    },
-    scope: { id: "profile" },
-  });
-  // A quick second tick must build on the first tick, which the saved profile does not show yet.
-  const choice = changing.isPending ? changing.variables : saved;
-  const hasAllTools = !choice?.enabled_tools && !choice?.disabled_tools?.length;
-  return (
-    <li className="stack tight card-row client-file">
-      <div className="row">
-        <Checkbox value={choice !== null} onChange={(on) => changing.mutate(on ? {} : null)}>
-          <span className="clip">{escapeControls(server)}</span>
-        </Checkbox>
-        <span className="grow" />
-        {choice && (
-          <Button
-            tone="quiet"
-            icon={open ? ChevronDown : ChevronRight}
-            aria-expanded={open}
-            onClick={() => setOpen(!open)}
-          >
-            {hasAllTools ? "All tools" : "Some tools"}
-          </Button>
-        )}
-      </div>
-      {changing.error && <Problem problem={changing.error} />}
-      {choice && open && <ProfileTools server={server} choice={choice} onChange={changing.mutate} />}
-    </li>
-  );
-}
-
-function ProfileTools(props: { server: string; choice: ToolChoice; onChange: (choice: ToolChoice) => void }) {
-  const { server, choice, onChange } = props;
-  const { data: tools, error } = useToolNames(server, { start: true });
-  const ticks = useTicks({ offered: choice }, tools ?? [], ({ offered }) => onChange(offered));
-  if (error) return <Problem problem={error} />;
-  if (!tools) return <p className="faint">Listing its tools…</p>;
-  if (tools.length === 0) return <p className="faint">It has no tools.</p>;
-  return <ToolTicks ticks={ticks} />;
 }

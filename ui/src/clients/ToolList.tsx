@@ -22,9 +22,9 @@ export function ToolList({ client }: { client: string }) {
 function describeLimits({ max_tools, max_name_chars, allows_hyphen }: ClientLimits): string {
   const limits: string[] = [];
   if (max_tools !== null) limits.push(counted(max_tools, "tool"));
-  if (max_name_chars !== null) limits.push(`names of ${max_name_chars} characters`);
+  if (max_name_chars !== null) limits.push(`names of up to ${max_name_chars} characters`);
   if (!allows_hyphen) limits.push("no hyphen in a name");
-  return `known limits: ${limits.join(", ") || "none"}`;
+  return limits.length > 0 ? `this client allows ${limits.join(", ")}` : "this client has no known limit";
 }
 
 function Lists({ inventory }: { inventory: Inventory }) {
@@ -32,7 +32,10 @@ function Lists({ inventory }: { inventory: Inventory }) {
   const [filter, setFilter] = useState("");
   const tools = inventory.tools.filter(({ name, entry }) => matchesFilter(`${name} ${entry}`, filter));
   const withheld = inventory.withheld.filter(({ server, tool }) => matchesFilter(`${server} ${tool ?? ""}`, filter));
-  const facts = [counted(inventory.tools.length, "tool"), `about ${counted(tokens, "token")}`];
+  const facts = [
+    counted(inventory.tools.length, "tool"),
+    `about ${counted(tokens, "model token")} in each conversation`,
+  ];
   if (limits) facts.push(describeLimits(limits));
   return (
     <>
@@ -56,8 +59,8 @@ function Lists({ inventory }: { inventory: Inventory }) {
             <thead>
               <tr>
                 <th>Name</th>
-                <th>Entry</th>
-                <th className="number">Tokens</th>
+                <th>Listed under</th>
+                <th className="number">Model tokens</th>
               </tr>
             </thead>
             <tbody>
@@ -77,6 +80,11 @@ function Lists({ inventory }: { inventory: Inventory }) {
               ))}
             </tbody>
           </table>
+          {tools.length === 0 && (
+            <p className="row card-row faint">
+              {filter ? "No tool matches the filter." : "It gets no tools from Patchbay."}
+            </p>
+          )}
           <HiddenRowsNote total={tools.length} />
         </div>
       </Section>
@@ -87,7 +95,7 @@ function Lists({ inventory }: { inventory: Inventory }) {
 
 function WithheldTools({ withheld }: Pick<Inventory, "withheld">) {
   return (
-    <Section title="Withheld">
+    <Section title="Hidden from this client">
       <ul className="card">
         {withheld.slice(0, MAX_ROWS).map(({ server, tool, reason }, index) => (
           <li key={index} className="row card-row">

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
-import type { Clients, FoundClient, ProfileInfo, Rights } from "../api/generated";
+import type { Clients, FoundClient, ProfileInfo, Rights, UnlinkedServer } from "../api/generated";
 import { replyQuery, useHub, useReply } from "../api/hooks";
+import type { Hub } from "../api/hub";
 
 /** One client, however Patchbay knows of it: by its files, its token, its rights or a connection. */
 export type Client = {
@@ -13,9 +14,15 @@ export type Client = {
   given: string[];
   /** Whether the client gets every server of its profile through one entry or token. */
   merged: boolean;
+  hasToken: boolean;
+  /** Whether the client is listed only because Patchbay keeps a token or rights under its name. */
+  isRemovable: boolean;
 };
 
-const DEFAULT_RIGHTS: Rights = { events: false, search: false, profile: null };
+export const DEFAULT_RIGHTS: Rights = { events: false, search: false, profile: null };
+
+export const SEARCH_MODE_NOTE =
+  "For long lists of tools: the model gets only search_tools and call_tool, and looks up the others.";
 
 /**
  * Joins the config files that were `found` on this computer with the tokens, rights and sessions that the hub knows.
@@ -29,7 +36,9 @@ function joinClients(found: FoundClient[], known: Clients): Client[] {
     const given = files.flatMap((file) => file.given);
     const hasToken = known.tokens.some((token) => token.name === name);
     const merged = files.length === 0 || files.some((file) => file.merged) || (hasToken && given.length === 0);
-    return { name, title: files[0]?.title ?? name, files, rights: rights.get(name) ?? DEFAULT_RIGHTS, given, merged };
+    const isRemovable = rights.has(name) && files.length === 0 && !known.linked.includes(name);
+    const title = files[0]?.title ?? name;
+    return { name, title, files, rights: rights.get(name) ?? DEFAULT_RIGHTS, given, merged, hasToken, isRemovable };
   });
 }
 
@@ -43,6 +52,11 @@ export function useClientFiles() {
   return useQuery({ ...replyQuery(useHub(), "find_clients", {}), staleTime: 0 });
 }
 
+/** Waits until views have the reply after a change. `hub.refresh` returns early if an event starts another read. */
+export async function readAgain(hub: Hub, method: "find_clients" | "list_clients" | "list_profiles"): Promise<void> {
+  hub.queries.setQueryData([method, {}], await hub.send(method, {}));
+}
+
 export function useClients() {
   const found = useClientFiles();
   const known = useReply("list_clients", {});
@@ -50,7 +64,7 @@ export function useClients() {
   return { clients, known: known.data, error: known.error ?? found.error };
 }
 
-/** The files that have servers of their own for Patchbay to take over. */
-export function linkable(files: FoundClient[]): FoundClient[] {
-  return files.filter(({ own }) => own.length > 0);
+/** The servers of a file that linking would take over, or would offer to. */
+export function linkableServers({ unlinked }: FoundClient): UnlinkedServer[] {
+  return unlinked.filter(({ left_because }) => left_because === null);
 }

@@ -5,15 +5,17 @@ export function gatewayAddress({ port }: HubInfo): string {
 }
 
 function config(entry: object): string {
-  const text = JSON.stringify({ mcpServers: { patchbay: entry } }, null, 2);
-  // `JSON.stringify` spreads `["connect"]` over three lines.
-  return text.replace(/\[\s+("connect")\s+\]/, "[$1]");
+  return JSON.stringify({ mcpServers: { patchbay: entry } }, null, 2);
 }
 
 /** The config of a client that runs `patchbay connect`. */
-export function stdioSnippet({ command, connect_env: env }: HubInfo): string {
+export function stdioSnippet({ command, connect_env: env }: HubInfo, client: string): string {
+  // After a space, a name that begins with a dash would be taken for an option.
+  const args = client.startsWith("-") ? ["connect", `--client=${client}`] : ["connect", "--client", client];
   const hasVariables = Object.keys(env).length > 0;
-  return config({ command, args: ["connect"], env: hasVariables ? env : undefined });
+  const text = config({ command, args: [], env: hasVariables ? env : undefined });
+  // `JSON.stringify` would give each argument a line.
+  return text.replace('"args": []', () => `"args": [${args.map((arg) => JSON.stringify(arg)).join(", ")}]`);
 }
 
 export function httpSnippet(hub: HubInfo, token: string): string {

@@ -44,8 +44,10 @@ export function IconButton({ label, ...rest }: ButtonProps & { icon: LucideIcon;
   return <Button tone="quiet" className="button-icon" aria-label={label} title={label} {...rest} />;
 }
 
+type CopyButtonProps = { text: string | (() => string); label: string; onCopied?: () => void };
+
 /** `text` may be a function, so that a long text is put together only on a click. */
-export function CopyButton({ text, label }: { text: string | (() => string); label: string }) {
+export function CopyButton({ text, label, onCopied }: CopyButtonProps) {
   const [copied, setCopied] = useState(false);
   useEffect(() => {
     if (!copied) return;
@@ -54,7 +56,10 @@ export function CopyButton({ text, label }: { text: string | (() => string); lab
   }, [copied]);
   const copy = () => {
     const content = typeof text === "string" ? text : text();
-    navigator.clipboard.writeText(content).then(() => setCopied(true), reportFailure);
+    navigator.clipboard.writeText(content).then(() => {
+      setCopied(true);
+      onCopied?.();
+    }, reportFailure);
   };
   return <IconButton icon={copied ? Check : Copy} label={copied ? "Copied" : label} onClick={copy} />;
 }

@@ -14,7 +14,8 @@ export function FirstRun() {
         <div>
           <h1>Welcome to Patchbay</h1>
           <p className="soft">
-            Set up your MCP servers once. Run them, try their tools, and share them with every AI client.
+            Set up your MCP servers once. Try their tools, and share them with your AI clients: programs such as Claude
+            Desktop and Cursor.
           </p>
         </div>
         <FoundServers />

@@ -24,26 +24,30 @@ function FoundDialog({ onClose }: { onClose: () => void }) {
     refetchOnMount: "always",
   });
   const importing = useSend("import_found");
-  const plan = usePlan(preview.data?.servers);
+  const plan = usePlan(preview.data?.servers, "Copy");
   const problem = importing.error ?? preview.error;
   const ready = plan.canImport && !preview.isFetching && !importing.isPending;
 
   const onSuccess = ({ servers }: ImportReport) => {
     onClose();
-    reportDone(`Imported ${counted(servers.filter((server) => server.saved).length, "server")}`);
+    reportDone(`Copied ${counted(servers.filter((server) => server.saved).length, "server")} into Patchbay`);
   };
   const submit = () => importing.mutate({ dry_run: false, ...plan.decisions, native }, { onSuccess });
   const footer = (
     <>
-      <span className="faint grow">Nothing is run, and no client's file is changed.</span>
+      <span className="faint grow">Nothing is run, and no client is changed.</span>
       <CancelOrSubmit onCancel={onClose} ready={ready}>
         {plan.buttonLabel}
       </CancelOrSubmit>
     </>
   );
   return (
-    <Dialog title="Servers in your clients" onClose={onClose} onSubmit={submit} footer={footer}>
+    <Dialog title="Copy servers into Patchbay" onClose={onClose} onSubmit={submit} footer={footer}>
+      <p className="soft">
+        You can try the copies here. Your clients go on running their servers without Patchbay until you link them.
+      </p>
       {problem && <Problem problem={problem} />}
+      {preview.isPending && <p className="faint">Reading your clients' config files…</p>}
       {preview.data && (
         <section className="stack tight" aria-label="Preview">
           <ImportPreview report={preview.data} plan={plan} native={native} onNative={setNative} />

@@ -12,7 +12,7 @@ type MadeChoice = { choice: Choice; preview: string };
  * What the user has chosen for each of the servers in a preview. A choice to replace a server, or to let it have a
  * secret, holds only for what was shown: an edit of that server in the text takes it back.
  */
-export function usePlan(servers: ImportedServer[] = []) {
+export function usePlan(servers: ImportedServer[] = [], verb = "Import") {
   const [madeChoices, setMadeChoices] = useState<ReadonlyMap<string, MadeChoice>>(new Map());
   const [allowedPreviews, setAllowedPreviews] = useState<string[]>([]);
   const savedNames = useServers().map(({ name }) => name);
@@ -59,7 +59,7 @@ export function usePlan(servers: ImportedServer[] = []) {
     },
     count: added + replaced,
     canImport: added + replaced > 0 && withTakenName.length === 0,
-    buttonLabel: buttonLabel(added, replaced),
+    buttonLabel: buttonLabel(verb, added, replaced),
     /** Without a choice, a new server is added and a server whose name is taken is skipped. */
     choose(server: ImportedServer, choice?: Choice) {
       const next = new Map(madeChoices);
@@ -114,7 +114,7 @@ function planImport(servers: ImportedServer[], choices: ReadonlyMap<string, Choi
   };
 }
 
-function buttonLabel(added: number, replaced: number): string {
-  if (replaced === 0) return added > 0 ? `Import ${counted(added, "server")}` : "Import";
-  return added > 0 ? `Import ${added} and replace ${replaced}` : `Replace ${counted(replaced, "server")}`;
+function buttonLabel(verb: string, added: number, replaced: number): string {
+  if (replaced === 0) return added > 0 ? `${verb} ${counted(added, "server")}` : verb;
+  return added > 0 ? `${verb} ${added} and replace ${replaced}` : `Replace ${counted(replaced, "server")}`;
 }

@@ -112,6 +112,7 @@ pub(super) fn adopt(
     entry: &Entry,
     destination: Destination,
     accepted_losses: Vec<String>,
+    needs_sign_in: bool,
 ) -> Result<(), Diagnosis> {
     let timeouts = Timeouts::for_entry(entry, editor.client, &editor.client_settings);
     let mut warnings = accepted_losses;
@@ -147,6 +148,7 @@ pub(super) fn adopt(
         per_project: saved.settings.scope == Scope::Project,
         secrets,
         warnings,
+        needs_sign_in,
     });
     Ok(())
 }
@@ -174,7 +176,9 @@ fn warnings_about_settings(saved: &MCPServerConfigV2, settings_before: &Settings
             .push(format!("the tools that are switched off for the saved `{name}` are hidden from this client too"));
     }
     if saved.transport.stdio().is_some() && settings.scope == Scope::Shared {
-        warnings.push(format!("the saved `{name}` has `scope: \"shared\"`, so it does not run in the client's folder"));
+        warnings.push(format!(
+            "the saved `{name}` is shared by all clients (`scope`), so it does not run in the client's folder"
+        ));
     }
     warnings
 }

@@ -67,7 +67,7 @@ impl Backup<'_> {
         }
         let message =
             format!("the backup {} was changed, or its secret `{}` was", self.path().display(), self.secret_name());
-        Err(Diagnosis::new(Code::Unreadable, message).hint("copy the entries back from it by hand"))
+        Err(Diagnosis::new(Code::Unreadable, message).hint("copy the servers back from it by hand"))
     }
 
     /// Gives `None` if a reference in `concealed` is broken, or has no value.

@@ -142,9 +142,15 @@ impl<'a> Editor<'a> {
         server: &str,
         old_entry: Option<&Value>,
     ) -> Result<(), Diagnosis> {
+        let entry = self.link_to(server, old_entry);
+        self.write(path, name, &entry)
+    }
+
+    /// The entry that [`Self::write_link`] writes.
+    pub fn link_to(&self, server: &str, old_entry: Option<&Value>) -> Value {
         let mut entry = self.connect_command().entry(Some(server), old_entry);
         self.add_variables(&mut entry, server);
-        self.write(path, name, &entry)
+        entry
     }
 
     /// Adds the entry for the client's whole profile, into which `servers` are merged.
@@ -156,7 +162,7 @@ impl<'a> Editor<'a> {
         {
             entry[key] = value;
             self.note(format!(
-                "the merged entry gets the `{key}` that all entries had, for every server in its profile"
+                "the one Patchbay server gets the `{key}` that all servers had, for every server in its profile"
             ));
         }
         self.add_variables_and_timeouts(&mut entry, servers, Some(timeouts));
@@ -236,7 +242,7 @@ impl<'a> Editor<'a> {
         paste += &yaml_lines(self.client, name, entry);
         self.plan.preview.paste = Some(masked(&paste, self.plan.file.syntax)?);
         if self.had_entry_at(path) {
-            self.note(format!("replace the entry `{name}` with its new lines"));
+            self.note(format!("replace the server `{name}` with its new lines"));
         }
         Ok(())
     }
@@ -245,7 +251,7 @@ impl<'a> Editor<'a> {
         if self.plan.file.is_editable() {
             return self.plan.file.remove(&entry.path);
         }
-        self.note(format!("remove the entry `{}` by hand", entry.name));
+        self.note(format!("remove the server `{}` from the file by hand", entry.name));
         Ok(())
     }
 }

@@ -1,7 +1,8 @@
 //! Plans adding one saved server to a client's file (`give`), or removing it from that file (`take`).
 //!
 //! A removed entry is remembered in `links.json`, so that giving the server again brings back its approvals and tool
-//! lists. The merged entry is the single entry that serves a client's whole profile.
+//! lists. One that has more than that, such as a variable that the user added, is kept in a backup of the file.
+//! The merged entry is the single entry that serves a client's whole profile.
 
 use std::path::Path;
 
@@ -15,6 +16,7 @@ use super::editor::Editor;
 use super::keys::own_keys;
 use super::merging::reason_to_keep_name;
 use super::record::Taken;
+use super::rename::pointed_at;
 use super::timeouts::Timeouts;
 use super::{Linker, Plan, leads_to};
 use crate::file::Original;
@@ -26,7 +28,7 @@ impl Linker {
         let mut editor = Editor::open(self, client, file)?;
         give_server(&mut editor, server)?;
         if editor.plan.changes_file() && editor.is_tracked_by_git() {
-            editor.note("git tracks this file, and the new entry works only on this computer");
+            editor.note("git tracks this file, and the added server works only on this computer");
         }
         editor.plan.finish()
     }
@@ -42,7 +44,7 @@ impl Linker {
         for entry in &entries {
             check_no_file_builds_on(&editor, entry)?;
             editor.remove(entry)?;
-            record_taken(&mut editor.plan, entry, server);
+            record_taken(&mut editor, entry, server);
         }
         editor.plan.finish()
     }
@@ -99,14 +101,24 @@ fn former_entries_in_backups(editor: &Editor, server: &str) -> Result<Vec<Taken>
             let text = editor.linker.backup(backup).read(&step.before)?;
             let original = Original::parse(&text, editor.plan.file.syntax)?;
             let own_keys = own_keys(original.entry(&replaced.path));
-            entries.push(Taken { path: replaced.path.clone(), server: server.to_owned(), own_keys });
+            entries.push(Taken {
+                path: replaced.path.clone(),
+                server: server.to_owned(),
+                own_keys,
+                is_in_backup: false,
+            });
         }
     }
     Ok(entries)
 }
 
 fn put_back(editor: &mut Editor, former_entries: Vec<Taken>) -> Result<(), Diagnosis> {
-    for Taken { path, server, own_keys } in former_entries {
+    for taken in former_entries {
+        if taken.is_in_backup {
+            put_back_from_backup(editor, &taken)?;
+            continue;
+        }
+        let Taken { path, server, own_keys, .. } = taken;
         let name = path.last().cloned().unwrap_or_default();
         editor.write_link(&path, &name, &server, Some(&Value::Object(own_keys)))?;
         let has_original = editor.plan.replaced_entries().any(|replaced| replaced.path == path);
@@ -115,6 +127,25 @@ fn put_back(editor: &mut Editor, former_entries: Vec<Taken>) -> Result<(), Diagn
         }
     }
     Ok(())
+}
+
+/// Restores an entry as it was written, and has it follow what has been renamed or moved since.
+fn put_back_from_backup(editor: &mut Editor, taken: &Taken) -> Result<(), Diagnosis> {
+    let Some(step) = editor.plan.steps.iter().find(|step| step.taken.contains(taken)) else { return Ok(()) };
+    let Some(backup) = &step.backup else { return Ok(()) };
+    let text = editor.linker.backup(backup).read(&step.before)?;
+    let original = Original::parse(&text, editor.plan.file.syntax)?;
+    editor.plan.file.restore(&taken.path, &original, &taken.path)?;
+
+    let entries = editor.plan.file.config()?.entries;
+    let Some(mut entry) = entries.into_iter().find(|entry| entry.path == taken.path) else { return Ok(()) };
+    if !leads_to(&entry, &taken.server)
+        && let Some(renamed) = pointed_at(&entry.written, &taken.server)
+    {
+        editor.plan.file.set(&taken.path, &renamed)?;
+        entry.written = renamed;
+    }
+    editor.refresh(&entry, std::slice::from_ref(&taken.server), None)
 }
 
 fn can_join_merged_entry(editor: &Editor, server: &str) -> bool {
@@ -131,7 +162,7 @@ fn can_join_merged_entry(editor: &Editor, server: &str) -> bool {
 fn add_entry(editor: &mut Editor, server: &str) -> Result<(), Diagnosis> {
     let name = editor.free_name(server);
     if let Some(file) = editor.client_settings.file_that_blocks(&editor.policy_entry(&name, Some(server)), None) {
-        let message = format!("{} would block an entry for `{server}`", file.display());
+        let message = format!("{} would block `{server}`", file.display());
         return Err(Diagnosis::new(Code::Disabled, message).hint(format!("allow `{name}` there first")));
     }
     let path = editor.path_for_new_entry(&name);
@@ -149,14 +180,20 @@ fn check_no_file_builds_on(editor: &Editor, entry: &Entry) -> Result<(), Diagnos
         if overlay.written["command"].is_null() && overlay.written["url"].is_null() {
             let name = &entry.name;
             let file = overlay.file.display();
-            let message = format!("{file} builds on the entry `{name}`, and Codex would not start there without it");
+            let message = format!("{file} builds on the server `{name}`, and Codex would not start there without it");
             return Err(Diagnosis::new(Code::Usage, message).hint(format!("remove `{name}` from that file first")));
         }
     }
     Ok(())
 }
 
-fn record_taken(plan: &mut Plan, entry: &Entry, server: &str) {
+fn record_taken(editor: &mut Editor, entry: &Entry, server: &str) {
+    let mut own_keys = own_keys(&entry.written);
+    // `links.json` is no place for a secret. No rule is lost by this, since no rule holds a secret.
+    own_keys.retain(|key, value| !holds_a_secret(key, value));
+    let can_be_written_anew = editor.link_to(server, Some(&Value::Object(own_keys.clone()))) == entry.written;
+
+    let plan = &mut editor.plan;
     for step in &mut plan.steps {
         step.taken.retain(|taken| taken.path != entry.path);
         for replaced in &mut step.replaced {
@@ -165,12 +202,12 @@ fn record_taken(plan: &mut Plan, entry: &Entry, server: &str) {
             }
         }
     }
-    // A file that Patchbay has never changed has no steps, and nothing in it is to be undone.
+    let is_in_backup = plan.file.is_editable() && (plan.steps.is_empty() || !can_be_written_anew);
+    if is_in_backup {
+        plan.own_step();
+    }
     let Some(last_step) = plan.steps.last_mut() else { return };
-    let mut own_keys = own_keys(&entry.written);
-    // `links.json` is no place for a secret. No rule is lost by this, since no rule holds a secret.
-    own_keys.retain(|key, value| !holds_a_secret(key, value));
-    last_step.taken.push(Taken { path: entry.path.clone(), server: server.to_owned(), own_keys });
+    last_step.taken.push(Taken { path: entry.path.clone(), server: server.to_owned(), own_keys, is_in_backup });
 }
 
 fn holds_a_secret(key: &str, value: &Value) -> bool {
@@ -180,5 +217,5 @@ fn holds_a_secret(key: &str, value: &Value) -> bool {
 
 fn not_saved(server: &str) -> Diagnosis {
     Diagnosis::new(Code::NotFound, format!("there is no saved server called `{server}`"))
-        .hint("`patchbay status` shows them")
+        .terminal_hint("`patchbay status` shows them")
 }

@@ -48,8 +48,10 @@ impl Linker {
 fn check_included_names(names: &[String], entries: &[Entry], file: &Path) -> Result<(), Diagnosis> {
     for name in names {
         if !entries.iter().any(|entry| entry.name == *name) {
-            let message = format!("{} has no entry called `{name}`", file.display());
-            return Err(Diagnosis::new(Code::NotFound, message).hint("`--dry-run` lists the entries that are left"));
+            let message = format!("{} has no server called `{name}`", file.display());
+            return Err(
+                Diagnosis::new(Code::NotFound, message).terminal_hint("`--dry-run` lists the servers that are left")
+            );
         }
     }
     Ok(())
@@ -70,7 +72,7 @@ impl<'a> Linking<'a> {
     fn new(mut editor: Editor<'a>, options: &'a LinkOptions) -> Self {
         let mut is_merging = options.merged;
         if is_merging && let Some(obstacle) = merging::obstacle_to_merging(&editor) {
-            editor.note(format!("each server keeps an entry of its own: {obstacle}"));
+            editor.note(format!("each server stays separate: {obstacle}"));
             is_merging = false;
         }
         let stored_sign_ins = StoredSignIns::read(editor.client, &editor.linker.machine);
@@ -107,13 +109,15 @@ impl<'a> Linking<'a> {
 
         let accepts_losses = self.options.include.contains(&entry.name);
         let mut losses = losses_of(&self.editor, entry, definition, &destination);
+        let mut needs_sign_in = false;
         // To learn whether a sign-in is needed, the caller may have to contact the server. That is skipped for an entry
         // that will not be linked anyway.
         if losses.is_empty() || accepts_losses {
             let sign_in_loss = self.check_sign_in(entry, definition, &destination);
             if let Some(mut loss) = sign_in_loss {
+                needs_sign_in = true;
                 if accepts_losses {
-                    loss += &format!(": sign in on its page, or with `patchbay login {}`", destination.name);
+                    loss += &format!(": after linking, sign in to `{}` in Patchbay", destination.name);
                 }
                 losses.push(loss);
             }
@@ -127,7 +131,7 @@ impl<'a> Linking<'a> {
         }
 
         let server = destination.name.clone();
-        adopt(&mut self.editor, entry, destination, losses)?;
+        adopt(&mut self.editor, entry, destination, losses, needs_sign_in)?;
         let was_merged = self.try_to_merge(entry, &server)?;
         if !was_merged {
             self.editor.write_link(&entry.path, &entry.name, &server, Some(&entry.written))?;
@@ -179,10 +183,10 @@ impl<'a> Linking<'a> {
         let tools = merging::tools_through(editor, entry);
         let mut reason = merging::reason_to_stay_separate(editor, entry);
         if reason.is_none() && editor.plan.merged_tools_of(server).is_some_and(|merged_tools| *merged_tools != tools) {
-            reason = Some("another entry has other tools of the same server".to_owned());
+            reason = Some("the client has the same server twice, with different tools".to_owned());
         }
         if let Some(reason) = reason {
-            editor.note(format!("`{}` keeps an entry of its own: {reason}", entry.name));
+            editor.note(format!("`{}` stays a separate server: {reason}", entry.name));
             return Ok(false);
         }
 
@@ -210,12 +214,13 @@ impl<'a> Linking<'a> {
                 editor.refresh(&entry, &servers, timeouts)?;
             }
         } else if self.is_merging && servers.is_empty() && editor.is_tracked_by_git() {
-            editor.note("no merged entry is added: git tracks this file, and that entry works only on this computer");
+            editor
+                .note("no Patchbay server is added: git tracks this file, and that server works only on this computer");
         } else if self.is_merging {
             editor.add_merged_entry(&servers, self.merged_timeouts)?;
         }
         if !servers.is_empty() {
-            editor.note("merged tools have new names in the client, which may ask again before it calls them");
+            editor.note("tools are now called `SERVER__TOOL` in the client, which may ask again before it calls them");
         }
         if let Some(note) = merging::note_on_shared_variables(editor, &servers) {
             editor.note(note);

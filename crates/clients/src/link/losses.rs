@@ -66,7 +66,7 @@ pub(super) fn losses_of(
     let title = editor.client.title();
     let mut losses = Vec::new();
     if editor.is_tracked_by_git() {
-        losses.push("git tracks this file, and a linked entry works only on this computer".to_owned());
+        losses.push("git tracks this file, and a linked server works only on this computer".to_owned());
     }
     losses.extend(entry.obstacle.clone());
     for key in lost_keys(entry, server, editor.client) {
@@ -80,10 +80,10 @@ pub(super) fn losses_of(
     let linked_entry = editor.policy_entry(&entry.name, Some(&destination.name));
     match editor.client_settings.policy_change(entry, &linked_entry) {
         Some(PolicyChange::Blocks(file)) => {
-            losses.push(format!("the allow-list in {} would block the linked entry", file.display()));
+            losses.push(format!("the allow-list in {} would block it once it is linked", file.display()));
         }
         Some(PolicyChange::Bypasses(file)) => {
-            losses.push(format!("{} blocks it, and would not block the linked entry", file.display()));
+            losses.push(format!("{} blocks it, and would not block it once it is linked", file.display()));
         }
         None => {}
     }
@@ -103,7 +103,7 @@ pub(super) fn clash_with_overlay(editor: &Editor, entry: &Entry) -> Option<Strin
         if let Some(key) = fields.keys().find(|key| is_connection_key(key)) {
             let file = overlay.file.display();
             let title = editor.client.title();
-            return Some(format!("{file} also sets its `{key}`, and {title} would mix that into the linked entry"));
+            return Some(format!("{file} also sets its `{key}`, and {title} would mix that into the linked server"));
         }
     }
     None

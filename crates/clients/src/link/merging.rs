@@ -12,7 +12,7 @@ use crate::paths::is_same_file;
 /// Why the file cannot have a merged entry at all.
 pub(super) fn obstacle_to_merging(editor: &Editor) -> Option<String> {
     if let Some(file) = editor.client_settings.file_that_blocks(&merged_policy_entry(editor), None) {
-        return Some(format!("{} would block a merged entry", file.display()));
+        return Some(format!("{} would block the one Patchbay server", file.display()));
     }
     if editor.merged_entry.is_some() {
         return None;
@@ -21,7 +21,10 @@ pub(super) fn obstacle_to_merging(editor: &Editor) -> Option<String> {
     for (client, file) in editor.linker.changed_files() {
         let is_other_file_of_client = client == editor.client && !is_same_file(&file, &editor.plan.file.path);
         if is_other_file_of_client && Installed::read(client, &file).merged {
-            return Some(format!("{} has a merged entry, which would list this file's servers too", file.display()));
+            return Some(format!(
+                "{} has one Patchbay server in place of all, which would list this file's servers too",
+                file.display()
+            ));
         }
     }
     None
@@ -36,16 +39,16 @@ pub(super) fn reason_to_stay_separate(editor: &Editor, entry: &Entry) -> Option<
         return Some("it is switched off in the client".to_owned());
     }
     if let Some(key) = unmergeable_key(&entry.written, editor.client) {
-        return Some(format!("its `{key}` would not hold for a merged entry"));
+        return Some(format!("its `{key}` would not hold for the one Patchbay server"));
     }
     // In OpenCode's second format, Patchbay gives a merged entry no timeout.
     if editor.is_in_second_format() && !entry.written["timeout"].is_null() {
-        return Some("its `timeout` would not hold for a merged entry".to_owned());
+        return Some("its `timeout` would not hold for the one Patchbay server".to_owned());
     }
     if blanket_approval(&entry.written, editor.client) != editor.merged_approval
         && let Some(key) = editor.client.record().entry.approval_key
     {
-        return Some(format!("its `{key}` is not that of the merged entry"));
+        return Some(format!("its `{key}` is not that of the one Patchbay server"));
     }
     if let Some(file) = editor.client_settings.unreadable_file() {
         return Some(format!("{} may have rules for it, and cannot be read", file.display()));
@@ -56,7 +59,7 @@ pub(super) fn reason_to_stay_separate(editor: &Editor, entry: &Entry) -> Option<
 /// The part of [`reason_to_stay_separate`] that lies outside the entry itself.
 pub(super) fn reason_in_client_settings(editor: &Editor, entry: &Entry) -> Option<String> {
     match editor.client_settings.policy_change(entry, &merged_policy_entry(editor)) {
-        Some(PolicyChange::Blocks(file)) => Some(format!("{} would block a merged entry", file.display())),
+        Some(PolicyChange::Blocks(file)) => Some(format!("{} would block the one Patchbay server", file.display())),
         Some(PolicyChange::Bypasses(file)) => Some(format!("{} switches it off by name", file.display())),
         None => reason_to_keep_name(editor, &entry.name),
     }
@@ -68,7 +71,7 @@ pub(super) fn reason_to_keep_name(editor: &Editor, name: &str) -> Option<String>
         return Some(format!("a rule in {} names it or its tools", file.display()));
     }
     let namesakes = editor.client_settings.namesakes(name);
-    Some(format!("another entry in {} goes by its name", namesakes.first()?.file.display()))
+    Some(format!("another server in {} has its name", namesakes.first()?.file.display()))
 }
 
 /// How the client's allow-lists see the merged entry, or would see a new one.
@@ -114,5 +117,5 @@ pub(super) fn note_on_shared_variables(editor: &Editor, servers: &[String]) -> O
     }
     names.sort();
     names.dedup();
-    Some(format!("every local server of the merged entry can read {}", names.join(", ")))
+    Some(format!("every local server behind the one Patchbay server can read {}", names.join(", ")))
 }

@@ -14,7 +14,7 @@ use super::editor::Editor;
 use super::keys::{is_connection_key, unmergeable_key};
 use super::losses::clash_with_overlay;
 use super::merging::{reason_in_client_settings, tools_listed_in};
-use super::record::{Links, Migration, Replaced, Step};
+use super::record::{Links, Migration, Replaced, Step, WithdrawnTools};
 use super::server_settings::{follow_client, save_settings};
 use super::timeouts::Timeouts;
 use super::undo::restore_linked;
@@ -27,9 +27,10 @@ use crate::paths::is_same_file;
 const LOCAL_ENTRY_KEYS: &[&str] =
     &["command", "args", "env", "env_vars", "cwd", "experimental_environment", "environment_id"];
 
-/// Whether `home` has a link that is not fully migrated. This reads one small file.
+/// Whether `home` has a link that is not fully migrated, or [`WithdrawnTools`]. This reads one small file.
 pub fn needs_migration(home: &Home) -> bool {
-    Links::of(home).read().is_ok_and(|links| links.links.iter().any(|link| link.migration != Migration::Done))
+    let Ok(links) = Links::of(home).read() else { return false };
+    !links.withdrawn.is_empty() || links.links.iter().any(|link| link.migration != Migration::Done)
 }
 
 impl Linker {
@@ -77,6 +78,18 @@ impl Linker {
             migrate_merged_entry(&mut editor, &merged_entry, profile)?;
         }
         editor.plan.finish()
+    }
+
+    /// The choices of tools that version 2 kept in `links.json`, and that belong in a profile's `hidden_servers`.
+    pub fn withdrawn_tools(&self) -> Result<Vec<WithdrawnTools>, Diagnosis> {
+        Ok(Links::of(&self.home).read()?.withdrawn)
+    }
+
+    pub fn forget_withdrawn_tools(&self) -> Result<(), Diagnosis> {
+        Links::of(&self.home).update(|links| {
+            links.withdrawn.clear();
+            Ok(())
+        })
     }
 
     /// Notes that `file` has been migrated.

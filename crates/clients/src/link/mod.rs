@@ -26,6 +26,7 @@ mod server_settings;
 mod sign_in;
 mod timeouts;
 mod undo;
+mod unlinked;
 mod variables;
 
 use connect_entry::{is_merged_entry, leads_to, server_of};
@@ -36,3 +37,4 @@ pub use plan::Plan;
 pub use preview::{Adoption, Kept, Preview};
 pub use record::{WithdrawnTools, linked_clients};
 pub use sign_in::{RemoteEntry, SignInNeed};
+pub use unlinked::UnlinkedServer;

@@ -61,4 +61,6 @@ pub struct Adoption {
     pub secrets: Vec<String>,
     /// What did not carry over as it was.
     pub warnings: Vec<String>,
+    /// Whether the server works only once the user has signed in to it in Patchbay.
+    pub needs_sign_in: bool,
 }

@@ -14,8 +14,17 @@ use crate::paths::is_same_file;
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Links {
     pub links: Vec<Link>,
+    /// Only version 2 wrote these. They stay until they have been moved into the clients' profiles.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    withdrawn: Vec<Withdrawn>,
+    pub withdrawn: Vec<WithdrawnTools>,
+}
+
+/// The tools that a client's profile had of a server that was then taken out of it.
+#[derive(Serialize, Deserialize)]
+pub struct WithdrawnTools {
+    pub client: String,
+    pub server: String,
+    pub tools: ToolChoice,
 }
 
 /// All that Patchbay has done to one file of a client.
@@ -29,7 +38,7 @@ pub(super) struct Link {
     pub home: Option<PathBuf>,
     #[serde(default)]
     pub migration: Migration,
-    /// Oldest first. Each `link` that replaces entries adds a step; giving and taking amend the last step.
+    /// Oldest first. Each `link` that replaces entries adds a step; giving and taking mostly amend the last.
     pub steps: Vec<Step>,
 }
 
@@ -88,19 +97,14 @@ pub(super) struct Taken {
     pub server: String,
     /// Its approvals, tool lists and timeouts.
     pub own_keys: Map<String, Value>,
-}
-
-/// The tools that a client's profile had of a server that was then taken out of it.
-#[derive(Serialize, Deserialize)]
-struct Withdrawn {
-    client: String,
-    server: String,
-    tools: ToolChoice,
+    /// Whether the entry had more than can be written anew from `own_keys`, and so is in the backup of its step.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_in_backup: bool,
 }
 
 impl Links {
     pub fn of(home: &Home) -> Stored<Self> {
-        Stored::new(home.join("links.json"), 2)
+        Stored::new(home.join("links.json"), 3)
     }
 
     /// Records the `steps` of `file`, in place of any link for that file or for the path `recorded_as`.
@@ -124,41 +128,4 @@ impl Link {
 /// The clients that have a linked file, in any release's record.
 pub fn linked_clients(home: &Home) -> Result<Vec<ClientKind>, Diagnosis> {
     Ok(Links::of(home).read()?.links.iter().filter_map(Link::client).collect())
-}
-
-/// Remembers which tools a client had of a server that is taken out of its profile, so that giving the server back
-/// does not switch on the others.
-pub struct WithdrawnTools(Stored<Links>);
-
-impl WithdrawnTools {
-    pub fn of(home: &Home) -> Self {
-        Self(Links::of(home))
-    }
-
-    /// The tools that `client` last had of `server`. If nothing is remembered, that is all of the server's tools.
-    pub fn recall(&self, client: &str, server: &str) -> Result<ToolChoice, Diagnosis> {
-        let found = self.0.read()?.withdrawn.into_iter().find(|item| item.client == client && item.server == server);
-        Ok(found.map(|item| item.tools).unwrap_or_default())
-    }
-
-    /// Notes the tools that `client` has of `server`, in place of any earlier note.
-    pub fn remember(&self, client: &str, server: &str, tools: ToolChoice) -> Result<(), Diagnosis> {
-        self.0.update(|links| {
-            links.withdrawn.retain(|item| item.client != client || item.server != server);
-            if tools != ToolChoice::default() {
-                links.withdrawn.push(Withdrawn { client: client.to_owned(), server: server.to_owned(), tools });
-            }
-            Ok(())
-        })
-    }
-
-    /// Has the notes follow a server to its new name.
-    pub fn rename(&self, from: &str, to: &str) -> Result<(), Diagnosis> {
-        self.0.update(|links| {
-            for item in links.withdrawn.iter_mut().filter(|item| item.server == from) {
-                to.clone_into(&mut item.server);
-            }
-            Ok(())
-        })
-    }
 }

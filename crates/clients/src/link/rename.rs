@@ -44,7 +44,7 @@ impl Linker {
 }
 
 /// `entry` with another `--server`, and all else as it is.
-fn pointed_at(entry: &Value, server: &str) -> Option<Value> {
+pub(super) fn pointed_at(entry: &Value, server: &str) -> Option<Value> {
     let mut entry = entry.clone();
     let connection = connection_of(&mut entry);
     let key = ["args", "command"].into_iter().find(|key| connection[key].is_array())?;

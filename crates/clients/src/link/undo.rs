@@ -28,7 +28,7 @@ impl Linker {
         let mut plan = self.plan(client, file)?;
         if plan.file.on_disk.text().is_none() && !plan.steps.is_empty() {
             let message =
-                format!("{} no longer exists, so there is nothing to put the entries back in", file.display());
+                format!("{} no longer exists, so there is nothing to put the servers back in", file.display());
             let hint = format!("its backup is in {}", self.home.join("backups").display());
             return Err(Diagnosis::new(Code::NotFound, message).hint(hint));
         }
@@ -36,11 +36,11 @@ impl Linker {
             let restored = self.undo(&mut plan)?;
             self.batch(|linker| linker.bring_up_to_date(&mut plan, &restored))?;
         } else if let Some(name) = plan.steps.first().and_then(|step| step.backup.as_deref()) {
-            let note = format!("put the entries back by hand, from {}", self.backup(name).path().display());
+            let note = format!("put the servers back by hand, from {}", self.backup(name).path().display());
             plan.preview.notes.push(note);
         }
         for entry in plan.file.config()?.entries.into_iter().filter(|entry| entry.connect().is_some()) {
-            let reason = "it leads to Patchbay, but was not written by it: remove it by hand".to_owned();
+            let reason = "it leads to Patchbay, but was not written by it: to remove it, edit the file".to_owned();
             plan.preview.kept.push(Kept { name: entry.name, reason, can_include: false });
         }
         plan.finish()

@@ -76,7 +76,7 @@ fn a_record_of_the_second_version_gives_back_what_was_taken() {
     desk.save("a", json!({"command": "a"}));
     desk.give("a");
     assert_eq!(desk.value()["mcpServers"]["mine"]["disabledTools"], json!(["wipe"]));
-    let remembered = patchbay_clients::WithdrawnTools::of(&desk.home).recall("codex", "a").unwrap();
-    assert_eq!(remembered.disabled_tools, ["push"]);
+    assert_eq!(desk.linker.withdrawn_tools().unwrap()[0].tools.disabled_tools, ["push"]);
+    desk.linker.forget_withdrawn_tools().unwrap();
     assert!(!patchbay_clients::needs_migration(&desk.home));
 }

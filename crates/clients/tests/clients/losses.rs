@@ -57,7 +57,8 @@ fn every_clients_own_ways_of_reaching_a_server_leave_the_entry() {
 #[test]
 fn clines_registered_client_is_carried_when_the_entry_is_asked_for() {
     let desk = Desk::with(Cline, json!({"mcpServers": {"a": {"url": "https://h", "oauthClient": {"clientId": "c"}}}}));
-    assert!(desk.include("a").adopted[0].warnings[0].contains("patchbay login a"));
+    let adoption = &desk.include("a").adopted[0];
+    assert!(adoption.needs_sign_in && adoption.warnings[0].contains("sign in to `a`"));
     assert_eq!(desk.saved()["a"]["oauth"], json!({"clientId": "c"}));
     assert!(!desk.text().contains("oauthClient"));
 }

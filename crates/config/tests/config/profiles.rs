@@ -79,3 +79,14 @@ fn a_narrowed_choice_has_the_tools_that_both_had() {
         }
     }
 }
+
+#[test]
+fn a_hidden_server_keeps_its_tools_through_a_rename_and_comes_back_with_them() {
+    let mut document = document();
+    let tools = document.profiles().get("work").unwrap().servers["files"].clone();
+    document.change_profile("work", |work| work.hide("files")).unwrap();
+    document.rename("files", "notes").unwrap();
+    let mut work = document.profiles().get("work").unwrap().clone();
+    assert!(!work.servers.contains_key("notes"));
+    assert_eq!(*work.show("notes"), tools);
+}

@@ -52,7 +52,7 @@ impl HttpEndpoint {
         };
         let Some(requester) = requester else {
             let refusal =
-                refuse(StatusCode::UNAUTHORIZED, "this needs a token: `patchbay token create NAME` makes one");
+                refuse(StatusCode::UNAUTHORIZED, "this needs an access token: `patchbay token create NAME` makes one");
             return ([(WWW_AUTHENTICATE, "Bearer realm=\"patchbay\"")], refusal).into_response();
         };
         if let Err(cause) = self.services.policy.check_name(&requester.name).await {
@@ -117,7 +117,7 @@ impl HttpEndpoint {
             return Err(refuse(StatusCode::METHOD_NOT_ALLOWED, "events are read with GET"));
         }
         if !self.services.policy.tokens.rights(&requester.name).events {
-            return Err(refuse(StatusCode::FORBIDDEN, "this needs a token that was made with `--events`"));
+            return Err(refuse(StatusCode::FORBIDDEN, "this needs an access token that was made with `--events`"));
         }
         let listener = (self.services.manager.completions(), self.services.policy.clone(), requester.name.clone());
         let events = stream::unfold(listener, |(mut completions, policy, client)| async move {
@@ -134,7 +134,7 @@ fn listen(session: &Arc<Session>) -> Response {
     let current = session.ended.child_token();
     let earlier = std::mem::replace(&mut session.state.lock().stream, current.clone());
     earlier.cancel();
-    let messages = stream::unfold(session.in_use(), |in_use| async move {
+    let messages = stream::unfold(session.begin_stream(), |in_use| async move {
         Some((event_of(&in_use.session.peer.mailbox.next().await), in_use))
     });
     event_stream(messages.take_until(current.cancelled_owned()))

@@ -91,25 +91,25 @@ impl ChangeLink {
         let available = profiles.as_ref().map(|profiles| available_servers(hub, profiles, client)).unwrap_or_default();
         let mut plan = target.clone().plan(hub, change.clone(), &available).await?;
         if basis.is_some_and(|basis| basis != plan.preview.basis) {
-            let message = format!("{} has changed since its difference was shown", plan.preview.file.display());
-            let hint = "look at the new difference, and try again";
+            let message = format!("{} has changed since the preview was made", plan.preview.file.display());
+            let hint = "look at the new preview, and try again";
             return Err(Diagnosis::new(Code::ChangedMeanwhile, message).hint(hint));
         }
 
         let mut profile_change = None;
         if let Some(profiles) = &profiles {
             let planned = PlannedLink { profiles, plan: &plan, files: &target.files };
-            profile_change = plan_profile_change(hub, &change, planned).await?;
+            profile_change = plan_profile_change(&change, &planned)?;
         }
         if let Some(profile_change) = &profile_change
-            && !matches!(change, LinkChange::Unlink)
+            && needs_a_note(&change, profile_change)
         {
             plan.preview.notes.push(profile_change.describe());
         }
         if matches!(change, LinkChange::Link { .. }) {
             target.note_what_is_left(&mut plan, available);
         }
-        Ok(PreparedChange { linker, change, plan, profiles, profile_change })
+        Ok(PreparedChange { linker, change, plan, profile_change })
     }
 }
 
@@ -118,22 +118,12 @@ struct PreparedChange {
     linker: Linker,
     change: LinkChange,
     plan: Plan,
-    /// The profiles as they are before the change.
-    profiles: Option<ClientProfiles>,
     profile_change: Option<ProfileChange>,
 }
 
 impl PreparedChange {
     async fn apply(self, hub: &Hub) -> Result<Preview, Diagnosis> {
-        let Self { linker, change, plan, profiles, mut profile_change } = self;
-        let client = plan.preview.client.to_string();
-        if let LinkChange::Take { server } = &change
-            && profile_change.is_some()
-            && let Some(tools) = profiles.and_then(|profiles| profiles.tools_of(&client, server))
-        {
-            hub.remember_withdrawn_tools(&client, server, tools).await?;
-        }
-
+        let Self { linker, change, plan, mut profile_change } = self;
         // A client may start its new entry the moment that the file is written, so the profile changes first. On
         // unlinking the file comes first, since the profile holds the client's rules until the file has them again.
         let change_before_file = if matches!(change, LinkChange::Unlink) { None } else { profile_change.take() };
@@ -159,6 +149,15 @@ impl PreparedChange {
     }
 }
 
+/// Giving or taking a server is meant to change the profile, so only a new profile is news then.
+fn needs_a_note(change: &LinkChange, profile_change: &ProfileChange) -> bool {
+    match change {
+        LinkChange::Link { .. } => true,
+        LinkChange::Unlink => false,
+        LinkChange::Give { .. } | LinkChange::Take { .. } => profile_change.creates_profile(),
+    }
+}
+
 /// The saved servers that are switched on, and that the client's profile does not hide.
 fn available_servers(hub: &Hub, profiles: &ClientProfiles, client: ClientKind) -> Vec<String> {
     let client = client.to_string();
@@ -170,18 +169,11 @@ fn available_servers(hub: &Hub, profiles: &ClientProfiles, client: ClientKind) -
     servers
 }
 
-async fn plan_profile_change(
-    hub: &Hub,
-    change: &LinkChange,
-    planned: PlannedLink<'_>,
-) -> Result<Option<ProfileChange>, Diagnosis> {
+fn plan_profile_change(change: &LinkChange, planned: &PlannedLink<'_>) -> Result<Option<ProfileChange>, Diagnosis> {
     match change {
         LinkChange::Link { .. } => planned.after_linking(),
         LinkChange::Unlink => planned.after_unlinking(),
         LinkChange::Take { server } => planned.after_taking(server),
-        LinkChange::Give { server } => {
-            let remembered = hub.recall_withdrawn_tools(&planned.client(), server).await?;
-            planned.after_giving(server, remembered)
-        }
+        LinkChange::Give { server } => planned.after_giving(server),
     }
 }

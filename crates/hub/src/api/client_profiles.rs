@@ -4,7 +4,6 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use patchbay_clients::WithdrawnTools;
 use patchbay_config::{Profile, Profiles, ToolChoice};
 use patchbay_diagnosis::Diagnosis;
 use patchbay_gateway::Rights;
@@ -32,9 +31,19 @@ pub(crate) struct ProfileChange {
     client: String,
     profile_name: String,
     profile: Profile,
-    is_new: bool,
-    /// Whether this is the home's first profile. Once there is a profile, clients with unknown names are refused.
-    is_first: bool,
+    kind: ChangeKind,
+}
+
+enum ChangeKind {
+    Edit,
+    Create {
+        /// The profile that the client has shared with others so far.
+        in_place_of: Option<String>,
+        /// Once there is a profile, clients with unknown names are refused.
+        is_first: bool,
+    },
+    /// The profile was made for this client, and no longer hides anything.
+    Remove,
 }
 
 impl ClientProfiles {
@@ -44,8 +53,10 @@ impl ClientProfiles {
         blocking(move || {
             tokens.reload()?;
             let document = file.document()?;
-            let saved_servers = document.parsed().servers.into_iter().map(|server| server.name).collect();
-            Ok(Self { saved_servers, profiles: document.profiles(), rights: tokens.all_rights() })
+            let saved_servers: Vec<String> = document.parsed().servers.into_iter().map(|server| server.name).collect();
+            let mut profiles = document.profiles();
+            profiles.list_other_servers(&saved_servers, &document.identities().unfinished_renames());
+            Ok(Self { saved_servers, profiles, rights: tokens.all_rights() })
         })
         .await
     }
@@ -77,17 +88,13 @@ impl ClientProfiles {
         if self.clients_of(profile_name).len() > 1 {
             return Ok(Some(self.create(client, profile)));
         }
-        Ok(Some(ProfileChange {
-            client: client.to_owned(),
-            profile_name: profile_name.to_owned(),
-            profile,
-            is_new: false,
-            is_first: false,
-        }))
+        let is_needless = profile.hides_nothing() && profile_name == name_stem(client);
+        let kind = if is_needless { ChangeKind::Remove } else { ChangeKind::Edit };
+        Ok(Some(ProfileChange { client: client.to_owned(), profile_name: profile_name.to_owned(), profile, kind }))
     }
 
     /// Like [`Self::change`], but for a client with no profile too. Such a client sees every server, so it gets a
-    /// profile if the edit hides anything.
+    /// profile if the edit hides anything, and still gets the servers that are added later.
     pub fn change_or_create(
         &self,
         client: &str,
@@ -96,11 +103,9 @@ impl ClientProfiles {
         if self.profile_of(client).is_some() {
             return self.change(client, edit);
         }
-        let mut profile = Profile::of(self.saved_servers.clone());
+        let mut profile = Profile { other_servers: true, ..Profile::of(self.saved_servers.clone()) };
         edit(&mut profile);
-        let has_every_server = self.saved_servers.iter().all(|server| profile.servers.contains_key(server));
-        let has_every_tool = profile.servers.values().all(|tools| *tools == ToolChoice::default());
-        if has_every_server && has_every_tool {
+        if profile.hides_nothing() {
             return Ok(None);
         }
         Ok(Some(self.create(client, profile)))
@@ -112,14 +117,16 @@ impl ClientProfiles {
             client: client.to_owned(),
             profile_name: self.free_profile_name(client),
             profile,
-            is_new: true,
-            is_first: self.profiles.by_name.is_empty(),
+            kind: ChangeKind::Create {
+                in_place_of: self.profile_of(client).map(str::to_owned),
+                is_first: self.profiles.by_name.is_empty(),
+            },
         }
     }
 
     fn free_profile_name(&self, client: &str) -> String {
-        let stem: String = client.trim().chars().take(MAX_NAME_STEM_CHARS).collect();
-        let mut name = stem.trim_end().to_owned();
+        let stem = name_stem(client);
+        let mut name = stem.clone();
         let mut number = 2;
         while self.profiles.by_name.contains_key(&name) || !self.clients_of(&name).is_empty() {
             name = format!("{stem}-{number}");
@@ -129,74 +136,86 @@ impl ClientProfiles {
     }
 }
 
+fn name_stem(client: &str) -> String {
+    let stem: String = client.trim().chars().take(MAX_NAME_STEM_CHARS).collect();
+    stem.trim_end().to_owned()
+}
+
 impl ProfileChange {
+    pub fn creates_profile(&self) -> bool {
+        matches!(self.kind, ChangeKind::Create { .. })
+    }
+
     pub fn describe(&self) -> String {
-        let names: Vec<String> = self.profile.servers.keys().map(|server| format!("`{server}`")).collect();
-        let servers = if names.is_empty() { "no servers".to_owned() } else { names.join(", ") };
-        if !self.is_new {
-            return format!("the client's profile `{}` then has {servers}", self.profile_name);
+        let name = &self.profile_name;
+        let servers = describe_servers(&self.profile);
+        match &self.kind {
+            ChangeKind::Edit => format!("the client's profile `{name}` then has {servers}"),
+            ChangeKind::Remove => format!("the client's profile `{name}` then hides nothing, and is deleted"),
+            ChangeKind::Create { in_place_of, is_first } => {
+                let mut description = format!("the client gets a new profile, `{name}`, with {servers}");
+                if let Some(shared) = in_place_of {
+                    description += &format!(". It no longer follows `{shared}`, which other clients have too");
+                }
+                if *is_first {
+                    description += ". Once there is a profile, a client that is not linked and has no access token is \
+                        refused until you allow it";
+                }
+                description
+            }
         }
-        let mut description = format!("the client gets a new profile, `{}`, with {servers}", self.profile_name);
-        if self.is_first {
-            description += ". From then on a client that is not linked needs a token or a `patchbay profile assign`";
-        }
-        description
     }
 
     pub async fn apply(self, hub: &Hub) -> Result<(), Diagnosis> {
-        let Self { client, profile_name, profile, is_new, .. } = self;
-        let assigned = Some(profile_name.clone());
-        hub.edit(move |document| {
-            if is_new {
-                document.add_profile(&profile_name, &profile)
-            } else {
-                document.change_profile(&profile_name, |saved| *saved = profile)
+        let Self { client, profile_name, profile, kind } = self;
+        match kind {
+            ChangeKind::Edit => {
+                hub.edit(move |document| document.change_profile(&profile_name, |saved| *saved = profile)).await
             }
-        })
-        .await?;
-        hub.change_rights(client, |rights| rights.profile = assigned).await
+            ChangeKind::Create { .. } => {
+                let assigned = Some(profile_name.clone());
+                hub.edit(move |document| document.add_profile(&profile_name, &profile)).await?;
+                hub.change_rights(client, |rights| rights.profile = assigned).await
+            }
+            ChangeKind::Remove => {
+                hub.change_rights(client, |rights| rights.profile = None).await?;
+                hub.edit(move |document| document.remove_profile(&profile_name)).await
+            }
+        }
     }
 }
 
-impl Hub {
-    /// Notes which of a server's tools a client had when it loses that server, so that giving the server back brings
-    /// only the same tools.
-    pub(super) async fn remember_withdrawn_tools(
-        &self,
-        client: &str,
-        server: &str,
-        tools: ToolChoice,
-    ) -> Result<(), Diagnosis> {
-        let withdrawn = WithdrawnTools::of(&self.options.home);
-        let client = client.to_owned();
-        let server = server.to_owned();
-        blocking(move || withdrawn.remember(&client, &server, tools)).await
-    }
-
-    pub(super) async fn recall_withdrawn_tools(&self, client: &str, server: &str) -> Result<ToolChoice, Diagnosis> {
-        let withdrawn = WithdrawnTools::of(&self.options.home);
-        let client = client.to_owned();
-        let server = server.to_owned();
-        blocking(move || withdrawn.recall(&client, &server)).await
+fn describe_servers(profile: &Profile) -> String {
+    let listed = if profile.other_servers { &profile.hidden_servers } else { &profile.servers };
+    let names = listed.keys().map(|server| format!("`{server}`")).collect::<Vec<_>>().join(", ");
+    match (profile.other_servers, listed.is_empty()) {
+        (true, true) => "every server, also those that you add later".to_owned(),
+        (true, false) => format!("every server but {names}, also those that you add later"),
+        (false, true) => "no servers".to_owned(),
+        (false, false) => format!("only {names}"),
     }
 }
 
-/// Gives or takes a server by way of a client's profile. A client with none, or with a shared one, gets its own.
+/// Gives or takes a server by way of a client's profile. A client with none, or with a shared one, gets its own, and
+/// the reply then says so in words.
 #[derive(Serialize, Deserialize, TS)]
 pub struct ShareServer {
     pub client: String,
     pub server: String,
     /// Whether the client is to have the server.
     pub shared: bool,
+    /// Whether only to say what would happen.
+    #[serde(default)]
+    pub dry_run: bool,
 }
 
 impl Request for ShareServer {
     const METHOD: &str = "share_server";
     const EFFECT: Effect = Effect::Changes(&[Topic::Config, Topic::Clients]);
-    type Reply = ();
+    type Reply = Option<String>;
 
-    async fn run(self, hub: &Arc<Hub>) -> Result<(), Diagnosis> {
-        let Self { client, server, shared } = self;
+    async fn run(self, hub: &Arc<Hub>) -> Result<Option<String>, Diagnosis> {
+        let Self { client, server, shared, dry_run } = self;
         let _in_this_process = hub.changing_clients.lock().await;
         let _across_processes = hub.take_linking_lock().await?;
         let profiles = ClientProfiles::read(hub).await?;
@@ -205,21 +224,17 @@ impl Request for ShareServer {
         entry_of(&document, &server)?;
 
         let change = if shared {
-            let tools = hub.recall_withdrawn_tools(&client, &server).await?;
             profiles.change(&client, |profile| {
-                profile.servers.entry(server).or_insert(tools);
+                profile.show(&server);
             })?
         } else {
-            if let Some(tools) = profiles.tools_of(&client, &server) {
-                hub.remember_withdrawn_tools(&client, &server, tools).await?;
-            }
-            profiles.change_or_create(&client, |profile| {
-                profile.servers.shift_remove(&server);
-            })?
+            profiles.change_or_create(&client, |profile| profile.hide(&server))?
         };
-        if let Some(change) = change {
+        let Some(change) = change else { return Ok(None) };
+        let new_profile = change.creates_profile().then(|| change.describe());
+        if !dry_run {
             change.apply(hub).await?;
         }
-        Ok(())
+        Ok(new_profile)
     }
 }

@@ -24,6 +24,8 @@ pub struct Clients {
     pub linked: Vec<String>,
     /// The unknown names that have connected, and that get no servers because profiles are in use.
     pub refused: Vec<String>,
+    /// Whether profiles are in use, so that a name which is not known gets no servers.
+    pub refuses_unknown: bool,
 }
 
 /// The gateway's sessions and tokens.
@@ -32,18 +34,19 @@ pub struct ListClients {}
 
 impl Request for ListClients {
     const METHOD: &str = "list_clients";
-    const EFFECT: Effect = Effect::Reads(&[Topic::Clients]);
+    const EFFECT: Effect = Effect::Reads(&[Topic::Config, Topic::Clients]);
     type Reply = Clients;
 
     async fn run(self, hub: &Arc<Hub>) -> Result<Clients, Diagnosis> {
         hub.reload_tokens().await?;
         let tokens = hub.gateway.tokens();
         Ok(Clients {
-            sessions: hub.gateway.sessions(),
+            sessions: hub.gateway.connected_clients(),
             tokens: tokens.list(),
             rights: tokens.all_rights(),
             linked: tokens.linked(),
             refused: hub.gateway.refused_names(),
+            refuses_unknown: hub.gateway.refuses_unknown_names(),
         })
     }
 }
@@ -73,10 +76,13 @@ impl Request for ForgetClient {
 }
 
 /// Makes a client's token, which is shown only this once. An earlier token stops working, but the client's profile and
-/// search mode stay unless others are given.
+/// search mode stay unless others are given or `exact` is set.
 #[derive(Serialize, Deserialize, TS)]
 pub struct CreateToken {
     pub name: String,
+    /// Whether the client gets just these rights, even if that shows it more than before.
+    #[serde(default)]
+    pub exact: bool,
     #[serde(flatten)]
     pub rights: Rights,
 }
@@ -92,7 +98,11 @@ impl Request for CreateToken {
         let tokens = hub.gateway.tokens().clone();
         blocking(move || {
             home.create()?;
-            tokens.create(&self.name, self.rights)
+            if self.exact {
+                tokens.create_with_exactly(&self.name, self.rights)
+            } else {
+                tokens.create(&self.name, self.rights)
+            }
         })
         .await
     }

@@ -1,6 +1,6 @@
 //! Imports the profiles too when the imported text is another home's `servers.json`.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use patchbay_config::{Document, Profile, Profiles, Warning, parse_json};
 use patchbay_diagnosis::{Code, Diagnosis};
@@ -62,11 +62,15 @@ fn arrived_servers(choices: &HashMap<String, Choice>, report: &ImportReport) -> 
 /// Adds one profile, with only the servers that were imported. Gives notes for the user.
 fn add_profile(
     name: &str,
-    imported: Profile,
+    mut imported: Profile,
     choices: &HashMap<String, Choice>,
     arrived: &HashSet<String>,
     document: &mut Document,
 ) -> Result<Vec<String>, Diagnosis> {
+    let is_new_name =
+        |server: &String| choices.values().any(|choice| matches!(choice, Choice::Rename { name } if name == server));
+    let under_own_names: BTreeSet<&String> = arrived.iter().filter(|server| !is_new_name(server)).collect();
+    imported.list_other_servers(under_own_names);
     let mut profile = Profile::default();
     let mut left_out = Vec::new();
     for (server, tools) in imported.servers {
@@ -79,6 +83,12 @@ fn add_profile(
             profile.servers.insert(saved_as.clone(), tools);
         } else {
             left_out.push(format!("`{server}`"));
+        }
+    }
+    // `other_servers` does not come along, since here it would stand for servers that the profile's author never saw.
+    for (server, tools) in imported.hidden_servers {
+        if arrived.contains(&server) && !profile.names(&server) {
+            profile.hidden_servers.insert(server, tools);
         }
     }
     if document.profiles().get(name).is_ok_and(|saved| *saved == profile) {

@@ -52,7 +52,7 @@ impl PlannedLink<'_> {
         if !self.will_be_merged() {
             return self.profiles.change(&client, |profile| {
                 for adoption in &self.plan.preview.adopted {
-                    profile.servers.entry(adoption.server.clone()).or_default();
+                    profile.show(&adoption.server);
                 }
             });
         }
@@ -75,12 +75,12 @@ impl PlannedLink<'_> {
             // A server that the merged entry has listed so far stays in the merged entry.
             let is_listed = self.was_merged() && profile.servers.contains_key(server);
             if !is_listed && !self.stays_hidden(profile, server) {
-                profile.servers.entry(server.clone()).or_default().own_entry = true;
+                profile.show(server).own_entry = true;
             }
         }
         for (server, tools) in &self.plan.merged_servers {
             if !self.stays_hidden(profile, server) {
-                let choice = profile.servers.entry(server.clone()).or_default();
+                let choice = profile.show(server);
                 choice.narrow(tools);
                 choice.own_entry = false;
             }
@@ -93,14 +93,14 @@ impl PlannedLink<'_> {
         self.has_profile() && !is_adopted_now && !profile.servers.contains_key(server)
     }
 
-    /// `remembered` are the tools that the client had of `server` when the server was last taken away.
-    pub fn after_giving(&self, server: &str, remembered: ToolChoice) -> Result<Option<ProfileChange>, Diagnosis> {
+    pub fn after_giving(&self, server: &str) -> Result<Option<ProfileChange>, Diagnosis> {
         let joins_merged_entry = !self.plan.merged_servers.is_empty();
         let own_entry = self.will_be_merged() && !joins_merged_entry;
         self.profiles.change(&self.client(), |profile| {
-            let choice = profile.servers.entry(server.to_owned()).or_insert(ToolChoice { own_entry, ..remembered });
-            if joins_merged_entry {
-                choice.own_entry = false;
+            let was_in_profile = profile.servers.contains_key(server);
+            let choice = profile.show(server);
+            if joins_merged_entry || !was_in_profile {
+                choice.own_entry = own_entry;
             }
         })
     }
@@ -110,9 +110,7 @@ impl PlannedLink<'_> {
         if !self.will_be_merged() {
             return Ok(None);
         }
-        self.profiles.change_or_create(&self.client(), |profile| {
-            profile.servers.shift_remove(server);
-        })
+        self.profiles.change_or_create(&self.client(), |profile| profile.hide(server))
     }
 
     /// Merging moved the entries' choices of tools into the profile. Unlinking puts them back into the entries, so they

@@ -115,7 +115,7 @@ impl LinkTarget {
         }
         for found in other_files {
             if self.is_usual_file && !found.own.servers.is_empty() {
-                preview.notes.push(format!("{} has servers too, and is linked by itself", found.file.display()));
+                preview.notes.push(format!("{} has servers too, and must be linked separately", found.file.display()));
             }
         }
     }
@@ -135,4 +135,5 @@ fn nothing_to_link(client: ClientKind, file: &Path) -> Diagnosis {
     let message = format!("{} does not exist, so {} has no servers to link", file.display(), client.title());
     Diagnosis::new(Code::NotFound, message)
         .hint("name its file with `--file`, give it a server with `--add SERVER`, or all of them with `--merged`")
+        .window_hint("tick “One Patchbay server in place of all” to give it your servers")
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use patchbay_clients::{Installed, Linker, Machine, discover};
+use patchbay_clients::{Installed, Linker, Machine, UnlinkedServer, discover};
 use patchbay_config::{ClientKind, Connect, DEFAULT_PORT, Settings};
 use patchbay_diagnosis::Diagnosis;
 use patchbay_gateway::{GatewayEntry, Inventory};
@@ -34,6 +34,8 @@ pub struct FoundClient {
     pub editable: bool,
     /// The names of the servers that the client runs by itself.
     pub own: Vec<String>,
+    /// More about each server that is not linked.
+    pub unlinked: Vec<UnlinkedServer>,
     /// The saved servers that the file has an entry for.
     pub given: Vec<String>,
     /// Whether the file has one entry for the client's whole profile.
@@ -118,7 +120,9 @@ impl Request for FindClients {
 }
 
 fn describe(found: Installed, linker: &Linker) -> FoundClient {
+    let unlinked = unlinked_servers(&found, linker);
     FoundClient {
+        unlinked,
         client: found.client,
         title: found.client.title().to_owned(),
         can_unlink: linker.has_changed(&found.file),
@@ -129,6 +133,17 @@ fn describe(found: Installed, linker: &Linker) -> FoundClient {
         merged: found.merged,
         problem: found.problem,
     }
+}
+
+fn unlinked_servers(found: &Installed, linker: &Linker) -> Vec<UnlinkedServer> {
+    if found.own.servers.is_empty() {
+        return Vec::new();
+    }
+    // This fails while `servers.json` or `links.json` cannot be read, which linking will then report.
+    linker.unlinked_servers(found.client, &found.file).unwrap_or_else(|_| {
+        let names = found.own.servers.iter().map(|server| server.name.clone());
+        names.map(|name| UnlinkedServer { name, saved_as: None, left_because: None }).collect()
+    })
 }
 
 /// A client's exact tool list: through the entries in its files, or if it has none, through `/mcp`.
@@ -164,7 +179,8 @@ impl Request for GetClientTools {
         }
         let has_token = hub.gateway.tokens().list().iter().any(|token| token.name == self.client);
         if !is_linked && !has_token {
-            let warning = "it has neither a link nor a token: this is what `patchbay connect` would give it";
+            let warning =
+                "it is not linked and has no access token: these are the tools that it gets if it is connected by hand";
             warnings.push(warning.to_owned());
         }
         warnings.extend(warning_of_own_servers(&files));
@@ -191,5 +207,5 @@ fn warning_of_own_servers(files: &[Installed]) -> Option<String> {
     if names.is_empty() {
         return None;
     }
-    Some(format!("the tools of the servers that it runs by itself are not counted: {}", names.join(", ")))
+    Some(format!("the tools of servers that are not linked are not counted: {}", names.join(", ")))
 }

@@ -98,7 +98,7 @@ requests! {
     import::{Import, ImportFound},
     links::{FindClients, GetClientTools},
     oversight::{ListApprovals, Decide, GetToolChanges, ApproveTools, GetFrames},
-    profiles::{ListProfiles, CreateProfile, ChangeProfile, RemoveProfile, AssignProfile, SetSearch},
+    profiles::{ListProfiles, CreateProfile, ChangeProfile, TickInProfile, RemoveProfile, AssignProfile, SetSearch},
     recorded_call::{GetCall, CompareResults, SaveAsTest},
     renaming::{RenameServer},
     secrets::{ListSecrets, SetSecrets, RemoveSecret, ListInputs, SpotSecrets},

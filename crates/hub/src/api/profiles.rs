@@ -87,7 +87,7 @@ pub struct ChangeProfile {
     /// The profile's name.
     pub name: String,
     pub server: String,
-    /// `null` takes the server out.
+    /// `null` takes the server out, and forgets its choice of tools.
     pub tools: Option<ToolChoice>,
 }
 
@@ -99,18 +99,55 @@ impl Request for ChangeProfile {
     async fn run(self, hub: &Arc<Hub>) -> Result<(), Diagnosis> {
         let Self { name, server, tools } = self;
         hub.edit(move |document| {
-            if !document.profiles().get(&name)?.servers.contains_key(&server) {
+            if !document.profiles().get(&name)?.names(&server) {
                 entry_of(document, &server)?;
             }
             document.change_profile(&name, |profile| match tools {
                 Some(tools) => {
                     // Choosing tools must not bring a server into the merged list, where the client's rules miss it.
-                    let choice = profile.servers.entry(server).or_default();
+                    let choice = profile.show(&server);
                     *choice = ToolChoice { own_entry: choice.own_entry, ..tools };
                 }
                 None => {
-                    profile.servers.shift_remove(&server);
+                    *profile.show(&server) = ToolChoice::default();
+                    profile.hide(&server);
                 }
+            })
+        })
+        .await
+    }
+}
+
+/// Ticks or unticks a server in a profile. A server that is ticked again has the tools that it had.
+#[derive(Serialize, Deserialize, TS)]
+pub struct TickInProfile {
+    /// The profile's name.
+    pub name: String,
+    /// `null` stands for the servers that are added later.
+    pub server: Option<String>,
+    pub on: bool,
+}
+
+impl Request for TickInProfile {
+    const METHOD: &str = "tick_in_profile";
+    const EFFECT: Effect = Effect::Changes(&[Topic::Config]);
+    type Reply = ();
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<(), Diagnosis> {
+        let Self { name, server, on } = self;
+        hub.edit(move |document| {
+            let Some(server) = server else {
+                let saved: Vec<String> = document.parsed().servers.into_iter().map(|server| server.name).collect();
+                return document.change_profile(&name, |profile| profile.set_other_servers(on, &saved));
+            };
+            if !on {
+                return document.change_profile(&name, |profile| profile.hide(&server));
+            }
+            if !document.profiles().get(&name)?.names(&server) {
+                entry_of(document, &server)?;
+            }
+            document.change_profile(&name, |profile| {
+                profile.show(&server);
             })
         })
         .await

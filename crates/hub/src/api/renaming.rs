@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use patchbay_clients::{Installed, Linker, WithdrawnTools};
+use patchbay_clients::{Installed, Linker};
 use patchbay_config::{Document, Identities};
 use patchbay_diagnosis::Diagnosis;
 use patchbay_manager::blocking;
@@ -100,7 +100,7 @@ impl Hub {
     async fn rename_in_profiles(&self, Rename { from, to }: Rename) -> Result<(), Diagnosis> {
         self.edit(move |document| {
             let profiles = document.profiles().by_name;
-            if profiles.values().flatten().any(|profile| profile.servers.contains_key(&to)) {
+            if profiles.values().flatten().any(|profile| profile.names(&to)) {
                 return Ok(());
             }
             document.move_in_profiles(&from, Some(&to))
@@ -117,13 +117,9 @@ impl Hub {
                 return false;
             }
         };
-        let withdrawn = WithdrawnTools::of(&self.options.home);
         let rename = rename.clone();
-        let outcomes = blocking(move || {
-            let mut outcomes = vec![withdrawn.rename(&rename.from, &rename.to).map(|()| Vec::new())];
-            outcomes.extend(files.into_iter().map(|found| rename.in_file(found, &linker)));
-            outcomes
-        });
+        let outcomes =
+            blocking(move || files.into_iter().map(|found| rename.in_file(found, &linker)).collect::<Vec<_>>());
         let mut is_finished = true;
         for outcome in outcomes.await {
             is_finished &= outcome.is_ok();

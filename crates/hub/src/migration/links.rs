@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use patchbay_clients::{Installed, Linker, Machine, needs_migration};
+use patchbay_clients::{Installed, Linker, Machine, WithdrawnTools, needs_migration};
 use patchbay_config::ClientKind;
 use patchbay_diagnosis::Diagnosis;
 use patchbay_manager::blocking;
@@ -36,7 +36,26 @@ impl Hub {
                 tracing::warn!(code = %problem.code, "{} was not migrated: {}", file.display(), problem.message);
             }
         }
-        Ok(())
+        self.migrate_withdrawn_tools(linker).await
+    }
+
+    /// Has each client's profile remember the tools of the servers that were taken out of it.
+    async fn migrate_withdrawn_tools(&self, linker: Linker) -> Result<(), Diagnosis> {
+        let reader = linker.clone();
+        let withdrawn = blocking(move || reader.withdrawn_tools()).await?;
+        let profiles = ClientProfiles::read(self).await?;
+        for WithdrawnTools { client, server, tools } in withdrawn {
+            let Some(name) = profiles.profile_of(&client).map(str::to_owned) else { continue };
+            self.edit(move |document| {
+                document.change_profile(&name, |profile| {
+                    if !profile.names(&server) {
+                        profile.hidden_servers.insert(server, tools);
+                    }
+                })
+            })
+            .await?;
+        }
+        blocking(move || linker.forget_withdrawn_tools()).await
     }
 
     async fn migrate_file(&self, linker: Linker, client: ClientKind, file: PathBuf) -> Result<(), Diagnosis> {
