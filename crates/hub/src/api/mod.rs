@@ -22,6 +22,7 @@ mod oversight;
 mod profiles;
 mod recorded_call;
 mod renaming;
+mod save_as_test;
 mod secrets;
 mod servers;
 mod servers_file;
@@ -99,7 +100,8 @@ requests! {
     links::{FindClients, GetClientTools},
     oversight::{ListApprovals, Decide, GetToolChanges, ApproveTools, GetFrames},
     profiles::{ListProfiles, CreateProfile, ChangeProfile, TickInProfile, RemoveProfile, AssignProfile, SetSearch},
-    recorded_call::{GetCall, CompareResults, SaveAsTest},
+    recorded_call::{GetCall, CompareResults},
+    save_as_test::{SaveAsTest},
     renaming::{RenameServer},
     secrets::{ListSecrets, SetSecrets, RemoveSecret, ListInputs, SpotSecrets},
     servers::{
@@ -122,7 +124,8 @@ pub(crate) mod types {
     pub use super::links::FoundClient;
     pub use super::oversight::Decision;
     pub use super::profiles::ProfileInfo;
-    pub use super::recorded_call::{CallDetail, SavedTest};
+    pub use super::recorded_call::CallDetail;
+    pub use super::save_as_test::SavedTest;
     pub use super::secrets::Secrets;
     pub use super::servers::Lists;
     pub use super::terminal::Terminal;
