@@ -12,7 +12,9 @@ fn main() -> io::Result<()> {
         return Ok(());
     }
     let ui = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join("../../ui");
-    for source in ["src", "index.html", "package-lock.json", "vite.config.ts", "../icons/icon.svg"] {
+    for source in
+        ["src", "index.html", "package-lock.json", "vite.config.ts", "../icons/icon.svg", "../docs/suite.schema.json"]
+    {
         println!("cargo::rerun-if-changed={}", ui.join(source).display());
     }
     match npm(&ui, &["ci", "--include=dev"]).and_then(|()| npm(&ui, &["run", "build"])) {

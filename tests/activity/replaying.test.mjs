@@ -1,7 +1,7 @@
 // What can be done with a recorded call: replaying it, copying it as a command, and saving it as a test.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { test } from "node:test";
 import { PATCHBAY, real, scratchHome, serving } from "../rig/index.mjs";
@@ -148,7 +148,10 @@ test("a replay of a removed server's call says that the server is gone, before i
 test("a call that failed is saved as a case that fails while the bug is there", async (t) => {
   const { home } = await serving(t, { alpha: [] });
   await home.cli("call", "alpha", "fail");
-  assert.match((await home.json("test", "--save", "1")).warning, /fails until it succeeds/);
+  const { path, warning } = await home.json("test", "--save", "1");
+  assert.match(warning, /fails until it succeeds/);
+  // The tool is not marked read-only, so its case is skipped until that line is removed.
+  writeFileSync(path, readFileSync(path, "utf8").replace(/ *skip:.*\n/, ""));
   const { status, stdout } = await home.cli("test", "--server", "alpha", "--tools-test");
   assert.equal(status, 1);
   assert.match(stdout, /it answered with an error/);

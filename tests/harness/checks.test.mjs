@@ -44,7 +44,7 @@ const FAILS = {
   "http.sessions": { "any-session": "never opened", "undying-session": "end it", "space-in-session": "not allowed" },
   "http.origin": { "any-origin": "DNS rebinding" },
   "http.challenge": { "no-metadata": "is not there", "wrong-resource": "not this server" },
-  "http.sign-in": { "no-pkce": "PKCE", "any-token": "nobody issued" },
+  "http.sign-in": { "no-pkce": "PKCE", "any-token": "made-up access token" },
   "lifecycle.exit": { lingers: "still running" },
   "lifecycle.status": { "exits-with-1": "exit status 1" },
   "lifecycle.children": { "leaves-child": "outlived it" },
@@ -53,7 +53,7 @@ const FAILS = {
 
 /** As `FAILS`, for the faults that draw only a warning. */
 const WARNS = {
-  "handshake.capabilities": { "dies-on-prompts/list": "went away" },
+  "handshake.capabilities": { "dies-on-prompts/list": "it stopped when" },
   "tools.portability": { "dot-in-name": "with a dot", "array-without-items": "no `items`" },
   "errors.unknown-method": { "odd-error-code": "-32000" },
   "protocol.revisions": { "dies-on-server/discover": "server/discover" },
@@ -146,7 +146,7 @@ test("a server that refuses the test for want of a token still has its 401 check
   const { failed, of } = await report(home, await faultyUrl(home, "signs-in"));
   assert.deepEqual([failed, of("lifecycle.start").code], [["lifecycle.start"], "unauthorized"]);
   assert.equal(of("http.challenge").status, "passed");
-  assert.match(of("lifecycle.start").details.at(-1), /--header.*patchbay add.*--server/);
+  assert.match(of("lifecycle.start").hint, /--header.*patchbay add.*--server/);
 });
 
 test("an unknown method gets 5 seconds to be refused, and the restart after it does not probe for the revision again", async (t) => {

@@ -32,8 +32,8 @@ for (const union of ["anyOf", "oneOf"]) {
 
     const { cases } = await run(t, [treeCase("typo", 40), treeCase("typo", 2), treeCase("and", 40)]);
     assert.deepEqual(statuses(cases), ["failed", "failed", "passed"]);
-    assert.match(cases[0].message, /breaks the schema: .* limit of 50000 steps/);
-    assert.match(cases[1].message, /breaks the schema: at \/root: /);
+    assert.match(cases[0].message, /does not fit the schema: .* limit of 50000 steps/);
+    assert.match(cases[1].message, /does not fit the schema: at \/root: /);
   });
 }
 
@@ -65,7 +65,7 @@ test("a chain of references is followed at every level of a value, up to its lim
     echo(nested(""), chainOf(64)),
   ]);
   assert.deepEqual(statuses(cases), ["passed", "failed", "failed"]);
-  assert.match(cases[1].message, /0 is not of type "array"/);
+  assert.match(cases[1].message, /0 must be a list/);
   assert.match(cases[2].message, /chained over the limit of 128/);
 });
 
@@ -99,7 +99,7 @@ test("the limit holds for a chain by anchors, ids or escaped pointers too", asyn
 
 test("of very many violations the first is reported", async (t) => {
   const { cases } = await run(t, [echo(numbers(100_000), { expect: { schema: { items: { type: "string" } } } })]);
-  assert.equal(cases[0].message, 'the reply breaks the schema: at /0: 0 is not of type "string"');
+  assert.equal(cases[0].message, "the reply does not fit the schema: at /0: 0 must be text");
 });
 
 test("a reply of over a million values is refused with the limit named, and a smaller one is tested", async (t) => {

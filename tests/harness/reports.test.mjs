@@ -24,7 +24,7 @@ print(json.dumps([[case.get("name"), *([case[0].tag, case[0].text] if len(case) 
   return JSON.parse(execFileSync("python3", ["-c", script, path]));
 }
 
-test("a failure is shown with its request, reply, expectation, difference and stderr", async (t) => {
+test("a failure is shown with the expected and actual text, its request, reply and log, and a hint", async (t) => {
   const home = scratchHome(t);
   const args = [...stdio(home.scripted("alpha")), "--config", home.write("suite.yaml", FAILING), "--test-tool"];
   const { status, stdout } = await home.cli("test", ...args, "stderr", "--test-tool", "echo");
@@ -40,14 +40,14 @@ test("a failure is shown with its request, reply, expectation, difference and st
     pass  call stderr
     FAIL  says both lines [tools[1]]
           the reply is not as expected
+          expected    one
+                      three
+          actual      one
+                      two
           request     {"method":"tools/call","params":{"name":"echo","arguments":{"text":"one\ntwo"}}}
           reply       {"result":{"content":[{"type":"text","text":"one\ntwo"}]}}
-          expected    {"equals":"one\nthree"}
-          difference  @@ -1,2 +1,2 @@
-                       one
-                      -three
-                      +two
-          stderr      the cache is cold
+          server log  the cache is cold
+          hint        if the server is right, change the case's ${"`arguments` or `expect`"}
     skip  call echo: not today
 
 4 passed, 1 failed, 0 warned, 1 skipped
@@ -65,7 +65,7 @@ test("--junit writes a case for each result, also beside --json", async (t) => {
   assert.equal(cases.length, servers[0].results.length);
   const [failure, ...others] = cases.filter(([, tag]) => tag === "failure");
   assert.deepEqual([failure[0], others], ["tools[1]: says both lines", []]);
-  assert.match(failure[2], /-three\n +\+two/);
+  assert.match(failure[2], /expected:\n +one\n +three\nactual:\n +one\n +two\n/);
   assert.equal(cases.filter(([, tag]) => tag === "skipped").length, totals.skipped);
 });
 

@@ -158,7 +158,10 @@ test("with no suite, --test-tool calls that tool and no other", async (t) => {
 test("a suite that is empty, misspelt or absent is an error, and starts nothing", async (t) => {
   for (const [suite, words] of [
     ["tools: []", /the suite is empty/],
-    ["tools:\n  - tool: echo\n    expect: {contain: hi}", /tools\[0\]\.expect\.contain: unknown field/],
+    [
+      "tools:\n  - tool: echo\n    expect: {contain: hi}",
+      /line 3: tools\[0\]\.expect\.contain: there is no key `contain`/,
+    ],
   ]) {
     const { home, server, args } = withSuite(t, suite);
     const { status, stdout, stderr } = await home.cli("test", ...args);
@@ -168,7 +171,7 @@ test("a suite that is empty, misspelt or absent is an error, and starts nothing"
   }
 });
 
-test("--update records the tools, and a later change fails with a difference", async (t) => {
+test("--update saves the tool definitions, and a later change fails with a difference", async (t) => {
   const home = scratchHome(t);
   const args = [...stdio(faulty()), ...QUICK, "--config", home.write("ci/suite.yaml", "tools: [{tool: hello}]")];
   await home.ok("test", ...args, "--update");

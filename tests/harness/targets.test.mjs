@@ -93,7 +93,7 @@ test("a server that dies where no check is to blame, and cannot be started again
   const startsOnlyOnce = { command: "sh", args: ["-c", `mkdir started && exec "$0" "$@"`, command, ...args] };
   const { status, failed, of } = await report(home, ...stdio(startsOnlyOnce));
   assert.deepEqual([status, failed], [1, ["lifecycle.start"]]);
-  assert.equal(of("errors.unknown-tool").message, "the server has gone");
+  assert.equal(of("errors.unknown-tool").message, "the server has stopped");
 });
 
 test(

@@ -41,13 +41,14 @@ test("a run can be cancelled, and leaves the shared server alone", async (t) => 
   const hub = await home.serve({ alpha });
   await hub.api("start_server", { name: "alpha" });
   home.write("state/suites/alpha/main.yaml", `${SUITE}  - tool: wait\n`);
-  const running = hub.api("run_tests", { server: "alpha", run_id: "one" });
+  const allowed = await hub.api("list_changing_calls", { server: "alpha", run_id: "one" });
+  const running = hub.api("run_tests", { server: "alpha", run_id: "one", allowed });
   await alpha.untilCalled("wait");
   await hub.api("cancel_call", { call_id: "one" });
   const { cancelled, results } = await running;
   assert.deepEqual([cancelled, results.at(-1).id], [true, "tools[0]"]);
-  const [shared, copy] = alpha.pids;
-  await untilGone(copy);
+  const [shared, ...copies] = alpha.pids;
+  for (const copy of copies) await untilGone(copy);
   const [{ state, pid }] = await hub.api("list_servers", {});
   assert.deepEqual([state, pid], ["running", shared]);
 });

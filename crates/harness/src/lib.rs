@@ -19,6 +19,7 @@
 mod bench;
 mod checks;
 mod junit;
+mod mismatch;
 mod plan;
 mod reply;
 mod report;
@@ -32,11 +33,15 @@ mod transcript;
 
 pub use bench::{Bucket, Latency, Load, LoadLimit, Measurement, bench};
 pub use junit::junit;
+pub use mismatch::Mismatch;
 pub use plan::{Plan, Progress, Selection};
 pub use reply::Reply;
 pub use report::{TestReport, TestResult, TestStatus, TestTotals};
 pub use schema::{check_argument_name, combined_schemas};
 pub use sequence::test;
 pub use session::Session;
-pub use suite::{RecordedCall, Suite, SuiteFolder, append_case, draft};
+pub use suite::{
+    ChangingCall, RecordedCall, Suite, SuiteFolder, SuiteProblem, append_case, changing_calls, draft, parse_arguments,
+    save_definitions,
+};
 pub use target::Target;

@@ -8,12 +8,12 @@ use patchbay_connection::{Accounts, Direction, Observer, Options};
 use patchbay_diagnosis::Diagnosis;
 use patchbay_process::Environment;
 use patchbay_secrets::{Masker, SecretStore};
-use patchbay_wire::Revision;
+use patchbay_wire::{Raw, Revision};
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
 use crate::report::{TestResult, presentable};
-use crate::suite::Suite;
+use crate::suite::{ChangingCall, Suite};
 use crate::target::Target;
 
 const DEFAULT_REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
@@ -23,6 +23,8 @@ const DEFAULT_REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 pub struct Plan {
     /// The suites to run after the checks, in order.
     pub suites: Vec<Suite>,
+    /// If set, a case that calls a tool which is not marked read-only is skipped unless it is among these.
+    pub allowed_changes: Option<Vec<ChangingCall>>,
     /// Narrows the run.
     pub only: Selection,
     /// The built-in checks to leave out, by id or by group.
@@ -33,6 +35,8 @@ pub struct Plan {
     pub timeout: Option<Duration>,
     /// The revision that the server must speak. Unset, its newest is used.
     pub protocol: Option<Revision>,
+    /// The client capabilities to declare, on which a server's list of tools may depend. Unset, there are none.
+    pub capabilities: Option<Raw>,
     /// Makes no handshake, because the conversation is already open.
     pub skip_init: bool,
     /// Where the variables of the suites come from.
@@ -62,7 +66,13 @@ impl Plan {
     }
 
     pub(crate) fn options(&self, observer: Arc<dyn Observer>) -> Options {
-        Options { accounts: self.accounts.clone(), give_up: self.cancel.clone(), observer, ..Options::default() }
+        Options {
+            capabilities: self.capabilities.clone().unwrap_or(Raw::EMPTY_OBJECT),
+            accounts: self.accounts.clone(),
+            give_up: self.cancel.clone(),
+            observer,
+            ..Options::default()
+        }
     }
 
     /// The diagnosis with its secrets masked and its control characters escaped, like all the text that a run gives

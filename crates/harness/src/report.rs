@@ -7,15 +7,14 @@ use indexmap::IndexMap;
 use patchbay_config::MCPTransportType;
 use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_secrets::Masker;
-use patchbay_storage::Difference;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+
+use crate::mismatch::Mismatch;
 
 const MAX_LINE_BYTES: usize = 1000;
 pub(crate) const MAX_TEXT_BYTES: usize = 16_000;
 const MAX_DETAILS: usize = 50;
-/// How much of each text a difference covers. Comparing takes some fifty bytes for each line, however short.
-const MAX_COMPARED_BYTES: usize = 1 << 20;
 
 /// How a check or case came out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -39,6 +38,8 @@ pub struct TestResult {
     pub id: String,
     /// The group of a check, or the name of a case's suite.
     pub group: String,
+    /// The line of its suite on which a case starts.
+    pub line: Option<usize>,
     /// What is tested.
     pub title: String,
     /// How it came out.
@@ -57,8 +58,16 @@ pub struct TestResult {
     pub expected: Option<String>,
     /// From the expected (`-`) to the actual (`+`), as a unified diff.
     pub difference: Option<String>,
+    /// Each text that is not as expected, beside the expected one.
+    pub mismatches: Vec<Mismatch>,
     /// The last lines of the server's stderr.
     pub stderr: Vec<String>,
+    /// What to do about a failure or a warning.
+    pub hint: Option<String>,
+    /// What the window says in place of `hint`. An empty one says nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub window_hint: Option<String>,
     /// How long it took.
     pub duration_ms: f64,
 }
@@ -106,6 +115,19 @@ impl TestResult {
         Self { expected: Some(expected.into()), ..self }
     }
 
+    /// Says what to do about a failure or a warning, unless the result says so already.
+    pub(crate) fn or_hint(mut self, hint: &str) -> Self {
+        if matches!(self.status, TestStatus::Failed | TestStatus::Warned) && self.hint.is_none() {
+            self.hint = Some(hint.to_owned());
+        }
+        self
+    }
+
+    /// Whether this is the result of a suite's case, whose id is a place such as `tools[0]`.
+    pub(crate) fn is_case(&self) -> bool {
+        self.id.ends_with(']')
+    }
+
     pub(crate) fn has_failed(&self) -> bool {
         self.status == TestStatus::Failed
     }
@@ -117,6 +139,7 @@ impl TestResult {
             self.details.push(format!("and {more} more"));
         }
         let lines = [&mut self.group, &mut self.title].into_iter().chain(&mut self.message);
+        let lines = lines.chain(&mut self.hint).chain(&mut self.window_hint);
         for line in lines.chain(&mut self.details).chain(&mut self.stderr) {
             *line = one_line(line, masker);
         }
@@ -128,20 +151,38 @@ impl TestResult {
     }
 
     /// The evidence that there is, each piece with its label.
-    pub fn evidence(&self) -> impl Iterator<Item = (&'static str, String)> {
+    pub fn evidence(&self) -> Vec<(&'static str, String)> {
+        let mut pieces = Vec::new();
+        for mismatch in &self.mismatches {
+            if self.mismatches.len() > 1 {
+                pieces.push(("about", mismatch.subject.clone()));
+            }
+            pieces.extend(mismatch.evidence());
+        }
+        let expected = if self.mismatches.is_empty() { self.expected.clone() } else { None };
         let stderr = if self.stderr.is_empty() { None } else { Some(self.stderr.join("\n")) };
-        let pieces = [self.request.clone(), self.reply.clone(), self.expected.clone(), self.difference.clone(), stderr];
-        let labels = ["request", "reply", "expected", "difference", "stderr"];
-        labels.into_iter().zip(pieces).filter_map(|(label, piece)| Some((label, piece?)))
+        let others = [
+            ("expected", expected),
+            ("request", self.request.clone()),
+            ("reply", self.reply.clone()),
+            ("server log", stderr),
+            ("hint", self.hint.clone()),
+        ];
+        pieces.extend(others.into_iter().filter_map(|(label, piece)| Some((label, piece?))));
+        pieces
     }
 }
 
 impl From<Diagnosis> for TestResult {
     fn from(cause: Diagnosis) -> Self {
-        // The hint for a plain exit points to the log, which a result includes anyway.
-        let hint = if cause.code == Code::Exited { None } else { cause.hint.map(|hint| format!("hint: {hint}")) };
-        Self { code: Some(cause.code), ..Self::fail(cause.message) }
-            .with_details(cause.evidence.into_iter().chain(hint))
+        let mut result = Self { code: Some(cause.code), ..Self::fail(cause.message) }.with_details(cause.evidence);
+        // The hint for a plain exit points to the log of the shared copy, and a result has its own.
+        if cause.code == Code::Exited {
+            return result.or_hint("the last lines of the server's log may say why it stopped");
+        }
+        result.hint = cause.hint;
+        result.window_hint = cause.window_hint.map(String::from);
+        result
     }
 }
 
@@ -203,6 +244,8 @@ pub struct TestReport {
     pub results: Vec<TestResult>,
     /// Their count by status.
     pub totals: TestTotals,
+    /// The count of the suites' cases alone.
+    pub case_totals: TestTotals,
     /// Whether the run was ended early.
     pub cancelled: bool,
     /// How long it all took.
@@ -213,6 +256,12 @@ impl TestReport {
     /// Whether the run came to its end and nothing failed.
     pub fn passed(&self) -> bool {
         self.totals.failed == 0 && !self.cancelled
+    }
+
+    /// Whether the suites have cases, and none of them ran.
+    pub fn skipped_every_case(&self) -> bool {
+        let TestTotals { passed, warned, failed, skipped } = self.case_totals;
+        skipped > 0 && passed + warned + failed == 0
     }
 }
 
@@ -232,13 +281,6 @@ pub(crate) fn milliseconds(duration: Duration) -> f64 {
 
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// A unified diff of two texts. Secrets are masked first, since the diff would split one that spans lines.
-pub(crate) fn difference(expected: &str, actual: &str, masker: &Masker) -> String {
-    let expected = cut(masker.mask(expected).into_owned(), MAX_COMPARED_BYTES) + "\n";
-    let actual = cut(masker.mask(actual).into_owned(), MAX_COMPARED_BYTES) + "\n";
-    Difference::between(&expected, &actual).unified().trim_end_matches('\n').to_owned()
 }
 
 /// Masks secrets, and spells out whatever would steer a terminal or spoil an XML file.
@@ -263,7 +305,7 @@ pub(crate) fn one_line(text: &str, masker: &Masker) -> String {
     cut(presentable(text, masker).replace('\n', "\\n"), MAX_LINE_BYTES)
 }
 
-fn cut(mut text: String, limit: usize) -> String {
+pub(crate) fn cut(mut text: String, limit: usize) -> String {
     let length = text.len();
     if length > limit {
         text.truncate(text.floor_char_boundary(limit));

@@ -80,9 +80,9 @@ impl<'a> Run<'a> {
     /// skipping the other checks. Without a failure, the run would pass.
     fn give_up(&mut self, cause: Diagnosis) -> String {
         if !self.report.results.iter().any(TestResult::has_failed) && !self.plan.cancel.is_cancelled() {
-            self.record(TestResult { title: "stays up".to_owned(), ..START.label(cause.into()) });
+            self.record(TestResult { title: "keeps running".to_owned(), ..START.label(cause.into()) });
         }
-        "the server has gone".to_owned()
+        "the server has stopped".to_owned()
     }
 
     /// Has the next check or case use a new session.

@@ -42,7 +42,8 @@ pub async fn test(target: Target, plan: &Plan) -> Result<TestReport, Diagnosis> 
         return Err(plan.present(cause));
     }
     let totals = run.report.results.iter().collect();
-    Ok(TestReport { totals, cancelled, duration_ms: milliseconds(began.elapsed()), ..run.report })
+    let case_totals = run.report.results.iter().filter(|result| result.is_case()).collect();
+    Ok(TestReport { totals, case_totals, cancelled, duration_ms: milliseconds(began.elapsed()), ..run.report })
 }
 
 impl TestReport {

@@ -14,6 +14,7 @@ use tokio::time::timeout;
 use crate::plan::Plan;
 use crate::reply::Reply;
 use crate::report::TestResult;
+use crate::suite::unwrap_in_json;
 use crate::target::Target;
 use crate::transcript::Transcript;
 
@@ -22,6 +23,9 @@ pub(crate) const SHORT_TIMEOUT: Duration = Duration::from_secs(3);
 const UNAUTHORIZED_HINT: &str = "give it a key that it takes, with `--header \"Authorization: Bearer …\"`; \
     or `patchbay add` it, sign in, and test it with `--server NAME`";
 const SLOW_HINT: &str = "if it is only slow, allow more time with `--timeout`";
+const SLOW_START_WINDOW_HINT: &str = "if it is only slow, give it more time to start in its settings";
+const SLOW_ANSWER_WINDOW_HINT: &str = "the server may be stuck. If it is only slow, a case can allow more seconds, \
+    as in `timeout_s: 120`";
 
 /// An open conversation with a server. Dropping it ends a process that it started; [`Session::close`] waits for that.
 pub struct Session {
@@ -70,8 +74,8 @@ impl Session {
         match connection {
             Ok(connection) => Ok(Self { connection, target, timeout: plan.request_timeout() }),
             Err(cause) if cause.code == Code::NoHandshake => {
-                let message = format!("`{}` did not finish its handshake in {limit:?}", target.name());
-                Err(Diagnosis { message, ..cause }.hint(hint_for_silence(&target)))
+                let message = format!("`{}` did not finish starting in {limit:?}", target.name());
+                Err(Diagnosis { message, ..cause }.hint(hint_for_silence(&target)).window_hint(SLOW_START_WINDOW_HINT))
             }
             Err(cause) if cause.code == Code::Unauthorized && !target.is_saved() => Err(cause.hint(UNAUTHORIZED_HINT)),
             Err(cause) => Err(cause),
@@ -156,7 +160,7 @@ impl Session {
 
     fn too_slow(&self, method: &str, limit: Duration) -> Diagnosis {
         let message = format!("`{}` did not answer `{method}` in {limit:?}", self.target.name());
-        Diagnosis::new(Code::Timeout, message).hint(hint_for_silence(&self.target))
+        Diagnosis::new(Code::Timeout, message).hint(hint_for_silence(&self.target)).window_hint(SLOW_ANSWER_WINDOW_HINT)
     }
 }
 
@@ -180,7 +184,8 @@ impl Exchange {
 
 /// The parameters of `tools/call` and `prompts/get`.
 pub(crate) fn call_params(name: &str, arguments: &Value) -> Object {
-    Object::new().with("name", Raw::of(name)).with("arguments", Raw::of(arguments))
+    let exact = Raw::parse(unwrap_in_json(&arguments.to_string()).into_owned());
+    Object::new().with("name", Raw::of(name)).with("arguments", exact.unwrap_or_else(|_| Raw::of(arguments)))
 }
 
 pub(crate) fn start_timeout(target: &Target, plan: &Plan) -> Duration {

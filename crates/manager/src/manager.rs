@@ -416,6 +416,11 @@ impl MCPServerManager {
         self.launcher().resolve(&definition, &CopyContext::default()).await
     }
 
+    /// The client capabilities that a server is told when it runs for the window. Its list of tools may depend on them.
+    pub fn default_capabilities(&self) -> patchbay_wire::Raw {
+        CopyContext::default().capabilities()
+    }
+
     /// How a server would be launched for a user, with that user's folder and variables.
     pub async fn launch_for(&self, name: &str, user: &Client) -> Result<Launch, Diagnosis> {
         let server = self.server(name)?;

@@ -105,6 +105,13 @@ result_cut: boolean, };
 /** What happened to a tool. */
 export type ChangeKind = "new" | "changed" | "removed";
 
+/** A case that calls a tool which is not marked read-only. */
+export type ChangingCall = { suite: string,
+/** The case's place in the suite, such as `tools[0]`. */
+place: string, tool: string,
+/** On one line of YAML, with variables as they are written and with secrets masked. */
+arguments: string, };
+
 /** What the doctor found of one server. Secrets are masked. */
 export type Checkup = { server: string,
 /** The stages that apply to the server, in order. */
@@ -458,6 +465,15 @@ export type LogSource = "stderr" | "stdout" | "log" | "patchbay";
 /** The name of a transport. */
 export type MCPTransportType = "stdio" | "http" | "sse" | "websocket";
 
+/** A text that is not as expected. Secrets are masked, and a long text is cut short. */
+export type Mismatch = {
+/** What was compared, such as a path in the reply or a tool's name. */
+subject: string, expected: string, actual: string,
+/** Whether the two should be equal. Otherwise `expected` only describes the text, as a pattern does. */
+must_equal: boolean,
+/** For long texts, the lines that differ: `-` before an expected one, and `+` before an actual one. */
+changed_lines: string | null, };
+
 /** A profile, and who has it. */
 export type ProfileInfo = { name: string,
 /** Why the profile hides everything: it cannot be read, or it is assigned and does not exist. */
@@ -504,7 +520,9 @@ export type SavedTest = { server: string,
 /** The suite's file. */
 path: string,
 /** The case as YAML, with the expectation that was suggested. */
-case: string, warning: string | null, };
+case: string,
+/** Whether the tool is not marked read-only. */
+may_change: boolean, warning: string | null, };
 
 /** Who shares one instance of a server. */
 export type Scope = "shared" | "project" | "session";
@@ -598,6 +616,20 @@ total: Figures, };
 /** Where a home keeps its secrets. */
 export type StoreKind = "keychain" | "file";
 
+/** A mistake in the text of a suite. */
+export type SuiteProblem = {
+/** Counts from 1. */
+line: number,
+/** Counts characters, from 1. */
+column: number, problem: Diagnosis, };
+
+/** Digests of what the results of a test run depend on. The results are out of date once one of them differs. */
+export type TestInputs = { suites: string,
+/** Of the server's entry and its secrets. */
+settings: string,
+/** `null` until the server's tools are known. */
+tools: string | null, };
+
 /** The results of one server. */
 export type TestReport = {
 /** The target's name. */
@@ -612,6 +644,8 @@ revisions: { [key in string]: string },
 results: Array<TestResult>,
 /** Their count by status. */
 totals: TestTotals,
+/** The count of the suites' cases alone. */
+case_totals: TestTotals,
 /** Whether the run was ended early. */
 cancelled: boolean,
 /** How long it all took. */
@@ -623,6 +657,8 @@ export type TestResult = {
 id: string,
 /** The group of a check, or the name of a case's suite. */
 group: string,
+/** The line of its suite on which a case starts. */
+line: number | null,
 /** What is tested. */
 title: string,
 /** How it came out. */
@@ -641,8 +677,14 @@ reply: string | null,
 expected: string | null,
 /** From the expected (`-`) to the actual (`+`), as a unified diff. */
 difference: string | null,
+/** Each text that is not as expected, beside the expected one. */
+mismatches: Array<Mismatch>,
 /** The last lines of the server's stderr. */
 stderr: Array<string>,
+/** What to do about a failure or a warning. */
+hint: string | null,
+/** What the window says in place of `hint`. An empty one says nothing. */
+window_hint?: string,
 /** How long it took. */
 duration_ms: number, };
 
@@ -923,10 +965,22 @@ compare_results: { params: {
 id: number,
 /** The later result, or JSON-RPC error. */
 result: JsonText, }, reply: Array<DiffLine> },
-/** Adds a recorded call to its server's main suite. */
+/** Adds a recorded call to its server's main suite. If it may change something, the case is marked `skip`. */
 save_as_test: { params: {
 /** The recorded call. */
 id: number, }, reply: SavedTest },
+/** Adds a call to a suite, with its secrets masked as they are in Activity. */
+add_case: { params: { server: string, tool: string, arguments: JsonText,
+/** The call's result, if it had one. */
+result: JsonText | null,
+/** The JSON-RPC error that the server answered with, if it did. */
+error: JsonText | null,
+/** The suite's file name. It need not exist. */
+suite: string,
+/** Whether the case is to run although its tool is not marked read-only. Otherwise it is marked `skip`. */
+allow_changes: boolean,
+/** Only answer with the case, and save nothing. */
+dry_run: boolean, }, reply: SavedTest },
 /** Gives a saved server another name. Answers with what the user should know about the clients that have it. */
 rename_server: { params: {
 /** Its name. */
@@ -1007,26 +1061,42 @@ list_suites: { params: { server: string, }, reply: Array<string> },
 get_suite: { params: { server: string,
 /** The suite's file name. */
 name: string, }, reply: string },
-/** Saves a suite, if it is valid and has no known secret in it. */
+/** The mistakes in the text of a suite. Nothing is saved. */
+check_suite: { params: {
+/** The suite's file name. */
+name: string,
+/** YAML, or JSON if the name says so. */
+text: string, }, reply: Array<SuiteProblem> },
+/** Saves a suite, if it is valid and has no known secret in it. Answers with the saved text, which also has any cases that were appended to the file during the edit. */
 save_suite: { params: { server: string,
 /** The suite's file name. */
 name: string,
 /** YAML, or JSON if the name says so. */
 text: string,
 /** The text that the edit began from, which the file must still have. `null` stands for a new suite. */
-before: string | null, }, reply: null },
+before: string | null, }, reply: string },
 /** Deletes a suite. */
 remove_suite: { params: { server: string,
 /** The suite's file name. */
 name: string, }, reply: null },
 /** The YAML of a suite with a case for each of a server's tools. Nothing is saved, and no tool is called. */
 draft_suite: { params: { server: string, }, reply: string },
-/** Runs the built-in checks and a server's suites on a fresh copy of the server. The shared copy is left alone. */
+/** Saves the server's tool definitions with a suite, which then fails if they change. Answers with their number. No tool is called. */
+save_tool_definitions: { params: { server: string,
+/** The suite's file name. */
+name: string, }, reply: number },
+/** What a test run of the server would depend on now. */
+get_test_inputs: { params: { server: string, }, reply: TestInputs },
+/** The calls in a server's suites that may change something, which `run_tests` makes only if they are allowed. No tool is called. */
+list_changing_calls: { params: { server: string,
+/** An id of the sender's choosing, for `cancel_call`. */
+run_id: string, }, reply: Array<ChangingCall> },
+/** Runs the built-in checks and a server's suites, on another process or connection than the one that clients use. */
 run_tests: { params: { server: string,
 /** An id of the sender's choosing, for the run's `test_progress` events and for `cancel_call`. */
 run_id: string,
-/** Whether to record the tool definitions beside each suite, in place of comparing them. */
-update: boolean, }, reply: TestReport },
+/** The calls from `list_changing_calls` that the user has allowed. Any other that may change something is skipped. */
+allowed: Array<ChangingCall>, }, reply: TestReport },
 /** Gives each of `tools` with whether the rules pick it. */
 match_tools: { params: { rules: ToolRules, tools: Array<string>, }, reply: Array<[string, boolean]> },
 /** Gives the rules with one tool ticked or unticked, and every other of `tools` as it was. */
@@ -1039,43 +1109,45 @@ tool: string | null, on: boolean, }, reply: ToolRules },
 export const STALE_AFTER_REQUEST: Partial<Record<keyof Requests, (keyof Requests)[]>> = {
 call: ["list_subscriptions"],
 answer_question: ["list_questions"],
-change_link: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-share_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
+change_link: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
+share_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
 forget_client: ["list_clients", "get_client_tools", "list_profiles"],
 create_token: ["list_clients", "get_client_tools", "list_profiles"],
 revoke_token: ["list_clients", "get_client_tools", "list_profiles"],
-save_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-change_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-remove_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-add_demo_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-change_setting: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-import: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-import_found: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-decide: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_approvals", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-approve_tools: ["get_client_tools", "get_sign_in"],
-create_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-change_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-tick_in_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-remove_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
+save_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
+change_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
+remove_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
+add_demo_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
+change_setting: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
+import: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
+import_found: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
+decide: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_approvals", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
+approve_tools: ["get_client_tools", "get_sign_in", "get_test_inputs"],
+create_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
+change_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
+tick_in_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
+remove_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
 assign_profile: ["list_clients", "get_client_tools", "list_profiles"],
 set_search: ["list_clients", "get_client_tools", "list_profiles"],
-save_as_test: ["list_suites", "get_suite"],
-rename_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-set_secrets: ["list_secrets"],
-remove_secret: ["list_secrets"],
-save_servers_file: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
+save_as_test: ["list_suites", "get_suite", "get_test_inputs"],
+add_case: ["list_suites", "get_suite", "get_test_inputs"],
+rename_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
+set_secrets: ["list_secrets", "get_test_inputs"],
+remove_secret: ["list_secrets", "get_test_inputs"],
+save_servers_file: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
 begin_sign_in: ["get_sign_in"],
 finish_sign_in: ["get_sign_in"],
 sign_out: ["get_sign_in"],
-save_suite: ["list_suites", "get_suite"],
-remove_suite: ["list_suites"],
+save_suite: ["list_suites", "get_suite", "get_test_inputs"],
+remove_suite: ["list_suites", "get_test_inputs"],
+save_tool_definitions: ["get_suite", "get_test_inputs"],
 };
 
 /** The cached replies that an event makes stale. */
 export const STALE_AFTER_EVENT: Record<HubEvent["type"], (keyof Requests)[]> = {
-config_changed: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in"],
-secrets_changed: ["list_secrets"],
-lists_changed: ["get_client_tools", "get_sign_in"],
+config_changed: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
+secrets_changed: ["list_secrets", "get_test_inputs"],
+lists_changed: ["get_client_tools", "get_sign_in", "get_test_inputs"],
 clients_changed: ["list_clients", "get_client_tools", "list_profiles"],
 approval: ["list_approvals"],
 approval_closed: ["list_approvals"],

@@ -22,7 +22,7 @@ const LONGEST_BAR: u64 = 40;
 
 #[derive(Args)]
 pub(crate) struct Bench {
-    /// The tool to call
+    /// The tool to call. Every call is real, so choose one that changes nothing
     #[arg(long, value_name = "NAME")]
     tool: String,
     /// Its arguments

@@ -38,12 +38,19 @@ impl Console {
     /// The totals of a server.
     pub(super) fn summary(&self, report: &TestReport) {
         let cancelled = if report.cancelled { ", and then interrupted" } else { "" };
-        let style = if report.passed() { GOOD } else { BAD }.bold();
+        let style = match (report.passed(), report.skipped_every_case()) {
+            (false, _) => BAD.bold(),
+            (true, true) => WARN.bold(),
+            (true, false) => GOOD.bold(),
+        };
         self.show(&format!(
             "\n{style}{}{cancelled}{style:#} in {}\n",
             report.totals,
             format_duration(report.duration_ms)
         ));
+        if report.skipped_every_case() {
+            self.show(&format!("{WARN}No case ran: every case of the suites was skipped.{WARN:#}\n"));
+        }
     }
 
     pub(super) fn grand_total(&self, reports: &[TestReport], totals: TestTotals) {

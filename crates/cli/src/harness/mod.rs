@@ -32,5 +32,5 @@ fn verdict(passed: bool, plan: &Plan) -> Outcome {
 }
 
 fn json_object(text: &str) -> Result<Map<String, Value>, String> {
-    serde_json::from_str(text).map_err(|error| format!("it must be a JSON object: {error}"))
+    patchbay_harness::parse_arguments(text).map_err(|error| format!("it must be a JSON object: {error}"))
 }

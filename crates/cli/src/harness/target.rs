@@ -38,7 +38,7 @@ pub(super) struct TargetArguments {
     /// Attach to the pipes of a running process (Linux)
     #[arg(long, group = "target", value_name = "PID")]
     process_id: Option<u32>,
-    /// Use a fresh copy of a saved server
+    /// Start or connect to a saved server once more, with its real settings and data
     #[arg(long, group = "target", value_name = "NAME", conflicts_with_all = ["http", "stdio"])]
     pub(super) server: Option<String>,
     /// Send this header to URL; repeatable
@@ -128,6 +128,7 @@ impl SavedServers {
         let saved = ServersFile::of(&home).read()?;
         manager.reconcile(saved.parsed, saved.identities).await;
         plan.identities = manager.identities();
+        plan.capabilities = Some(manager.default_capabilities());
         plan.masker = manager.masker().clone();
         plan.accounts = manager.accounts().cloned();
         Ok(Self { home, manager })

@@ -23,10 +23,10 @@ pub(crate) struct Test {
     /// Draft a suite from the server's tools: into SUITE, with a saved server, or else on stdout
     #[arg(long, conflicts_with_all = ["all", "update", "junit", "skip", "tools_test", "test_tool", "resources_test", "test_resource"])]
     init: bool,
-    /// Add the recorded call ID to its server's suite, and run nothing
+    /// Add call ID from Activity to its server's suite, and run nothing
     #[arg(long, value_name = "ID", group = "target", conflicts_with_all = ["config", "init", "update", "junit"])]
     save: Option<i64>,
-    /// Record the tool definitions beside the suite, so that a later change fails
+    /// Save the tool definitions beside the suite, so that a later change fails
     #[arg(long)]
     update: bool,
     /// Run only tool discovery and the suite's tools
@@ -50,7 +50,7 @@ pub(crate) struct Test {
     /// Also write a JUnit report
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
-    /// Show every frame and log line, on stderr
+    /// Show every message and log line, on stderr
     #[arg(long, short)]
     verbose: bool,
     #[command(flatten)]

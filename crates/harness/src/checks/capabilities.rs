@@ -62,7 +62,7 @@ async fn judge(
         return first.with_details(faults.filter_map(|fault| fault.message));
     }
     if let Some(method) = effects.fatal_method {
-        return TestResult::warn(format!("it went away when it was sent `{method}`"));
+        return TestResult::warn(format!("it stopped when it was sent `{method}`"));
     }
     let declared: Vec<_> = session.handshake().capabilities.iter().map(|(name, _)| name).collect();
     if declared.is_empty() { TestResult::found("none") } else { TestResult::found(declared.join(", ")) }

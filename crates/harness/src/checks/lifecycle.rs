@@ -78,7 +78,7 @@ fn judge_exit(exit: Exit, timeout: Duration) -> [TestResult; 3] {
     let status = match exit.status {
         Some(status) if status.success() => TestResult::pass(),
         Some(status) => TestResult::fail(format!("it ended with {}", status.to_string().replace(':', ""))),
-        None => TestResult::skip("its status could not be had"),
+        None => TestResult::skip("its exit status is not known"),
     };
     let children = if exit.left_children {
         TestResult::fail("a process that it had started outlived it, and had to be stopped")

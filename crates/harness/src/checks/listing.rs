@@ -3,11 +3,14 @@
 use std::collections::HashSet;
 
 use patchbay_connection::ListKind;
+use patchbay_diagnosis::Diagnosis;
 use patchbay_wire::{MAX_MESSAGE, MAX_VALUES, Object, Raw, code, count_values, decode};
 use serde_json::Value;
 
+use crate::plan::Plan;
 use crate::report::{TestResult, TestStatus, counted};
 use crate::session::{Exchange, Session};
+use crate::target::Target;
 
 const MAX_ITEMS: usize = 10_000;
 /// Pages in a row that may bring nothing new, under ever new cursors.
@@ -34,6 +37,15 @@ pub(super) enum State {
 impl Listing {
     pub(crate) fn new(kind: ListKind) -> Self {
         Self { kind, items: Vec::new(), state: State::Unknown }
+    }
+
+    /// Opens a conversation only to list the target's tools.
+    pub(crate) async fn tools_of(target: Target, plan: &Plan) -> Result<Self, Diagnosis> {
+        let session = Session::open(target, plan).await?;
+        let mut tools = Self::new(ListKind::Tools);
+        plan.cancel.run_until_cancelled(tools.fetch(&session)).await;
+        session.close().await;
+        Ok(tools)
     }
 
     pub(crate) fn is_whole(&self) -> bool {

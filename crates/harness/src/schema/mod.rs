@@ -4,17 +4,17 @@ mod argument_names;
 mod chains;
 mod references;
 mod step_limit;
+mod wording;
 
-use jsonschema::{Draft, ValidationError, ValidationOptions, Validator};
+use jsonschema::{Draft, ValidationOptions, Validator};
 use serde_json::Value;
 
 pub use self::argument_names::check_argument_name;
 use self::chains::{MAX_CHAIN, has_long_chain};
 use self::step_limit::{MAX_STEPS, Purpose, StepLimit, VALIDATION_TIMEOUT};
+use self::wording::describe;
 
 const MAX_VIOLATIONS: usize = 20;
-/// The message of a violation quotes the value, unless that makes it longer than this.
-const MAX_QUOTING_MESSAGE: usize = 16_000;
 /// Room for the longest chain of references at every level of the deepest value. Only what is used takes memory.
 const VALIDATOR_STACK: usize = 32 << 20;
 
@@ -110,16 +110,4 @@ pub(crate) fn subschemas(schema: &Value) -> Vec<&Value> {
 pub fn combined_schemas<'a>(schema: &'a Value, root: &'a Value) -> impl Iterator<Item = &'a Value> {
     let referred = schema["$ref"].as_str().and_then(|reference| root.pointer(reference.strip_prefix('#')?));
     ["anyOf", "oneOf", "allOf"].into_iter().filter_map(|keyword| schema[keyword].as_array()).flatten().chain(referred)
-}
-
-fn describe(error: &ValidationError) -> String {
-    let mut message = error.to_string();
-    if message.len() > MAX_QUOTING_MESSAGE {
-        // The value is left out and not cut short, since half a secret would go unmasked.
-        message = error.masked().to_string();
-    }
-    match error.instance_path().as_str() {
-        "" => message,
-        place => format!("at {place}: {message}"),
-    }
 }

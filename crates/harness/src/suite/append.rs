@@ -12,8 +12,10 @@ use regex::Regex;
 use serde_json::{Map, Value, json};
 
 use super::case::subject_key;
+use super::changes::SKIP_FOR_CHANGES;
+use super::numbers::unwrap_in_json;
 use super::variables::{as_text, escaped, is_name};
-use super::{Suite, VERSION, is_json, parse_tree, yaml};
+use super::{SECTIONS, Suite, VERSION, is_json, parse_tree, yaml};
 use crate::reply::Reply;
 
 /// The longest text that is expected whole.
@@ -30,52 +32,104 @@ pub struct RecordedCall {
     pub kind: ListKind,
     /// The tool's or prompt's name, or the resource's URI.
     pub subject: String,
+    /// As [`parse_arguments`](crate::parse_arguments) gives them.
     pub arguments: Map<String, Value>,
     /// The reply, if that was recorded whole. With none, the case expects only that there is no error.
     pub reply: Option<Reply>,
+    /// Whether the call may change something, and the user has not asked for tests to make it.
+    pub skip_for_changes: bool,
 }
 
 /// Adds a case for `call` to the suite at `path`, which need not exist, and gives the case as YAML.
 ///
 /// Known secrets are masked. A case whose arguments then lack one is marked `skip`, since it cannot work as it is.
 pub fn append_case(path: &Path, call: &RecordedCall, masker: &Masker) -> Result<String, Diagnosis> {
+    let (file, text, case) = prepare_to_append(path, call, masker)?;
+    file.replace(&text)?;
+    Ok(case)
+}
+
+/// What [`append_case`] would give. Nothing is written.
+pub(super) fn preview_case(path: &Path, call: &RecordedCall, masker: &Masker) -> Result<String, Diagnosis> {
+    let (_, _, case) = prepare_to_append(path, call, masker)?;
+    Ok(case)
+}
+
+/// The file, its new text, and the case as YAML.
+fn prepare_to_append(
+    path: &Path,
+    call: &RecordedCall,
+    masker: &Masker,
+) -> Result<(TextFile, String, String), Diagnosis> {
     let file = TextFile::read(path)?;
     let name = path.display().to_string();
-    let before = file.text().unwrap_or_default();
-    let section = call.kind.capability();
     let case = case_for(call, masker);
+    let text = with_case(&name, file.text().unwrap_or_default(), call.kind.capability(), &case)?;
+    Ok((file, text, yaml::item(&case, "")))
+}
+
+/// Carries the cases that were appended to a file over to an edit of its earlier text, `before`. `None` if the file
+/// has changed in any other way, or the edit cannot take them.
+pub(super) fn with_appended_cases(name: &str, before: &str, current: &str, edited: &str) -> Option<String> {
+    let old_tree = parse_tree(name, before).ok()?;
+    let new_tree = parse_tree(name, current).ok()?;
+    let mut replayed = before.to_owned();
+    let mut merged = edited.to_owned();
+    for kind in SECTIONS {
+        let section = kind.key();
+        let old_count = old_tree[section].as_array().map_or(0, Vec::len);
+        for case in new_tree[section].as_array().into_iter().flatten().skip(old_count) {
+            replayed = with_case(name, &replayed, section, case).ok()?;
+            merged = with_case(name, &merged, section, case).ok()?;
+        }
+    }
+    if replayed == current { Some(merged) } else { None }
+}
+
+/// The text of the suite `name` with one more case at the end of `section`.
+fn with_case(name: &str, before: &str, section: &str, case: &Value) -> Result<String, Diagnosis> {
     let in_file = |cause: Diagnosis| Diagnosis { message: format!("{name}: {}", cause.message), ..cause };
-    let mut wanted = parse_tree(&name, before).map_err(in_file)?;
+    let mut wanted = parse_tree(name, before).map_err(in_file)?;
     let can_take_case = wanted.is_null() || (wanted.is_object() && is_list(&wanted[section]));
     if !can_take_case {
         // The file is not a valid suite, so parsing it fails with the reason.
-        Suite::parse(&name, before)?;
+        Suite::parse(name, before)?;
     }
     let mut cases = wanted[section].as_array().cloned().unwrap_or_default();
     let position = cases.len().to_string();
     cases.push(case.clone());
     let after = if before.trim().is_empty() {
         wanted = json!({"version": VERSION, section: cases});
-        let as_yaml = || format!("version: {VERSION}\n{section}:\n{}", yaml::item(&case, "  "));
-        if is_json(&name) { format!("{wanted:#}\n") } else { as_yaml() }
+        if is_json(name) {
+            unwrap_in_json(&format!("{wanted:#}\n")).into_owned()
+        } else {
+            format!("version: {VERSION}\n{section}:\n{}", yaml::item(case, "  "))
+        }
     } else {
         let is_first = cases.len() == 1;
         wanted[section] = cases.into();
         match JsonDocument::parse(before).ok().filter(|json| json.value().is_object()) {
-            Some(mut json) if is_first => json.set(&[section], &wanted[section]).map(|()| json.text().to_owned())?,
-            Some(mut json) => json.set(&[section, &position], &case).map(|()| json.text().to_owned())?,
-            None => with_case_inserted(before, section, &case),
+            Some(mut json) => {
+                if is_first {
+                    json.set(&[section], &wanted[section])?;
+                } else {
+                    json.set(&[section, &position], case)?;
+                }
+                unwrap_in_json(json.text()).into_owned()
+            }
+            None => with_case_inserted(before, section, case),
         }
     };
-    if parse_tree(&name, &after).ok().as_ref() != Some(&wanted) {
+    if parse_tree(name, &after).ok().as_ref() != Some(&wanted) {
         let message =
             format!("{name}: a case cannot be added to `{section}` as it is laid out, so nothing was changed");
-        let lines = yaml::item(&case, "");
-        return Err(Diagnosis::new(Code::Unreadable, message).evidence(lines.lines()).hint("add these lines by hand"));
+        let lines = yaml::item(case, "");
+        return Err(Diagnosis::new(Code::Unreadable, message)
+            .evidence(lines.lines())
+            .hint("add these lines by hand, or write each case of that list on lines of its own, after a `-`"));
     }
-    Suite::parse(&name, &after)?;
-    file.replace(&after)?;
-    Ok(yaml::item(&case, ""))
+    Suite::parse(name, &after)?;
+    Ok(after)
 }
 
 fn is_list(value: &Value) -> bool {
@@ -130,9 +184,12 @@ fn case_for(call: &RecordedCall, masker: &Masker) -> Value {
     let text = masker.mask(&case.to_string()).into_owned();
     let mut case = escaped(&serde_json::from_str(&text).unwrap_or_default());
     case["expect"] = call.reply.as_ref().map_or(json!({"error": false}), |reply| escaped(&suggest(reply, masker)));
-    if text.contains(MASK) {
-        let reason = format!("a secret was masked: put ${{secret:NAME}} in place of {MASK}, and remove this line");
-        case["skip"] = reason.into();
+    let remedy = format!("put ${{secret:NAME}} in place of {MASK}, and remove this `skip` line");
+    match (text.contains(MASK), call.skip_for_changes) {
+        (true, true) => case["skip"] = format!("it may change real data, and a secret was masked: {remedy}").into(),
+        (true, false) => case["skip"] = format!("a secret was masked: {remedy}").into(),
+        (false, true) => case["skip"] = SKIP_FOR_CHANGES.into(),
+        (false, false) => {}
     }
     case
 }

@@ -4,6 +4,7 @@ use patchbay_connection::MCPTool;
 use patchbay_diagnosis::Diagnosis;
 use serde_json::{Map, Value, json};
 
+use super::changes::SKIP_FOR_CHANGES;
 use super::variables::{escaped, map_strings};
 use super::{VERSION, is_json, yaml};
 use crate::plan::Plan;
@@ -15,7 +16,7 @@ const MAX_DEPTH: usize = 4;
 const MAX_ARGUMENTS: usize = 100;
 const MAX_NESTED_MEMBERS: usize = 10;
 const HEADER: &str = "\
-# Each case calls a tool, and passes unless it fails. Say more with `expect`:
+# Each case calls a tool, and passes unless the tool gives an error. Say more with `expect`:
 # contains, equals, matches, json (path: value), schema, error, max_ms.
 ";
 
@@ -49,9 +50,9 @@ fn case(tool: &MCPTool) -> Value {
     }
     case["expect"] = json!({"error": false});
     if !tool.fields().object("annotations").is_some_and(|hints| hints.is_true("readOnlyHint")) {
-        case["skip"] = "it may change something: remove this line to have it called".into();
+        case["skip"] = SKIP_FOR_CHANGES.into();
     } else if sampler.made_up {
-        case["skip"] = "its arguments are made up: mend them, and remove this line".into();
+        case["skip"] = "its arguments are made up: correct them, and remove this `skip` line".into();
     }
     escaped(&case)
 }

@@ -9,18 +9,20 @@ use serde_json::{Map, Number, Value, json};
 
 use super::path;
 use super::variables::{Variables, as_text};
+use crate::mismatch::{MAX_MISMATCHES, Mismatch, difference};
 use crate::reply::Reply;
-use crate::report::{MAX_TEXT_BYTES, TestResult, difference, milliseconds};
+use crate::report::{MAX_TEXT_BYTES, TestResult, milliseconds};
 use crate::schema;
 
 /// Parsing a pattern takes about a hundred times its size in memory, and a variable can make one of any size.
 const MAX_PATTERN_BYTES: usize = 256 << 10;
-/// Each difference may repeat much of the reply, so only the first failures of a case get one.
-const MAX_DIFFERENCES: usize = 20;
+
+/// Makes a mismatch from its subject, the expected text and the actual one.
+type Compare = fn(&str, &str, &str, &Masker) -> Mismatch;
 
 /// A key that is there with no value is kept as `null`, so that it cannot pass for one that is absent.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, expecting = "a mapping, such as `{contains: text}`")]
+#[serde(default, deny_unknown_fields, expecting = "keys with values, such as `{contains: text}`")]
 pub(super) struct Expect {
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     contains: Option<Value>,
@@ -43,39 +45,43 @@ fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> R
 }
 
 impl Expect {
-    /// Refuses an expectation that makes no sense, or that nothing could fail. The problem starts with its key.
-    pub(super) fn validate(&self) -> Result<(), String> {
+    /// Refuses an expectation that makes no sense, or that nothing could fail. The error is its key and the problem.
+    pub(super) fn validate(&self) -> Result<(), (&'static str, String)> {
         let is_text =
             |value: &Value| value.is_number() || value.is_boolean() || value.as_str().is_some_and(|it| !it.is_empty());
         if self.contains.is_some()
             && (self.texts_to_contain().is_empty() || !self.texts_to_contain().iter().all(is_text))
         {
-            return Err("contains: it takes some text, or a list of texts".to_owned());
+            return Err(("contains", "it takes some text, or a list of texts".to_owned()));
         }
         // The parser has already turned `1.10` into `1.1`, which a reply with `1.15` would contain too.
         if self.texts_to_contain().iter().any(Value::is_f64) {
-            return Err(
-                r#"contains: a number with a fraction is not kept as written: quote it, as in "1.10""#.to_owned()
-            );
+            return Err((
+                "contains",
+                r#"a number with a fraction is not kept as written: quote it, as in "1.10""#.to_owned(),
+            ));
         }
         if let Some(pattern) = &self.matches {
             let pattern = Variables::default().fill_text(pattern, |_| "x".to_owned());
-            compile_pattern(&pattern).map_err(|problem| format!("matches: {problem}"))?;
+            compile_pattern(&pattern).map_err(|problem| ("matches", problem.to_string()))?;
         }
         if self.json.as_ref().is_some_and(Map::is_empty) {
-            return Err("json: it takes at least one `path: value`".to_owned());
+            return Err(("json", "it takes at least one `path: value`".to_owned()));
         }
         for path in self.json.iter().flat_map(Map::keys) {
-            path::steps(path).map_err(|problem| format!("json: {problem}"))?;
+            path::steps(path).map_err(|problem| ("json", problem.to_string()))?;
         }
         if let Some(expected) = &self.schema {
-            schema::compile(expected).map_err(|flaw| format!("schema: {flaw}"))?;
+            schema::compile(expected).map_err(|flaw| ("schema", flaw))?;
         }
         if self.error.as_ref().is_some_and(|error| !error.is_boolean() && !error.is_i64() && !error.is_string()) {
-            return Err("error: it takes `true`, `false`, an error code, or text that the message contains".to_owned());
+            return Err((
+                "error",
+                "it takes `true`, `false`, an error code, or text that the message contains".to_owned(),
+            ));
         }
         if self.max_ms.as_ref().and_then(Number::as_f64).is_some_and(|limit| limit < 0.0) {
-            return Err("max_ms: it cannot be below 0".to_owned());
+            return Err(("max_ms", "it cannot be below 0".to_owned()));
         }
         Ok(())
     }
@@ -115,14 +121,16 @@ impl Expect {
             return vec![TestResult::fail(problem)];
         }
         let mut differences = 0;
-        let mut failure_with_difference = |problem: String, expected: &str, actual: &str| {
-            let mut failure = TestResult::fail(problem);
-            if differences < MAX_DIFFERENCES {
-                differences += 1;
-                failure.difference = Some(difference(expected, actual, masker));
-            }
-            failure
-        };
+        let mut failure_with_difference =
+            |problem: String, compare: Compare, subject: &str, expected: &str, actual: &str| {
+                let mut failure = TestResult::fail(problem);
+                if differences < MAX_MISMATCHES {
+                    differences += 1;
+                    failure.difference = Some(difference(expected, actual, masker));
+                    failure.mismatches.push(compare(subject, expected, actual, masker));
+                }
+                failure
+            };
         let mut found = Vec::new();
         // A result may be structured and have no text.
         let searched = match reply.structured_json() {
@@ -134,6 +142,8 @@ impl Expect {
         for needle in self.texts_to_contain().iter().map(as_text).filter(|needle| !searched.contains(needle)) {
             found.push(failure_with_difference(
                 format!("the text does not contain {}", json!(needle)),
+                Mismatch::described,
+                "a part of the text",
                 &needle,
                 &searched,
             ));
@@ -143,6 +153,8 @@ impl Expect {
                 Ok(regex) if regex.is_match(&searched) => {}
                 Ok(_) => found.push(failure_with_difference(
                     format!("the text does not match /{pattern}/"),
+                    Mismatch::described,
+                    "a pattern in the text",
                     pattern,
                     &searched,
                 )),
@@ -156,21 +168,35 @@ impl Expect {
                 Value::String(expected) => (expected.clone(), text.clone()),
                 _ => (pretty(expected), reply.data().as_ref().map_or_else(|| text.clone(), pretty)),
             };
-            found.push(failure_with_difference("the reply is not as expected".to_owned(), &expected, &actual));
+            found.push(failure_with_difference(
+                "the reply is not as expected".to_owned(),
+                Mismatch::between,
+                "the reply",
+                &expected,
+                &actual,
+            ));
         }
         for (path, expected) in self.json.iter().flatten() {
             match path::find(reply, path) {
                 Some(actual) if is_equal_json(expected, &actual) => {}
                 Some(actual) => {
                     let problem = format!("`{path}` is {}, not {}", quoted(&actual), quoted(expected));
-                    found.push(failure_with_difference(problem, &pretty(expected), &pretty(&actual)));
+                    found.push(failure_with_difference(
+                        problem,
+                        Mismatch::between,
+                        &format!("`{path}`"),
+                        &pretty(expected),
+                        &pretty(&actual),
+                    ));
                 }
                 None => found.push(TestResult::fail(format!("the reply has nothing at `{path}`"))),
             }
         }
         if let Some(expected) = &self.schema {
             let violations = schema::violations(expected, &reply.data().unwrap_or_else(|| text.into()));
-            found.extend(violations.iter().map(|it| TestResult::fail(format!("the reply breaks the schema: {it}"))));
+            found.extend(
+                violations.iter().map(|it| TestResult::fail(format!("the reply does not fit the schema: {it}"))),
+            );
         }
         let took = milliseconds(took);
         if let Some(limit) = self.max_ms.as_ref().filter(|limit| limit.as_f64().is_some_and(|limit| took > limit)) {

@@ -1,14 +1,16 @@
 //! The suites that are kept with a saved server, in `suites/SERVER/` of the home.
 
 use std::fs;
+use std::hash::{Hash, Hasher};
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use patchbay_config::{MASK, suites_folder};
 use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_secrets::Masker;
-use patchbay_storage::{FileLock, Home, TextFile};
+use patchbay_storage::{FileLock, Home, TextFile, read_text};
 
+use super::append::{preview_case, with_appended_cases};
 use super::{RecordedCall, Suite, append_case, definitions};
 
 const MAX_NAME_BYTES: usize = 100;
@@ -48,7 +50,7 @@ impl SuiteFolder {
             return Ok(self.folder.join(name));
         }
         Err(Diagnosis::new(Code::Usage, format!("{name:?} cannot be the name of a suite"))
-            .hint("use a plain file name that ends in .yaml, .yml or .json, but not in .tools.json"))
+            .hint("use a file name such as smoke.yaml: it ends in .yaml, .yml or .json, but not in .tools.json"))
     }
 
     /// Reads all of its suites.
@@ -57,8 +59,9 @@ impl SuiteFolder {
     }
 
     /// Writes a suite, if it is valid and holds no known secret. `before` is the text that the user began to edit,
-    /// perhaps with secrets masked, or `None` for a new suite. A file that has changed since then is not overwritten.
-    pub fn save(&self, name: &str, text: &str, before: Option<&str>, masker: &Masker) -> Result<(), Diagnosis> {
+    /// perhaps with secrets masked, or `None` for a new suite. A file that has changed since then is not overwritten,
+    /// unless it has only had cases appended. Those are kept, and the text that was written is returned.
+    pub fn save(&self, name: &str, text: &str, before: Option<&str>, masker: &Masker) -> Result<String, Diagnosis> {
         let path = self.path(name)?;
         if masker.mask(text) != text {
             return Err(Diagnosis::new(Code::Usage, format!("{name} has a secret in it, so it was not saved"))
@@ -67,25 +70,30 @@ impl SuiteFolder {
         Suite::parse(name, text)?;
         let _lock = FileLock::acquire(&path)?;
         let file = TextFile::read(&path)?;
-        let Some(current) = file.text() else { return file.replace(text) };
+        let Some(current) = file.text() else { return file.replace(text).map(|()| text.to_owned()) };
         if let Err(cause) = Suite::parse(name, current)
             && cause.code == Code::NewerFormat
         {
             return Err(cause);
         }
         let Some(before) = before else {
-            return Err(Diagnosis::new(Code::NameTaken, format!("there already is {}", path.display())));
+            let message = format!("there already is a suite named {name}");
+            return Err(Diagnosis::new(Code::NameTaken, message).hint("give this one another name"));
         };
         let masked = masker.mask(current);
-        if masked != before && current != before {
-            let message = format!("{name} was changed elsewhere meanwhile, so it was not saved");
-            return Err(Diagnosis::new(Code::ChangedMeanwhile, message).hint("copy your changes, and open it again"));
-        }
+        let is_unchanged = masked == before || current == before;
+        let merged =
+            if is_unchanged { Some(text.to_owned()) } else { with_appended_cases(name, before, &masked, text) };
+        let Some(text) = merged else {
+            let message = format!("{name} was changed elsewhere while you were editing, so your text was not saved");
+            return Err(Diagnosis::new(Code::ChangedMeanwhile, message));
+        };
         if masked != current && text.contains(MASK) {
             let message = format!("{name} has a secret where {MASK} is shown, which saving would lose");
             return Err(Diagnosis::new(Code::Usage, message).hint(SECRET_HINT));
         }
-        file.replace(text)
+        file.replace(&text)?;
+        Ok(text)
     }
 
     /// Adds a case for a recorded call to the suite `name`, as [`append_case`] does.
@@ -95,7 +103,24 @@ impl SuiteFolder {
         append_case(&path, call, masker)
     }
 
-    /// Deletes a suite, and the tool definitions recorded with it.
+    /// What [`Self::append`] would give. Nothing is written.
+    pub fn preview(&self, name: &str, call: &RecordedCall, masker: &Masker) -> Result<String, Diagnosis> {
+        preview_case(&self.path(name)?, call, masker)
+    }
+
+    /// Gives the hasher the names and contents of the suites, and the tool definitions saved with them.
+    pub fn hash_contents(&self, hasher: &mut impl Hasher) -> Result<(), Diagnosis> {
+        for name in self.names()? {
+            let suite = self.folder.join(&name);
+            name.hash(hasher);
+            for path in [definitions::beside(&suite), suite] {
+                read_text(&path).ok().hash(hasher);
+            }
+        }
+        Ok(())
+    }
+
+    /// Deletes a suite, and the tool definitions saved with it.
     pub fn remove(&self, name: &str) -> Result<(), Diagnosis> {
         let suite = self.path(name)?;
         for path in [definitions::beside(&suite), suite] {

@@ -59,7 +59,7 @@ fn distinct_name(suite: &Suite, all: &[Suite]) -> String {
 fn check_options(plan: &Plan) -> Result<(), Diagnosis> {
     let only = &plan.only;
     if plan.update && !plan.suites.iter().any(|suite| suite.path.is_some()) {
-        let message = "`--update` records the tool definitions beside a suite, and there is none";
+        let message = "`--update` saves the tool definitions beside a suite, and there is none";
         return Err(Diagnosis::new(Code::Usage, message).hint("name one with `--config`, or draft one with `--init`"));
     }
     if plan.update && !only.is_everything() && !only.all_tools {
@@ -103,7 +103,7 @@ fn check_each_name_will_run(only: &Selection, suites: &[PreparedSuite]) -> Resul
 }
 
 /// The cases that are not marked `skip`, and need no variable from a case that is.
-fn not_skipped(suite: &Suite) -> Vec<&Case> {
+pub(super) fn not_skipped(suite: &Suite) -> Vec<&Case> {
     let mut running = Vec::new();
     let mut unsaved = HashSet::<&String>::new();
     for case in &suite.cases {
@@ -191,10 +191,16 @@ fn unset_variable(whole: &Suite, case: &Case, name: &str) -> Diagnosis {
     } else if let Some(secret) = name.strip_prefix("secret:") {
         format!("store it with `patchbay secret set {secret}`")
     } else {
-        format!("set it, give it a default as in `${{{name}:-value}}`, or write `$${{` for a plain `${{`")
+        format!(
+            "set that environment variable, give it a default as in `${{{name}:-value}}`, or write `$${{` for a plain `${{`"
+        )
     };
     let message = format!("{}: {} uses `${{{name}}}`, which has no value", whole.name, case.place);
-    Diagnosis::new(Code::UnsetVariable, message).hint(hint)
+    let problem = Diagnosis::new(Code::UnsetVariable, message).hint(hint);
+    if name.starts_with("secret:") {
+        return problem.window_hint("use the name of a secret that Preferences lists");
+    }
+    problem
 }
 
 async fn look_up(name: &str, plan: &Plan, server: &str) -> Result<Option<String>, Diagnosis> {

@@ -9,19 +9,24 @@ use patchbay_wire::{Object, Raw};
 use serde_json::{Value, json};
 
 use super::case::Case;
+use super::changes::ChangingCall;
 use super::expect::pretty;
 use super::unlisted::ListedSubject;
 use super::variables::{Variables, as_text};
 use super::{ExpectedServer, PreparedSuite, Suite, definitions, path};
 use crate::checks::Listing;
+use crate::mismatch::{Mismatch, difference};
+use crate::plan::Plan;
 use crate::reply::Reply;
-use crate::report::{TestResult, TestStatus, difference};
+use crate::report::{TestResult, TestStatus};
 use crate::run::Run;
 use crate::schema;
 use crate::session::{Session, call_params};
 
 const SERVER_TITLE: &str = "is the server that the suite expects";
-const DEFINITIONS_TITLE: &str = "has the tools that were recorded";
+const DEFINITIONS_TITLE: &str = "its tools match the saved tool definitions";
+const SERVER_HINT: &str = "if this is the right server, change `server` in the suite";
+const CASE_HINT: &str = "if the server is right, change the case's `arguments` or `expect`";
 
 pub(crate) async fn run_suites(
     run: &mut Run<'_>,
@@ -37,7 +42,7 @@ pub(crate) async fn run_suites(
                 Ok(session) => compare_server(expected, session.handshake(), &plan.masker),
                 Err(reason) => TestResult::skip(reason),
             };
-            run.record(label(&suite, "server", SERVER_TITLE, result));
+            run.record(label(&suite, "server", SERVER_TITLE, result.or_hint(SERVER_HINT)));
         }
         if let Some(recorded) = recorded {
             run.record(label(&suite, "definitions", DEFINITIONS_TITLE, definitions::check(recorded, tools, plan)?));
@@ -61,11 +66,13 @@ async fn run_cases(run: &mut Run<'_>, suite: &Suite, mut variables: Variables, t
     for case in &suite.cases {
         run.begin(&case.title());
         let skip_reason = case.skip.clone().or_else(|| missing_variable(case, &unsaved));
+        let not_allowed = change_not_allowed(suite, case, tools, run.plan);
         for name in case.save.keys() {
             unsaved.insert(name, &case.place);
         }
         let result = match (skip_reason, run.session().await) {
             (Some(reason), _) | (None, Err(reason)) => TestResult::skip(reason),
+            (None, Ok(_)) if not_allowed => TestResult::skip("it may change real data, and was not allowed"),
             (None, Ok(session)) => {
                 if is_session_new {
                     session.prepare_for_calls().await;
@@ -82,8 +89,15 @@ async fn run_cases(run: &mut Run<'_>, suite: &Suite, mut variables: Variables, t
                 result
             }
         };
+        let result = TestResult { line: case.line, ..result.or_hint(CASE_HINT) };
         run.record(label(suite, &case.place, &case.title(), result));
     }
+}
+
+/// Whether the case may change something, in a run that makes only the changes that the user has allowed.
+fn change_not_allowed(suite: &Suite, case: &Case, tools: &Listing, plan: &Plan) -> bool {
+    let Some(allowed) = &plan.allowed_changes else { return false };
+    ChangingCall::of(suite, case, tools, &plan.masker).is_some_and(|call| !allowed.contains(&call))
 }
 
 /// The reason to skip a case that needs a variable which an earlier case did not save.
@@ -136,8 +150,9 @@ async fn run_case(
         save_variables(case, reply, variables, &mut failures);
         let differences: Vec<_> = failures.iter().filter_map(|failure| failure.difference.as_deref()).collect();
         let difference = if differences.is_empty() { None } else { Some(differences.join("\n")) };
+        let mismatches = failures.iter().flat_map(|failure| failure.mismatches.clone()).collect();
         let problems = failures.into_iter().filter_map(|failure| failure.message);
-        TestResult { difference, ..TestResult::from_problems(TestStatus::Failed, problems) }
+        TestResult { difference, mismatches, ..TestResult::from_problems(TestStatus::Failed, problems) }
     });
     if result.has_failed() { result.with_expected(expect.shown()) } else { result }
 }
@@ -184,10 +199,12 @@ fn protocol_violations(kind: ListKind, reply: &Reply, tool: Option<&Value>) -> V
         if schema::compile(output_schema).is_err() {
             return Vec::new();
         }
-        return vec!["the tool has an `outputSchema`, but the result has no `structuredContent`".to_owned()];
+        return vec!["the tool promises data (`outputSchema`), but the result has no `structuredContent`".to_owned()];
     };
     let violations = schema::violations(output_schema, &data).into_iter();
-    violations.map(|violation| format!("the result breaks the tool's `outputSchema`: {violation}")).collect()
+    violations
+        .map(|violation| format!("the result does not fit what the tool promises (`outputSchema`): {violation}"))
+        .collect()
 }
 
 fn compare_server(expected: &ExpectedServer, handshake: &HandshakeResult, masker: &Masker) -> TestResult {
@@ -219,5 +236,6 @@ fn compare_server(expected: &ExpectedServer, handshake: &HandshakeResult, masker
         return TestResult::pass();
     }
     let difference = Some(difference(&pretty(&wanted), &pretty(&actual), masker));
-    TestResult { difference, ..TestResult::from_problems(TestStatus::Failed, problems) }
+    let mismatches = vec![Mismatch::between("the server", &pretty(&wanted), &pretty(&actual), masker)];
+    TestResult { difference, mismatches, ..TestResult::from_problems(TestStatus::Failed, problems) }
 }

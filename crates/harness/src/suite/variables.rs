@@ -10,6 +10,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
+use super::numbers;
 use super::size::Size;
 
 /// A reference, or `$${`, which stands for a plain `${`.
@@ -53,7 +54,10 @@ pub(super) fn escaped(value: &Value) -> Value {
 
 /// A string as it is, and anything else as JSON.
 pub(super) fn as_text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    match value {
+        Value::String(text) => numbers::unwrap(text).unwrap_or(text).to_owned(),
+        other => numbers::unwrap_in_json(&other.to_string()).into_owned(),
+    }
 }
 
 impl Variables {

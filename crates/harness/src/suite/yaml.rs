@@ -5,6 +5,7 @@ use std::fmt::Write;
 use patchbay_wire::MAX_VALUES;
 use serde_json::Value;
 
+use super::numbers;
 use crate::report::is_unprintable;
 
 pub(super) fn parse(text: &str) -> Result<Value, String> {
@@ -45,7 +46,7 @@ pub(super) fn item(mapping: &Value, indent: &str) -> String {
 /// server, which could hide part of a case with those marks.
 pub(super) fn flow(value: &Value) -> String {
     match value {
-        Value::String(text) => scalar(text),
+        Value::String(text) => numbers::unwrap(text).map_or_else(|| scalar(text), str::to_owned),
         Value::Array(items) => {
             let items: Vec<_> = items.iter().map(flow).collect();
             format!("[{}]", items.join(", "))

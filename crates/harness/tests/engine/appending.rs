@@ -17,7 +17,13 @@ const CASE: &str = "- tool: echo\n  arguments: {text: hi}\n  expect: {equals: hi
 fn call(arguments: Value, text: &str) -> RecordedCall {
     let reply = Reply(Ok(Object::of(&json!({"content": [{"type": "text", "text": text}]}))));
     let arguments = arguments.as_object().unwrap().clone();
-    RecordedCall { kind: ListKind::Tools, subject: "echo".to_owned(), arguments, reply: Some(reply) }
+    RecordedCall {
+        kind: ListKind::Tools,
+        subject: "echo".to_owned(),
+        arguments,
+        reply: Some(reply),
+        skip_for_changes: false,
+    }
 }
 
 /// Whether adding a case to a file with `before` in it worked, and what is in the file then.

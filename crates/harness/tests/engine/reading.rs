@@ -11,29 +11,29 @@ const MISSHAPEN: &[(&str, &str)] = &[
     ("", "the suite is empty"),
     ("# later\ntools: []", "the suite is empty"),
     ("server: {}", "the suite is empty"),
-    ("- tool: a", "a suite is a mapping"),
-    ("tool: [{tool: a}]", "unknown field `tool`"),
+    ("- tool: a", "a suite starts with"),
+    ("tool: [{tool: a}]", "there is no key `tool`"),
     ("mcpServers: {}", "a list of servers, not a suite"),
-    ("tools: {tool: a}", "tools: invalid type"),
-    ("tools: [a]", "tools[0]: a case is a mapping"),
+    ("tools: {tool: a}", "tools: it must be a list"),
+    ("tools: [a]", "tools[0]: a case is keys with values"),
     ("tools: [{uri: a}]", "tools[0]: a case under `tools` has a `tool`"),
-    ("tools: [{tool: a, args: {}}]", "unknown field `args`"),
-    ("tools: [{tool: a, arguments: [1]}]", "tools[0].arguments: invalid type"),
+    ("tools: [{tool: a, args: {}}]", "there is no key `args`"),
+    ("tools: [{tool: a, arguments: [1]}]", "tools[0].arguments: it must be keys with values"),
     ("resources: [{uri: a, arguments: {}}]", "takes no `arguments`"),
-    ("tools: [{tool: a}, {tool: b, expect: {contain: x}}]", "tools[1].expect.contain: unknown field"),
+    ("tools: [{tool: a}, {tool: b, expect: {contain: x}}]", "tools[1].expect.contain: there is no key"),
     ("tools: [{tool: a, expect: {contains: }}]", "expect.contains: it takes some text"),
     ("tools: [{tool: a, expect: {contains: []}}]", "expect.contains: it takes some text"),
     ("tools: [{tool: a, expect: {contains: 1.10}}]", "quote it"),
     ("tools: [{tool: a, expect: {contains: [a, 1.10]}}]", "quote it"),
-    ("tools: [{tool: a, expect: {matches: }}]", "expect.matches: invalid type"),
+    ("tools: [{tool: a, expect: {matches: }}]", "expect.matches: it must be text"),
     ("tools: [{tool: a, expect: {json: {}}}]", "at least one"),
     ("tools: [{tool: a, expect: {error: [1]}}]", "expect.error: it takes"),
-    ("tools: [{tool: a, expect: {max_ms: soon}}]", "expect.max_ms: invalid type"),
-    ("tools: [{tool: a, expect: []}]", "`expect` is a mapping"),
+    ("tools: [{tool: a, expect: {max_ms: soon}}]", "expect.max_ms: it must be a number"),
+    ("tools: [{tool: a, expect: []}]", "`expect` takes keys"),
     ("tools: [{tool: a, timeout_s: 0}]", "must be above 0"),
     ("tools: [{tool: a, timeout_s: '5'}]", "a number without quotes"),
     ("tools: [{tool: a, save: {a b: c}}]", "only letters, digits"),
-    ("server: {nmae: a}", "server.nmae: unknown field"),
+    ("server: {nmae: a}", "server.nmae: there is no key"),
 ];
 
 const NONSENSICAL: &[(&str, &str)] = &[
@@ -58,6 +58,19 @@ fn a_mistake_in_a_suite_is_named_with_its_place() {
 }
 
 #[test]
+fn each_mistake_has_its_line_and_column() {
+    let positions = |name, text| -> Vec<_> {
+        Suite::problems(name, text).iter().map(|problem| (problem.line, problem.column)).collect()
+    };
+    let yaml = "# é\ntools:\n  - {tool: é, args: 1}\n  - tool: b\n    expect:\n      matches: (\nother: 1\n";
+    assert_eq!(positions("s.yaml", yaml), [(3, 15), (6, 7), (7, 1)]);
+    assert_eq!(positions("s.yaml", "tools:\n  - tool: a\n   expect: {"), [(3, 4)]);
+    assert_eq!(positions("s.json", "{\"tools\": [\n  {\"tool\": 1}]}"), [(2, 4)]);
+    assert_eq!(positions("s.json", "{\"tools\": [\n  }"), [(2, 3)]);
+    assert_eq!(positions("s.yaml", FIXTURE), []);
+}
+
+#[test]
 fn the_published_schema_agrees_with_the_reader() {
     assert!(published_schema_accepts(FIXTURE));
     for (text, _) in MISSHAPEN {
@@ -72,7 +85,9 @@ fn a_suite_in_json_is_refused_rather_than_read_with_a_loss() {
     };
     with(r#""a": 18446744073709551615, "b": -9223372036854775808, "c": 1e30, "d": {"a": 1}"#).unwrap();
     assert_eq!(with(r#""a": 1, "a": 2"#).unwrap_err().message, "s.json: line 2: duplicate key `a`");
-    assert!(with(r#""a": [123456789012345678901234567891]"#).unwrap_err().message.contains("over 64 bits"));
+    with(r#""a": [123456789012345678901234567891]"#).unwrap();
+    let expecting = r#"{"tools": [{"tool": "a", "expect": {"equals": 123456789012345678901234567891}}]}"#;
+    assert!(Suite::parse("s.json", expecting).unwrap_err().message.contains("over 64 bits"));
 }
 
 #[test]

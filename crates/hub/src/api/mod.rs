@@ -101,7 +101,7 @@ requests! {
     oversight::{ListApprovals, Decide, GetToolChanges, ApproveTools, GetFrames},
     profiles::{ListProfiles, CreateProfile, ChangeProfile, TickInProfile, RemoveProfile, AssignProfile, SetSearch},
     recorded_call::{GetCall, CompareResults},
-    save_as_test::{SaveAsTest},
+    save_as_test::{SaveAsTest, AddCase},
     renaming::{RenameServer},
     secrets::{ListSecrets, SetSecrets, RemoveSecret, ListInputs, SpotSecrets},
     servers::{
@@ -110,7 +110,10 @@ requests! {
     },
     servers_file::{GetServersFile, SaveServersFile},
     sign_in::{BeginSignIn, FinishSignIn, SignOut, GetSignIn},
-    suites::{ListSuites, GetSuite, SaveSuite, RemoveSuite, DraftSuite, RunTests},
+    suites::{
+        ListSuites, GetSuite, CheckSuite, SaveSuite, RemoveSuite, DraftSuite, SaveToolDefinitions, GetTestInputs,
+        ListChangingCalls, RunTests,
+    },
     tool_rules::{MatchTools, TickTool},
 }
 

@@ -43,17 +43,22 @@ impl Request for GetCall {
             Ok(arguments) if !call.arguments_masked => command_line(&call, arguments),
             _ => None,
         };
-        Ok(CallDetail { read_only: is_read_only(hub, &call), command, obstacle: arguments.err(), call })
+        Ok(CallDetail {
+            read_only: is_read_only(hub, &call.server, &call.tool),
+            command,
+            obstacle: arguments.err(),
+            call,
+        })
     }
 }
 
-fn is_read_only(hub: &Hub, call: &CallRecord) -> bool {
-    let Ok(server) = hub.manager.server(&call.server) else { return false };
-    if server.has_changed(&call.tool) {
+pub(super) fn is_read_only(hub: &Hub, server: &str, tool: &str) -> bool {
+    let Ok(server) = hub.manager.server(server) else { return false };
+    if server.has_changed(tool) {
         return false;
     }
     let Some(catalog) = server.catalog() else { return false };
-    let annotations = catalog.tool(&call.tool).and_then(|tool| tool.fields().object("annotations"));
+    let annotations = catalog.tool(tool).and_then(|tool| tool.fields().object("annotations"));
     annotations.is_some_and(|annotations| annotations.is_true("readOnlyHint"))
 }
 

@@ -18,7 +18,7 @@ use super::{CHALLENGE, Check, ORIGIN, SESSIONS, SIGN_IN};
 use crate::report::TestResult;
 use crate::run::Run;
 
-const NEEDS_SIGN_IN: &str = "it did not take the token";
+const NEEDS_SIGN_IN: &str = "it did not accept the access token";
 const FOREIGN_ORIGIN: &str = "http://foreign.invalid";
 
 pub(crate) async fn check(run: &mut Run<'_>) {
@@ -42,7 +42,7 @@ pub(crate) async fn check(run: &mut Run<'_>) {
     run_http_check(run, &CHALLENGE, probe.as_ref().map_err(String::clone), challenge::check).await;
     let has_failed_challenge = run.report.results.last().is_some_and(TestResult::has_failed);
     if probe.is_ok() && has_failed_challenge {
-        probe = Err("its 401 leads nowhere".to_owned());
+        probe = Err("it does not say where to sign in".to_owned());
     }
     run_http_check(run, &SIGN_IN, probe.as_ref().map_err(String::clone), sign_in::check).await;
 }
@@ -119,7 +119,7 @@ async fn origin(probe: &Probe) -> Result<TestResult, Diagnosis> {
         .send(probe.with_credentials(probe.handshake_request(probe.revision)).header(ORIGIN_HEADER, FOREIGN_ORIGIN))
         .await?;
     probe.end_session(&answer).await?;
-    let served = format!("it served a request from the origin {FOREIGN_ORIGIN}");
+    let served = format!("it served a request from the made-up web page {FOREIGN_ORIGIN}");
     Ok(match answer.status {
         StatusCode::FORBIDDEN => TestResult::pass(),
         StatusCode::UNAUTHORIZED => TestResult::skip(NEEDS_SIGN_IN),
@@ -128,7 +128,7 @@ async fn origin(probe: &Probe) -> Result<TestResult, Diagnosis> {
         }
         _ if probe.is_public() => TestResult::warn(format!("{served}, which is safe only if any web page may use it")),
         _ => answer.attach_to(
-            TestResult::fail(format!("{served}, so a web page can use it through DNS rebinding"))
+            TestResult::fail(format!("{served}, so a web page that you visit could use it (DNS rebinding)"))
                 .with_expected("403 Forbidden"),
         ),
     })

@@ -23,7 +23,7 @@ pub(super) async fn check(probe: &Probe) -> Result<TestResult, Diagnosis> {
     let answer = probe.send(probe.handshake_request(probe.revision).bearer_auth(random_hex::<16>())).await?;
     if answer.status.is_success() {
         return Ok(
-            answer.attach_to(TestResult::fail("it takes a token that nobody issued").with_expected("401 Unauthorized"))
+            answer.attach_to(TestResult::fail("it accepts a made-up access token").with_expected("401 Unauthorized"))
         );
     }
     if !offer.has_pkce {
