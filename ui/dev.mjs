@@ -65,7 +65,7 @@ const server = await createServer({
   server: {
     host: "127.0.0.1",
     cors: false,
-    fs: { allow: [UI_FOLDER, join(UI_FOLDER, "../icons")] },
+    fs: { allow: [UI_FOLDER, join(UI_FOLDER, "../icons"), join(UI_FOLDER, "../docs")] },
     // The proxy adds no token, and keeps Host and Origin as the browser sent them, so the hub's checks all apply.
     proxy: { "/api/": { target: firstLink.origin, changeOrigin: false, ws: true } },
   },

@@ -14,13 +14,14 @@ async function openTests(t) {
 }
 
 test("a suite is drafted, edited, saved and run, and results arrive while it runs", async (t) => {
-  const { home, page, servers, ui, results } = await openTests(t);
+  const { home, servers, ui, results } = await openTests(t);
   await ui.press("Draft from its tools");
   assert.match(await ui.valueOf("Text of the suite"), /- tool: echo/);
 
   await ui.fill("Text of the suite", "tools:\n  - tool: echo\n    expect: {contain: hi}");
   await ui.press("Save and run");
-  await ui.sees(/expect\.contain: unknown field/);
+  await ui.sees("Not saved");
+  await ui.sees("Line 3: there is no key contain");
 
   const suite = `tools:
   - {tool: echo, arguments: {text: "<b>hi</b>"}, expect: {equals: bye}}
@@ -28,7 +29,8 @@ test("a suite is drafted, edited, saved and run, and results arrive while it run
 `;
   await ui.fill("Text of the suite", suite);
   await ui.press("Save and run");
-  await ui.sees("+<b>hi</b>", results);
+  await ui.press("Run with these calls");
+  await ui.sees("<b>hi</b>", results.getByRole("group", { name: "Difference in the reply" }));
   await ui.sees("call wait", results.getByRole("status"));
   assert.equal(readFileSync(join(home.state, "suites/alpha/main.yaml"), "utf8"), suite);
 
@@ -48,6 +50,7 @@ test("a run is cancelled, and a suite is deleted after asking", async (t) => {
   await ui.fill("Name of the suite", "slow.yaml");
   await ui.fill("Text of the suite", "tools: [{tool: wait}]");
   await ui.press("Save and run");
+  await ui.press("Run with this call");
   await servers.alpha.untilCalled("wait");
   await ui.press("Cancel", results);
   await ui.sees("Cancelled", results);

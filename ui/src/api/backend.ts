@@ -38,7 +38,7 @@ export function diagnosis(code: Diagnosis["code"], message: string, hint: string
 }
 
 /** What to do about a problem, in the words for the window. */
-export function hintOf({ hint, window_hint }: Diagnosis): string | null {
+export function hintOf({ hint, window_hint }: Pick<Diagnosis, "hint" | "window_hint">): string | null {
   if (window_hint === "") return null;
   return window_hint ?? hint;
 }

@@ -13,7 +13,7 @@ export function CodeEditor(props: EditorProps) {
       <Suspense fallback={<div className="editor-text" />}>
         <CodeMirrorEditor {...props} />
       </Suspense>
-      <div className="editor-problems" role="status">
+      <div className="editor-problems" role="status" tabIndex={props.problems?.length ? 0 : undefined}>
         {props.problems?.map(({ message }, index) => (
           <p key={index}>
             <Sentence text={message} />

@@ -1,144 +1,132 @@
-import { Check, FlaskConical, LoaderCircle, Minus, TriangleAlert, X } from "lucide-react";
-import { memo, type ReactNode, useState } from "react";
-import type { TestReport, TestResult, TestStatus } from "../api/generated";
+import { FlaskConical } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import type { Action } from "../actions/action";
+import { ActionButton } from "../actions/ActionButton";
+import type { ServerStatus, TestResult } from "../api/generated";
+import { useHub } from "../api/hooks";
 import { Segmented } from "../controls/inputs";
-import { Badge, Empty } from "../controls/layout";
-import { Problem } from "../controls/Problem";
-import { UnifiedDifference } from "../text/Difference";
-import { formatDuration } from "../text/quantities";
-import { Sentence, WithCode } from "../text/Sentence";
-import type { Run } from "./runs";
-
-const STATUS_ICONS = {
-  passed: { Icon: Check, tone: "good" },
-  warned: { Icon: TriangleAlert, tone: "warn" },
-  failed: { Icon: X, tone: "bad" },
-  skipped: { Icon: Minus, tone: "faint" },
-} as const;
+import { Empty } from "../controls/layout";
+import { Problem, Warning } from "../controls/Problem";
+import { escapeControls } from "../text/untrusted";
+import { ChangesQuestion } from "./ChangesQuestion";
+import { remedyForRefusal, remedyForResult } from "./remedies";
+import { isProblem, ResultRow } from "./ResultRow";
+import { type Run, runTests } from "./runs";
+import { Verdict } from "./Verdict";
 
 const FILTERS = [
   ["all", "All"],
   ["problems", "Problems"],
 ] as const;
 
-const isProblem = ({ status }: TestResult) => status === "failed" || status === "warned";
+type Filter = (typeof FILTERS)[number][0];
 
-/** The results of a test run. `children` are the buttons below them. */
-export function Results({ run, children }: { run?: Run; children: ReactNode }) {
-  const [chosen, setFilter] = useState<(typeof FILTERS)[number][0]>();
+type Props = {
+  server: ServerStatus;
+  run?: Run;
+  /** What has changed since the run, if anything has. */
+  change?: string;
+  /** The buttons below the results. */
+  children: ReactNode;
+};
+
+/** The results of a test run. */
+export function Results({ server, run, change, children }: Props) {
+  const hub = useHub();
+  // A choice lasts for one run. Otherwise it could hide the failures of the next among all its results.
+  const [choice, setChoice] = useState<{ runId: string; filter: Filter }>();
   const hasFailed = run?.state === "ended" && run.report.totals.failed > 0;
-  const filter = chosen ?? (hasFailed ? "problems" : "all");
-  const shown = [...(run?.results.entries() ?? [])].filter(([, result]) => filter === "all" || isProblem(result));
+  const usualFilter = hasFailed ? "problems" : "all";
+  const filter = choice && choice.runId === run?.id ? choice.filter : usualFilter;
+  const results = run?.results ?? [];
+  const refusal = run?.state === "refused" && run.problem.code !== "cancelled" ? run.problem : undefined;
+  const remedy = refusal && remedyForRefusal(hub, server, refusal);
   return (
     <section className="pane" aria-label="Test results">
       <div className="bar row">
         <div className="row grow" role="status">
-          {run ? <Summary run={run} /> : <h2>Results</h2>}
+          {run ? <Verdict run={run} isOutOfDate={change !== undefined} /> : <h2>Results</h2>}
         </div>
-        {run && <Segmented label="Show" options={FILTERS} value={filter} onChange={setFilter} />}
+        {run && results.length > 0 && (
+          <Segmented
+            label="Show"
+            options={FILTERS}
+            value={filter}
+            onChange={(filter) => setChoice({ runId: run.id, filter })}
+          />
+        )}
       </div>
       <div className="pane-body stack" tabIndex={0}>
         {!run && (
           <Empty
             icon={FlaskConical}
             title="Not tested yet"
-            note="A run starts a fresh copy of the server and checks how it keeps the protocol. Only a suite calls its tools."
+            note="Run checks that the server follows MCP, and makes the calls in its suites. They reach your real files and accounts, so you are asked before any that may change something."
           />
         )}
-        {run?.state === "refused" && <Problem problem={run.problem} />}
-        {shown.length > 0 && (
-          <ul>
-            {shown.map(([index, result]) => (
-              <Row key={`${run?.id} ${index}`} result={result} />
-            ))}
-          </ul>
+        {run && change && <Warning>{change} since this run. Run the tests again for results that hold now.</Warning>}
+        {run?.state === "asking" && (
+          <ChangesQuestion
+            runId={run.id}
+            calls={run.calls}
+            onAnswer={(allowed) => void runTests(hub, server.name, allowed)}
+          />
         )}
-        {run?.state === "ended" && shown.length === 0 && <p className="faint">Nothing failed or warned.</p>}
+        {refusal && <Problem problem={refusal}>{remedy && <ActionButton action={remedy} />}</Problem>}
+        {inGroups(results).map(([title, members]) => (
+          <Group
+            key={`${run?.id} ${title}`}
+            title={title}
+            results={members}
+            filter={filter}
+            remedyFor={(result) => remedyForResult(hub, server, result)}
+          />
+        ))}
       </div>
       <div className="pane-foot row">{children}</div>
     </section>
   );
 }
 
-function Summary({ run }: { run: Run }) {
-  if (run.state === "refused") return <Badge tone="bad">Not run</Badge>;
-  if (run.state === "running") {
-    return (
-      <>
-        <LoaderCircle className="test-spinner" />
-        <span className="soft clip">{run.step ?? "Testing…"}</span>
-      </>
-    );
+/** The results of each suite under its name, and then those of the built-in checks. */
+function inGroups(results: TestResult[]): [title: string, results: TestResult[]][] {
+  const bySuite = new Map<string, TestResult[]>();
+  const checks: TestResult[] = [];
+  for (const result of results) {
+    // The id of a built-in check begins with its group. The group of any other result is its suite.
+    if (result.id.startsWith(`${result.group}.`)) checks.push(result);
+    else if (bySuite.has(result.group)) bySuite.get(result.group)?.push(result);
+    else bySuite.set(result.group, [result]);
   }
-  const { totals, duration_ms } = run.report;
-  const statuses: TestStatus[] = ["failed", "warned", "passed", "skipped"];
-  const counts = statuses.filter((status) => totals[status] > 0).map((status) => `${totals[status]} ${status}`);
-  const facts = [...counts, formatDuration(duration_ms)].join(" · ");
-  return (
-    <>
-      <Verdict report={run.report} />
-      <span className="faint clip" title={facts}>
-        {facts}
-      </span>
-    </>
-  );
+  return checks.length > 0 ? [...bySuite, ["Built-in checks", checks]] : [...bySuite];
 }
 
-function Verdict({ report }: { report: TestReport }) {
-  if (report.cancelled) return <Badge>Cancelled</Badge>;
-  if (report.totals.failed > 0) return <Badge tone="bad">Failed</Badge>;
-  return <Badge tone="good">Passed</Badge>;
-}
+type GroupProps = {
+  title: string;
+  results: TestResult[];
+  filter: Filter;
+  remedyFor: (result: TestResult) => Action | undefined;
+};
 
-const Row = memo(function Row({ result }: { result: TestResult }) {
-  const { status, title, message, details, group, id } = result;
-  const { Icon, tone } = STATUS_ICONS[status];
-  // The id of a built-in check begins with its group. Any other result is a case of a suite.
-  const isCase = !id.startsWith(`${group}.`);
-  const evidence = [
-    ["Request", result.request],
-    ["Reply", result.reply],
-    ["Expected", result.expected],
-    ["Stderr", result.stderr.join("\n")],
-  ] as const;
+function Group({ title, results, filter, remedyFor }: GroupProps) {
+  const counts = [];
+  for (const status of ["failed", "warned", "passed", "skipped"]) {
+    const count = results.filter((result) => result.status === status).length;
+    if (count > 0) counts.push(`${count} ${status}`);
+  }
+  const shown = [...results.entries()].filter(([, result]) => filter === "all" || isProblem(result));
   return (
-    <li className={`test test-${status}`}>
-      <Icon className={tone} role="img" aria-label={status} />
-      <div className="stack tight">
-        <div className="row">
-          <p className="grow wrap">
-            <WithCode text={title} />
-            {message && !isProblem(result) && (
-              <span className="faint">
-                {" "}
-                · <WithCode text={message} />
-              </span>
-            )}
-          </p>
-          {(isCase || isProblem(result)) && (
-            <span className="faint test-id clip">{isCase ? `${group} ${id}` : id}</span>
-          )}
-        </div>
-        {message && isProblem(result) && (
-          <p className={`wrap ${tone}`}>
-            <Sentence text={message} />
-          </p>
-        )}
-        {details.length > 0 && <pre className="soft">{details.join("\n")}</pre>}
-        {result.difference && (
-          <UnifiedDifference label="Difference, from expected to actual" text={result.difference} />
-        )}
-        {evidence
-          .filter(([, text]) => text)
-          .map(([label, text]) => (
-            <details key={label} open={!result.difference}>
-              <summary className="faint">{label}</summary>
-              <pre className="well" tabIndex={0}>
-                {text}
-              </pre>
-            </details>
+    <div className="stack tight">
+      <h3 className="wrap">
+        {escapeControls(title)} <span className="faint">· {counts.join(", ")}</span>
+      </h3>
+      {shown.length > 0 && (
+        <ul>
+          {shown.map(([index, result]) => (
+            <ResultRow key={index} result={result} remedy={remedyFor(result)} />
           ))}
-      </div>
-    </li>
+        </ul>
+      )}
+    </div>
   );
-});
+}

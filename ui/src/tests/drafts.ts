@@ -1,10 +1,10 @@
-import { ServerStore, useServerValue } from "../servers/serverStore";
+import { DraftStore, useServerValue } from "../servers/serverStore";
 
 /** `base` is the saved text that the edit began from, or null for a suite that is not saved yet. */
 export type Draft = { name: string; text: string; base: string | null };
 
 /** Each server's unsaved suite, which survives a look at another tab. */
-const drafts = new ServerStore<Draft>();
+const drafts = new DraftStore<Draft>(({ server }) => `A test suite of ${server}`);
 
 export function useDraft(server: string): [Draft | undefined, (draft: Draft | undefined) => void] {
   const setDraft = (draft: Draft | undefined) => {

@@ -3,17 +3,18 @@ import { useState } from "react";
 import { asDiagnosis } from "../api/backend";
 import type { Diagnosis } from "../api/generated";
 import { replyQuery, useHub } from "../api/hooks";
-import { navigate } from "../app/route";
+import { href, navigate } from "../app/route";
 import { unusedName, useDraft } from "./drafts";
 
-const NEW_SUITE_TEXT = `tools:
+const NEW_SUITE_TEXT = `# Each case calls a tool, and says what to expect of the reply.
+tools:
   - tool: NAME
     arguments: {}
     expect: {contains: TEXT}
 `;
 
 /** Suites can be edited outside the window, and the hub sends no event for that. */
-const ALWAYS_REFETCH = { staleTime: 0, refetchOnWindowFocus: true };
+export const ALWAYS_REFETCH = { staleTime: 0, refetchOnWindowFocus: true };
 
 export type Suites = ReturnType<typeof useSuites>;
 
@@ -50,6 +51,18 @@ export function useSuites(server: string, nameInRoute: string | undefined) {
   }
   const refetch = (method: "list_suites" | "get_suite") => hub.refresh({ queryKey: [method, { server }] });
 
+  const saveOver = (before: string | null) =>
+    attempt(async () => {
+      if (!draft) return;
+      const saved = await hub.send("save_suite", { server, name: draft.name, text: draft.text, before });
+      hub.queries.setQueryData(["get_suite", { server, name: draft.name }], saved);
+      await refetch("list_suites");
+      // The user may have gone to another view while the suite was being saved.
+      const isOnThisTab = `${location.hash}/`.startsWith(`${href("servers", server, "tests")}/`);
+      if (isOnThisTab) navigate("servers", server, "tests", draft.name);
+      setDraft(undefined);
+    });
+
   return {
     loaded: !list.isPending,
     names,
@@ -58,13 +71,20 @@ export function useSuites(server: string, nameInRoute: string | undefined) {
     isNew,
     busy,
     text: draft?.text ?? file.data,
-    problem: failure ?? list.error ?? file.error,
-    open: (name: string) => navigate("servers", server, "tests", name),
+    /** Whether the saved file is no longer the one that the draft began from. */
+    hasChangedElsewhere: !!draft && !isNew && !busy && file.data !== undefined && file.data !== draft.base,
+    problem: failure ?? list.error ?? (draft ? null : file.error),
+    open: (name: string) => {
+      setFailure(undefined);
+      navigate("servers", server, "tests", name);
+    },
     edit: (text: string) => {
+      setFailure(undefined);
       if (draft) setDraft({ ...draft, text });
       else if (name !== undefined) setDraft({ name, text, base: file.data ?? null });
     },
     rename: (name: string) => {
+      setFailure(undefined);
       if (draft) setDraft({ ...draft, name });
     },
     begin: () => setDraft({ name: unusedName(names), text: NEW_SUITE_TEXT, base: null }),
@@ -78,15 +98,9 @@ export function useSuites(server: string, nameInRoute: string | undefined) {
       setFailure(undefined);
       void refetch("get_suite");
     },
-    save: () =>
-      attempt(async () => {
-        if (!draft) return;
-        await hub.send("save_suite", { server, name: draft.name, text: draft.text, before: draft.base });
-        hub.queries.setQueryData(["get_suite", { server, name: draft.name }], draft.text);
-        await refetch("list_suites");
-        navigate("servers", server, "tests", draft.name);
-        setDraft(undefined);
-      }),
+    save: () => saveOver(draft?.base ?? null),
+    /** Saves the draft in place of `savedText`, which need not be the text that it began from. */
+    replace: (savedText: string) => saveOver(savedText),
     remove: (name: string) =>
       attempt(async () => {
         await hub.send("remove_suite", { server, name });

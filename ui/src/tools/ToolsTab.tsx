@@ -4,6 +4,7 @@ import { CallEditor } from "../calls/CallEditor";
 import { Badge } from "../controls/layout";
 import { Catalog } from "../servers/Catalog";
 import type { TabProps } from "../servers/tabProps";
+import { saveAsTestAction, shownCallOf } from "../tests/saveAsTest";
 import { readTool } from "./tool";
 
 function readTools({ tools, disabled_tools }: Lists) {
@@ -26,6 +27,7 @@ export function ToolsTab(props: TabProps) {
           verb="Run"
           callable={tool}
           params={(values) => ({ name: tool.name, arguments: values })}
+          resultActions={(call) => [saveAsTestAction(shownCallOf(props.server.name, tool.name, call))]}
           badges={
             <>
               {tool.readOnly && <Badge>read-only</Badge>}
