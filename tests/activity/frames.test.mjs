@@ -6,16 +6,17 @@ import { serving } from "../rig/index.mjs";
 
 const SECRET = "sk-marker-0123456789abcdefghij";
 
-test("frames are kept only after they are first asked for, with secrets masked and long ones cut", async (t) => {
+test("frames are kept from the start, with secrets masked, and a long one can be read whole", async (t) => {
   const { hub } = await serving(t, { alpha: [{ env: { API_TOKEN: SECRET } }] });
   const frames = (after) => hub.api("get_frames", { name: "alpha", after });
   await hub.text("alpha", "echo", { text: "unwatched" });
-  assert.deepEqual(await frames(null), []);
+  const earlier = await frames(null);
+  assert.match(earlier.at(-1).text, /unwatched/);
 
-  const waiting = frames(0);
+  const waiting = frames(earlier.at(-1).seq);
   await hub.text("alpha", "echo", { text: SECRET });
   assert.equal((await waiting)[0].sent, true);
-  const [request, reply] = await frames(null);
+  const [request, reply] = await frames(earlier.at(-1).seq);
   assert.deepEqual(JSON.parse(request.text).params.arguments, { text: "••••" });
   assert.deepEqual([reply.sent, JSON.parse(reply.text).result.content[0].text], [false, "••••"]);
 
@@ -26,4 +27,31 @@ test("frames are kept only after they are first asked for, with secrets masked a
     [true, true],
   );
   for (const { text } of long) assert.match(text, /"text":"(••••)+$/);
+  const whole = await hub.api("get_whole_frame", { name: "alpha", seq: long[0].seq });
+  assert.deepEqual([whole.cut, JSON.parse(whole.text).params.arguments.text], [false, "••••".repeat(1000)]);
+});
+
+test("large frames push the oldest out, and one that is too large says that it is cut", async (t) => {
+  const { hub } = await serving(t, { alpha: [] });
+  for (let call = 0; call < 2; call++) await hub.text("alpha", "echo", { text: "x".repeat(1_500_000) });
+  const kept = await hub.api("get_frames", { name: "alpha", after: null });
+  assert.equal(kept.length, 2);
+  const whole = await hub.api("get_whole_frame", { name: "alpha", seq: kept[1].seq });
+  assert.deepEqual([whole.cut, whole.text.length], [true, 1_000_000]);
+  await assert.rejects(hub.api("get_whole_frame", { name: "alpha", seq: 1 }), { code: "not_found" });
+});
+
+test("of a server whose arguments are not recorded, frames are kept only once they are asked for", async (t) => {
+  const { hub } = await serving(t, { alpha: [{ record: "metadata" }] });
+  const frames = () => hub.api("get_frames", { name: "alpha", after: null });
+  await hub.text("alpha", "echo", { text: "unwatched" });
+  assert.deepEqual(await frames(), []);
+  await hub.text("alpha", "echo", { text: "watched" });
+  assert.match((await frames()).at(-1).text, /"watched"/);
+});
+
+test("a line of the log that is cut says so", async (t) => {
+  const { hub } = await serving(t, { alpha: [] });
+  await hub.text("alpha", "stderr", { text: "x".repeat(5000) });
+  await hub.untilLogged("alpha", /xxx…/);
 });

@@ -1,4 +1,4 @@
-// Three ways to read the record of calls: by the command line, by the control API, and from the disk.
+// The ways to read the record of calls: by the command line, by the control API, from an export and from the disk.
 
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
@@ -13,6 +13,19 @@ export async function recorded(home, ...args) {
 /** The calls and gaps in the record of a running hub, oldest first. */
 export async function entriesOf(hub, filter = {}) {
   return (await hub.api("list_activity", { filter, limit: 1000, oldest_first: true, bodies: true })).entries;
+}
+
+/** The rows of an exported CSV file, each as an object by the names in its header. */
+export function rowsOfCsv(csv) {
+  const rows = [[]];
+  for (const [, quoted, plain, end] of csv
+    .replace(/^\ufeff/, "")
+    .matchAll(/(?:"((?:[^"]|"")*)"|([^",\r\n]*))(,|\r\n)/gy)) {
+    rows.at(-1).push(quoted?.replaceAll('""', '"') ?? plain);
+    if (end === "\r\n") rows.push([]);
+  }
+  const [header, ...calls] = rows.slice(0, -1);
+  return calls.map((cells) => Object.fromEntries(cells.map((cell, index) => [header[index], cell])));
 }
 
 /** Every byte of the database, its write-ahead log included. */

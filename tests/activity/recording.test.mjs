@@ -53,13 +53,14 @@ test("every way in which a call ends has its outcome, and the record can be filt
     echo: "ok",
     fail: "error",
     refuse: "rejected",
-    whoami: "denied",
+    whoami: "refused",
     wait: "cancelled",
     crash: "failed",
   };
   const tools = async (...args) => (await recorded(home, ...args)).map(({ tool }) => tool);
   assert.deepEqual(await tools(), Object.keys(outcomes));
   for (const [tool, outcome] of Object.entries(outcomes)) assert.deepEqual(await tools("--outcome", outcome), [tool]);
+  assert.deepEqual(await tools("--failed"), Object.keys(outcomes).slice(1));
   assert.equal((await recorded(home, "--tool", "crash"))[0].result.code, "exited");
   assert.deepEqual(await tools("--search", '0% "sure'), ["echo"]);
   assert.deepEqual(await tools("--search", "flux capacitor"), ["crash"]);
@@ -196,7 +197,10 @@ test("a damaged database stops no call, is kept aside, and shows as a gap", asyn
 
   const { stdout, stderr } = await home.cli("activity", "--json");
   assert.equal(JSON.parse(stdout).tool, "echo");
-  assert.match(stderr, /a gap, with calls missing: the record was damaged, and was moved to .*activity\.damaged\.db/);
+  assert.match(
+    stderr,
+    /some calls missing here: the file of recorded calls was damaged, and was moved to .*activity\.damaged\.db/,
+  );
   assert.equal(statSync(join(home.state, "activity.damaged.db")).size, 15_000);
 });
 

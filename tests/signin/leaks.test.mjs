@@ -93,6 +93,9 @@ const STEPS = {
     await client.text("local__echo", { text: secret("Env").repeat(4000) });
     assert.match(JSON.stringify(await api("get_frames", { name: "local", after: null })), /••••/);
     assert.equal((await recorded()).at(-1).arguments_cut, true);
+    const [frame] = (await api("get_frames", { name: "local", after: null })).slice(-1);
+    assert.match((await api("get_whole_frame", { name: "local", seq: frame.seq })).text, /••••/);
+    for (const format of ["csv", "jsonl"]) assert.match((await cli("activity", "--export", format)).stdout, /••••/);
     await cli("replay", echo.id, "--yes", "--diff", `text=${secret("Env")}`);
     assert.match((await cli("test", "--save", echo.id)).stdout, /••••/);
   },

@@ -1,6 +1,7 @@
 //! The entries of the record of calls (a call, or a gap where calls are missing), and how each is read from its SQLite
 //! row.
 
+use patchbay_manager::CallOutcome;
 use rusqlite::Row;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -12,6 +13,8 @@ pub(crate) mod mark {
     pub(crate) const ARGUMENTS_CUT: u8 = 4;
     pub(crate) const ARGUMENTS_MASKED: u8 = 8;
     pub(crate) const RESULT_CUT: u8 = 16;
+    pub(crate) const REFUSED: u8 = 32;
+    pub(crate) const HELD: u8 = 64;
 }
 
 /// The `outcome` of a row that is a gap. In such a row, `result_size` is the number of missing calls, and `result` is
@@ -61,36 +64,26 @@ pub struct CallRecord {
     pub result_cut: bool,
 }
 
-/// How a call ended. The numbers are stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "snake_case")]
-pub enum CallOutcome {
-    /// With a result.
-    Ok = 1,
-    /// With a result that has `isError`.
-    Error = 2,
-    /// With a JSON-RPC error from the server.
-    Rejected = 3,
-    /// With no answer: the server did not start, ended or fell silent.
-    Failed = 4,
-    /// The user, or one of the user's rules, did not let the call reach the server.
-    Denied = 5,
-    /// The caller gave up.
-    Cancelled = 6,
-}
-
-impl CallOutcome {
-    pub const ALL: [Self; 6] = [Self::Ok, Self::Error, Self::Rejected, Self::Failed, Self::Denied, Self::Cancelled];
-
-    pub(crate) fn from_stored(number: u8) -> Option<Self> {
-        Self::ALL.into_iter().find(|outcome| *outcome as u8 == number)
+/// An outcome as it is stored: the `outcome` column, and a bit for the `marks` column or 0.
+///
+/// The calls that were not let through share a number, so that a release which knows only `denied` still reads them.
+pub(crate) fn stored_outcome(outcome: CallOutcome) -> (u8, u8) {
+    match outcome {
+        CallOutcome::Ok => (1, 0),
+        CallOutcome::Error => (2, 0),
+        CallOutcome::Rejected => (3, 0),
+        CallOutcome::Failed => (4, 0),
+        CallOutcome::Denied => (5, 0),
+        CallOutcome::Refused => (5, mark::REFUSED),
+        CallOutcome::Held => (5, mark::HELD),
+        CallOutcome::Cancelled => (6, 0),
     }
 }
 
-impl std::fmt::Display for CallOutcome {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
-    }
+/// `None` for a gap.
+pub(crate) fn outcome_from_stored(number: u8, marks: u8) -> Option<CallOutcome> {
+    let stored = (number, marks & (mark::REFUSED | mark::HELD));
+    CallOutcome::ALL.into_iter().find(|outcome| stored_outcome(*outcome) == stored)
 }
 
 /// Calls that were made and are not in the record.
@@ -121,7 +114,7 @@ impl Entry {
         let marks: u8 = row.get(3)?;
         let result_size: i64 = row.get(6)?;
         let result: Option<String> = row.get(11)?;
-        let Some(outcome) = CallOutcome::from_stored(row.get(2)?) else {
+        let Some(outcome) = outcome_from_stored(row.get(2)?, marks) else {
             let calls = if result_size > 0 { Some(result_size) } else { None };
             return Ok(Self::Gap(Gap { id, ts, calls, reason: result.unwrap_or_default() }));
         };

@@ -6,23 +6,27 @@
 
 mod database;
 mod entry;
+mod export;
 mod masking;
 mod queue;
 mod reading;
 mod retention;
+mod search;
 mod statistics;
 mod writer;
 
 use std::sync::Arc;
 
 use patchbay_diagnosis::Diagnosis;
+pub use patchbay_manager::CallOutcome;
 use patchbay_manager::{EndedCall, Recorder};
 use patchbay_secrets::Masker;
 use patchbay_storage::Home;
 use rusqlite::Connection;
 
 use crate::database::{Database, DatabaseError};
-pub use crate::entry::{CallOutcome, CallRecord, Entry, Gap};
+pub use crate::entry::{CallRecord, Entry, Gap};
+pub use crate::export::ExportFormat;
 pub use crate::masking::mask_call;
 use crate::queue::{Command, Queue};
 pub use crate::reading::{Facets, Filter, Page, Query};

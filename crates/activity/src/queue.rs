@@ -9,13 +9,12 @@ use std::thread::{self, Thread};
 use parking_lot::Mutex;
 use patchbay_config::{Record, ServerId};
 use patchbay_diagnosis::{Code, Diagnosis};
-use patchbay_manager::{CallResult, EndedCall, Origin, now_ms};
+use patchbay_manager::{CallOutcome, CallResult, EndedCall, Origin, now_ms};
 use patchbay_secrets::Masker;
 use patchbay_wire::Object;
 
 use crate::MAX_BODY;
 use crate::database::Database;
-use crate::entry::CallOutcome;
 use crate::retention::Retention;
 use crate::writer::Writer;
 
@@ -153,25 +152,16 @@ fn start_writer(shared: Arc<QueueState>) -> Option<(Sender<Message>, Thread)> {
     }
 }
 
-fn outcome_of_failure(cause: &Diagnosis) -> CallOutcome {
-    match cause.code {
-        Code::Denied | Code::Held | Code::Disabled | Code::Stopped | Code::NotFound => CallOutcome::Denied,
-        _ => CallOutcome::Failed,
-    }
-}
-
 impl QueuedCall {
     fn copy(call: &EndedCall<'_>, masker: &Masker) -> Self {
         let failure;
-        let (outcome, result) = match call.result {
-            Some(CallResult::Answered(result)) if result.is_true("isError") => (CallOutcome::Error, Some(result)),
-            Some(CallResult::Answered(result)) => (CallOutcome::Ok, Some(result)),
-            Some(CallResult::Rejected(error)) => (CallOutcome::Rejected, Some(error)),
+        let result = match call.result {
+            Some(CallResult::Answered(body) | CallResult::Rejected(body)) => Some(body),
             Some(CallResult::Failed(cause)) => {
                 failure = Object::of(cause);
-                (outcome_of_failure(cause), Some(&failure))
+                Some(&failure)
             }
-            None => (CallOutcome::Cancelled, None),
+            None => None,
         };
         // A little more is copied than is kept, so that the writer can mask the whole of a secret that the cut runs
         // through.
@@ -200,7 +190,7 @@ impl QueuedCall {
             ts: now_ms() as i64,
             origin: call.origin.clone(),
             server: call.server.cloned(),
-            outcome,
+            outcome: call.outcome,
             duration_us: call.duration.as_micros() as i64,
             arguments_size,
             result_size,

@@ -1,15 +1,17 @@
 //! Reads the record of calls: a filtered page of entries, one call, or the names to filter by.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use patchbay_config::ServerId;
 use patchbay_diagnosis::{Code, Diagnosis};
-use rusqlite::{OptionalExtension, named_params};
+use patchbay_manager::CallOutcome;
+use rusqlite::{OptionalExtension, Row, named_params};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::Activity;
-use crate::entry::{CallOutcome, CallRecord, Entry, GAP};
+use crate::entry::{CallRecord, Entry, GAP, outcome_from_stored, stored_outcome};
+use crate::search::{Search, SearchedCall};
 
 const MAX_PAGE_ENTRIES: usize = 1000;
 const MAX_PAGE_BYTES: usize = 4 << 20;
@@ -27,8 +29,11 @@ pub struct Filter {
     pub client: Option<String>,
     pub server: Option<String>,
     pub tool: Option<String>,
+    /// `denied` stands for every call that was not let through, and so for `refused` and `held` too.
     pub outcome: Option<CallOutcome>,
-    /// Text in the names, the arguments or the result. The case of ASCII letters does not count.
+    /// If true, only the calls whose outcome is not `ok`.
+    pub failed: Option<bool>,
+    /// Words that must all be in the names, the arguments or the result. Case and accents do not count.
     pub text: Option<String>,
 }
 
@@ -74,35 +79,31 @@ pub struct Facets {
 }
 
 impl Activity {
-    /// The entries that match. `named_servers` are those whose present name has the text that is searched for.
-    pub fn page(&self, query: &Query, named_servers: &[ServerId]) -> Result<Page, Diagnosis> {
+    /// The entries that match. A search goes by `server_names`, since the record has only the servers' ids.
+    pub fn page(&self, query: &Query, server_names: &HashMap<ServerId, String>) -> Result<Page, Diagnosis> {
         let Query { filter, before, after, limit, oldest_first, bodies } = query;
-        let text = filter.text.as_deref().filter(|text| !text.is_empty());
-        if text.is_some_and(|text| text.len() > MAX_SEARCH_BYTES) {
+        let text = filter.text.as_deref().unwrap_or_default();
+        if text.len() > MAX_SEARCH_BYTES {
             return Err(Diagnosis::new(
                 Code::TooLarge,
                 format!("the text to search for is over {MAX_SEARCH_BYTES} bytes"),
             ));
         }
-        // Arguments and results are stored as JSON, which escapes a quote or a backslash. So the escaped form is
-        // searched for too, if it differs.
-        let escaped = text.map(|text| serde_json::Value::from(text).to_string());
-        let escaped =
-            escaped.as_deref().map(|quoted| &quoted[1..quoted.len() - 1]).filter(|&escaped| Some(escaped) != text);
+        let search = Search::of(text);
+        let outcome = filter.outcome.map(stored_outcome);
         let bodies = if *bodies {
             "arguments, result".to_owned()
         } else {
             format!("substr(arguments, 1, {PREVIEW_CHARS}), CASE outcome WHEN {GAP} THEN result END")
         };
+        let searched_bodies = if search.is_some() { ", arguments, result" } else { "" };
         let sql = format!(
-            r"SELECT id, ts, outcome, marks, duration_us, arguments_size, result_size, client, server, tool, {bodies}
+            "SELECT id, ts, outcome, marks, duration_us, arguments_size, result_size, client, server, tool,
+                {bodies} {searched_bodies}
             FROM calls WHERE id > :after AND id < :before AND (outcome = {GAP} OR (
                 (:client IS NULL OR client = :client) AND (:server IS NULL OR server = :server)
-                AND (:tool IS NULL OR tool = :tool) AND (:outcome IS NULL OR outcome = :outcome)
-                AND (:text IS NULL OR tool LIKE :text ESCAPE '\' OR server LIKE :text ESCAPE '\'
-                    OR server IN (SELECT value FROM json_each(:named_servers))
-                    OR client LIKE :text ESCAPE '\' OR arguments LIKE :text ESCAPE '\' OR result LIKE :text ESCAPE '\'
-                    OR (:escaped IS NOT NULL AND (arguments LIKE :escaped ESCAPE '\' OR result LIKE :escaped ESCAPE '\')))))
+                AND (:tool IS NULL OR tool = :tool) AND (:other_than IS NULL OR outcome != :other_than)
+                AND (:outcome IS NULL OR (outcome = :outcome AND (marks & :outcome_mark) = :outcome_mark))))
             ORDER BY id {}",
             if *oldest_first { "ASC" } else { "DESC" }
         );
@@ -117,14 +118,18 @@ impl Activity {
                 ":client": filter.client,
                 ":server": filter.server,
                 ":tool": filter.tool,
-                ":outcome": filter.outcome.map(|outcome| outcome as u8),
-                ":text": text.map(containing),
-                ":named_servers": serde_json::json!(named_servers).to_string(),
-                ":escaped": escaped.map(containing),
+                ":outcome": outcome.map(|(number, _)| number),
+                ":outcome_mark": outcome.map(|(_, mark)| mark),
+                ":other_than": filter.failed.filter(|is_on| *is_on).map(|_| stored_outcome(CallOutcome::Ok).0),
             })?;
             let mut page = Page { first_id, last_id, ..Page::default() };
             let mut bytes = 0;
             while let Some(row) = rows.next()? {
+                if let Some(search) = &search
+                    && !is_found(row, search, server_names)?
+                {
+                    continue;
+                }
                 page.more = page.entries.len() >= MAX_PAGE_ENTRIES.min(*limit) || bytes > MAX_PAGE_BYTES;
                 if page.more {
                     break;
@@ -145,7 +150,8 @@ impl Activity {
         match self.read(|file| file.query_row("SELECT * FROM calls WHERE id = ?", [id], Entry::from_row).optional())? {
             Some(Entry::Call(call)) => Ok(call),
             _ => Err(Diagnosis::new(Code::NotFound, format!("there is no recorded call {id}"))
-                .hint("`patchbay activity` lists them")),
+                .hint("`patchbay activity` lists them")
+                .window_hint("It may have been cleared, or deleted for its age.")),
         }
     }
 
@@ -170,7 +176,18 @@ impl Activity {
     }
 }
 
-/// The `LIKE` pattern for any text with `part` in it.
-fn containing(part: &str) -> String {
-    format!("%{}%", part.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_"))
+/// Whether a row of a page's query matches a search. Its last two columns are the whole arguments and result.
+fn is_found(row: &Row<'_>, search: &Search, server_names: &HashMap<ServerId, String>) -> rusqlite::Result<bool> {
+    let Some(outcome) = outcome_from_stored(row.get(2)?, row.get(3)?) else { return Ok(true) };
+    let text = |column: usize| row.get::<_, Option<String>>(column).map(Option::unwrap_or_default);
+    let server_id = text(8)?;
+    let server = server_names.get(&ServerId::from(server_id.as_str())).unwrap_or(&server_id);
+    Ok(search.matches(&SearchedCall {
+        client: &text(7)?,
+        server,
+        tool: &text(9)?,
+        outcome,
+        arguments: &text(12)?,
+        result: &text(13)?,
+    }))
 }

@@ -1,12 +1,12 @@
 //! Counts a server's calls and errors and works out its latency from the record, for the window's charts.
 
 use patchbay_diagnosis::Diagnosis;
-use patchbay_manager::now_ms;
+use patchbay_manager::{CallOutcome, now_ms};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::Activity;
-use crate::entry::{CallOutcome, mark};
+use crate::entry::{mark, outcome_from_stored};
 
 /// How many equal steps a span of time is split into. Each is one bar of a chart.
 const STEPS: i64 = 30;
@@ -73,11 +73,12 @@ impl Activity {
         let (mut steps, total) = self.read(|connection| {
             let mut steps = vec![Tally::default(); STEPS as usize];
             let mut total = Tally::default();
-            let sql = "SELECT ts, outcome, duration_us FROM calls WHERE server = ? AND ts >= ? AND marks & ? = 0";
+            let sql =
+                "SELECT ts, outcome, duration_us, marks FROM calls WHERE server = ? AND ts >= ? AND marks & ? = 0";
             let mut statement = connection.prepare(sql)?;
             let mut rows = statement.query((server, from_ms, mark::BUILT_IN))?;
             while let Some(row) = rows.next()? {
-                let Some(outcome) = CallOutcome::from_stored(row.get(1)?) else { continue };
+                let Some(outcome) = outcome_from_stored(row.get(1)?, row.get(3)?) else { continue };
                 let step = ((row.get::<_, i64>(0)? - from_ms) / step_ms).min(STEPS - 1);
                 let duration_us = u32::try_from(row.get::<_, i64>(2)?).unwrap_or(u32::MAX);
                 steps[step as usize].add(outcome, duration_us);

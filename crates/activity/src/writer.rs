@@ -13,7 +13,7 @@ use patchbay_secrets::Masker;
 use rusqlite::{Connection, Statement, TransactionBehavior, params};
 
 use crate::database::DatabaseError;
-use crate::entry::{GAP, mark};
+use crate::entry::{GAP, mark, stored_outcome};
 use crate::masking::mask_call;
 use crate::queue::{BATCH_BYTES, Command, MAX_TOOL_BYTES, Message, QueueState, QueuedCall};
 use crate::{MAX_BODY, retention};
@@ -207,7 +207,8 @@ impl Writer {
         self.connection = None;
         let database = &self.shared.database;
         database.set_aside()?;
-        let reason = format!("the record was damaged, and was moved to {}", database.damaged().display());
+        let reason =
+            format!("the file of recorded calls was damaged, and was moved to {}", database.damaged().display());
         tracing::warn!("{reason}");
         self.owed_gaps.retain(|gap| gap.calls > 0);
         self.owed_gaps.insert(0, OwedGap { calls: 0, reason });
@@ -298,7 +299,9 @@ impl Rows<'_, '_> {
         let arguments_cut = arguments.len() > MAX_BODY;
         let result_cut = result.len() > MAX_BODY;
         let [arguments, result] = mask_call(masker, arguments, result);
+        let (outcome, outcome_mark) = stored_outcome(call.outcome);
         let marks = [
+            (true, outcome_mark),
             (call.origin.is_user(), mark::BY_USER),
             (call.server.is_none(), mark::BUILT_IN),
             (arguments_cut, mark::ARGUMENTS_CUT),
@@ -314,7 +317,7 @@ impl Rows<'_, '_> {
         self.insert.execute(params![
             self.id,
             call.ts,
-            call.outcome as u8,
+            outcome,
             marks.into_iter().filter(|(is_set, _)| *is_set).map(|(_, mark)| mark).sum::<u8>(),
             call.duration_us,
             call.arguments_size as i64,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures_util::stream::{self, BoxStream, StreamExt};
 use patchbay_harness::TestResult;
-use patchbay_manager::{Attendance, Event, ToolCompleted};
+use patchbay_manager::{Attendance, CallSummary, Event, ToolCompleted};
 use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::{RecvError, TryRecvError};
@@ -41,6 +41,8 @@ pub enum HubEvent {
     TestProgress { run_id: String, step: Option<String>, result: Option<Box<TestResult>> },
     /// A tool call has finished.
     ToolCompleted { event: ToolCompleted },
+    /// A tool call has ended in any way: it may also have been refused, held, denied or cancelled.
+    CallEnded { call: CallSummary },
     /// `patchbay_ping` has been called, which asks the app to show its dashboard.
     Pinged,
     /// The saved list has been read again.
@@ -64,6 +66,7 @@ pub enum HubEvent {
 struct Watcher {
     manager: Receiver<Event>,
     completions: Receiver<ToolCompleted>,
+    ended_calls: Receiver<CallSummary>,
     /// The events that the hub itself publishes.
     own: Receiver<HubEvent>,
     sessions: watch::Receiver<()>,
@@ -81,6 +84,7 @@ impl Hub {
         let watcher = Watcher {
             manager: self.manager.events(),
             completions: self.manager.completions(),
+            ended_calls: self.manager.ended_calls(),
             own: self.events.subscribe(),
             sessions: self.gateway.session_changes(),
             tokens: self.gateway.tokens().changes(),
@@ -129,6 +133,11 @@ impl Watcher {
                 Err(RecvError::Lagged(_)) => {}
                 Err(RecvError::Closed) => return None,
             },
+            call = self.ended_calls.recv() => match call {
+                Ok(call) => batch.ended_calls.push(call),
+                Err(RecvError::Lagged(_)) => {}
+                Err(RecvError::Closed) => return None,
+            },
         }
         Some(())
     }
@@ -144,6 +153,9 @@ impl Watcher {
         batch.is_pinged |= batch.completions.iter().any(|completion| completion.built_in);
         let surplus = batch.completions.len().saturating_sub(MAX_COMPLETIONS);
         batch.completions.drain(..surplus);
+        batch.ended_calls.extend(arrived(&mut self.ended_calls).into_iter().flatten());
+        let surplus = batch.ended_calls.len().saturating_sub(MAX_COMPLETIONS);
+        batch.ended_calls.drain(..surplus);
     }
 }
 
@@ -152,6 +164,7 @@ impl Watcher {
 struct Batch {
     events: Vec<HubEvent>,
     completions: Vec<ToolCompleted>,
+    ended_calls: Vec<CallSummary>,
     is_pinged: bool,
     has_lost_lines: bool,
 }
@@ -160,6 +173,7 @@ impl Batch {
     fn finish(self) -> Vec<HubEvent> {
         let mut events = self.events;
         events.extend(self.completions.into_iter().map(|event| HubEvent::ToolCompleted { event }));
+        events.extend(self.ended_calls.into_iter().map(|call| HubEvent::CallEnded { call }));
         if self.is_pinged {
             events.push(HubEvent::Pinged);
         }

@@ -45,6 +45,53 @@ pub(crate) struct ApprovalRequest<'a> {
     pub(crate) server_removed: &'a CancellationToken,
 }
 
+/// Why a call that needed the user's yes did not get it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Denial {
+    ByUser,
+    NobodyToAsk,
+    NoAnswerIn(Duration),
+    TooManyWaiting,
+    ServerRemoved,
+}
+
+impl Denial {
+    pub(crate) fn for_model(self, server: &str, tool: &str, masker: &Masker) -> Diagnosis {
+        let (why, hint) = match self {
+            Self::ByUser => ("the user did not allow it".to_owned(), "do not try again unless the user asks you to"),
+            Self::NobodyToAsk => (
+                "it needs the user's approval, and the Patchbay app is not running to ask for it".to_owned(),
+                "ask the user to open Patchbay, then call it again",
+            ),
+            Self::NoAnswerIn(timeout) => (
+                format!("it needs the user's approval, and there was no answer in {timeout:?}"),
+                "ask the user to watch for Patchbay's question, then call it again",
+            ),
+            Self::TooManyWaiting => (
+                format!("{MAX_WAITING} calls wait for the user's approval already"),
+                "call it again when they have been answered",
+            ),
+            Self::ServerRemoved => {
+                ("the server was removed, or Patchbay is quitting".to_owned(), "ask the user about it")
+            }
+        };
+        let tool = masker.mask_start(tool, MAX_TOOL_NAME_BYTES);
+        Diagnosis::new(Code::Denied, format!("the call of `{tool}` of `{server}` was denied: {why}")).hint(hint)
+    }
+
+    /// What Activity says of the call.
+    pub(crate) fn for_user(self) -> Diagnosis {
+        let unanswered = |why: &str| Diagnosis::new(Code::Denied, format!("the call needed your approval, but {why}"));
+        match self {
+            Self::ByUser => Diagnosis::new(Code::Denied, "you denied this call, so it was not sent to the server"),
+            Self::NobodyToAsk => unanswered("Patchbay was not open to ask you"),
+            Self::NoAnswerIn(timeout) => unanswered(&format!("you did not answer within {} s", timeout.as_secs_f64())),
+            Self::TooManyWaiting => unanswered(&format!("{MAX_WAITING} others were waiting for it already")),
+            Self::ServerRemoved => unanswered("the server was removed, or Patchbay quit, before you answered"),
+        }
+    }
+}
+
 /// Withdraws an approval when its call stops waiting, for whatever reason.
 struct WithdrawOnDrop<'a> {
     approvals: &'a Approvals,
@@ -74,45 +121,32 @@ impl Approvals {
         decision.send(allow).map_err(|_| too_late())
     }
 
-    /// Waits until the user allows a call. The diagnosis is what the model reads.
-    pub(crate) async fn ask(&self, request: ApprovalRequest<'_>) -> Result<(), Diagnosis> {
+    /// Waits until the user allows a call.
+    pub(crate) async fn ask(&self, request: ApprovalRequest<'_>) -> Result<(), Denial> {
         let ApprovalRequest { client, server, tool, arguments, timeout, server_removed } = request;
-        let tool = self.masker.mask_start(tool, MAX_TOOL_NAME_BYTES).into_owned();
-        let denied = |why: &str, hint: &str| {
-            Diagnosis::new(Code::Denied, format!("the call of `{tool}` of `{server}` was denied: {why}")).hint(hint)
-        };
         if !self.questions.is_attended() {
-            let why = "it needs the user's approval, and the Patchbay app is not running to ask for it";
-            return Err(denied(why, "ask the user to open Patchbay, then call it again"));
+            return Err(Denial::NobodyToAsk);
         }
 
         let mut approval = Approval {
             id: 0,
             client: client.to_owned(),
             server: server.to_owned(),
-            tool: tool.clone(),
+            tool: self.masker.mask_start(tool, MAX_TOOL_NAME_BYTES).into_owned(),
             arguments: self.masker.mask_start(arguments.as_str(), MAX_ARGUMENTS_BYTES).into_owned(),
             arguments_cut: arguments.as_bytes().len() > MAX_ARGUMENTS_BYTES,
             expires_ms: now_ms() + timeout.as_millis() as u64,
         };
-        let Some(decision) = self.add(&mut approval) else {
-            let why = format!("{MAX_WAITING} calls wait for the user's approval already");
-            return Err(denied(&why, "call it again when they have been answered"));
-        };
+        let decision = self.add(&mut approval).ok_or(Denial::TooManyWaiting)?;
         let _withdraw = WithdrawOnDrop { approvals: self, id: approval.id };
         self.events.publish(Event::Approval { approval });
 
-        let Some(waited) = server_removed.run_until_cancelled(tokio::time::timeout(timeout, decision)).await else {
-            return Err(denied("the server was removed, or Patchbay is quitting", "ask the user about it"));
-        };
-        let Ok(is_allowed) = waited else {
-            let why = format!("it needs the user's approval, and there was no answer in {timeout:?}");
-            return Err(denied(&why, "ask the user to watch for Patchbay's question, then call it again"));
-        };
-        if is_allowed != Ok(true) {
-            return Err(denied("the user did not allow it", "do not try again unless the user asks you to"));
+        match server_removed.run_until_cancelled(tokio::time::timeout(timeout, decision)).await {
+            Some(Ok(Ok(true))) => Ok(()),
+            Some(Ok(_)) => Err(Denial::ByUser),
+            Some(Err(_)) => Err(Denial::NoAnswerIn(timeout)),
+            None => Err(Denial::ServerRemoved),
         }
-        Ok(())
     }
 
     /// Gives the approval its id. Returns `None` if too many are waiting.
@@ -143,7 +177,7 @@ mod tests {
         Approvals::new(events, questions, Masker::default())
     }
 
-    async fn ask(approvals: &Approvals) -> Result<(), Diagnosis> {
+    async fn ask(approvals: &Approvals) -> Result<(), Denial> {
         let arguments = Raw::EMPTY_OBJECT;
         let server_removed = CancellationToken::new();
         let request = ApprovalRequest {
@@ -165,7 +199,8 @@ mod tests {
 
         let denial = ask(&approvals).await.unwrap_err();
         assert_eq!(began.elapsed(), TIMEOUT);
-        assert!(denial.message.contains("no answer in 120s"), "{denial}");
+        let told = denial.for_model("files", "wipe", &Masker::default());
+        assert!(told.message.contains("no answer in 120s"), "{told}");
         assert_eq!(approvals.waiting(), []);
     }
 
@@ -183,7 +218,7 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn with_no_user_to_ask_a_call_is_denied_at_once() {
         let began = Instant::now();
-        assert_eq!(ask(&approvals()).await.unwrap_err().code, Code::Denied);
+        assert_eq!(ask(&approvals()).await, Err(Denial::NobodyToAsk));
         assert_eq!(began.elapsed(), Duration::ZERO);
     }
 }

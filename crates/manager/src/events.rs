@@ -1,4 +1,4 @@
-//! The manager's three broadcast channels: events for the user, notices for AI clients, and finished tool calls.
+//! The manager's broadcast channels: events for the user, notices for AI clients, and two about tool calls that end.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast;
 use ts_rs::TS;
 
+use crate::calls::outcome::CallOutcome;
 use crate::clock::now_ms;
 use crate::origin::Origin;
 use crate::server::log::LogLine;
@@ -17,13 +18,16 @@ use crate::status::ServerStatus;
 
 /// How many events a reader may fall behind. Past that it loses some, and is told so.
 const BACKLOG: usize = 1024;
-const MAX_TOOL_NAME_CHARS: usize = 256;
+pub(crate) const MAX_TOOL_NAME_CHARS: usize = 256;
 
 /// Sending fails only when nobody listens, so no failure is passed on.
 pub(crate) struct Events {
     pub(crate) for_user: broadcast::Sender<Event>,
     pub(crate) for_clients: broadcast::Sender<Notice>,
+    /// The calls that were let through and have finished. Clients may listen to these.
     pub(crate) completions: broadcast::Sender<ToolCompleted>,
+    /// Every call that has ended, in whatever way. These are for the user alone.
+    pub(crate) ended_calls: broadcast::Sender<CallSummary>,
     /// Grows whenever any server's lists change. The gateway compares this to tell whether its merged lists are
     /// current.
     lists_generation: AtomicU64,
@@ -35,6 +39,7 @@ impl Events {
             for_user: broadcast::Sender::new(BACKLOG),
             for_clients: broadcast::Sender::new(BACKLOG),
             completions: broadcast::Sender::new(BACKLOG),
+            ended_calls: broadcast::Sender::new(BACKLOG),
             lists_generation: AtomicU64::new(0),
         }
     }
@@ -170,6 +175,20 @@ pub enum Listeners {
     OfCommonCopy,
     /// The clients that use the copy with this id.
     OfCopy(u64),
+}
+
+/// A tool call that has ended, for the live feed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct CallSummary {
+    /// Unix time in milliseconds.
+    pub ts: u64,
+    /// `None` for a tool of Patchbay's own.
+    pub server: Option<String>,
+    /// The server's own name for the tool, with known secrets masked.
+    pub tool: String,
+    /// `None` if the user made the call.
+    pub client: Option<String>,
+    pub outcome: CallOutcome,
 }
 
 /// A tool call has finished, well or not.

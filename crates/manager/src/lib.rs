@@ -42,12 +42,13 @@ mod waiting_calls;
 
 pub use blocking::blocking;
 pub use calls::Call;
+pub use calls::outcome::CallOutcome;
 pub use calls::result::CallResult;
 pub use client::{Client, PermissionsLookup};
 pub use clock::now_ms;
 pub use copies::copy::Restart;
 pub use doctor::checkup::{Checkup, Stage, StageOutcome, Step};
-pub use events::{Approval, Event, Listeners, Notice, Question, ToolCompleted};
+pub use events::{Approval, CallSummary, Event, Listeners, Notice, Question, ToolCompleted};
 pub use gate::{Permissions, Refusal, Verdict};
 pub use launcher::Launcher;
 pub use lists::catalog::{Catalog, OwnLists};

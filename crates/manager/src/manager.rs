@@ -18,15 +18,16 @@ use serde_json::Value;
 use tokio::sync::{broadcast, oneshot};
 
 use crate::approvals::Approvals;
+use crate::calls::outcome::CallOutcome;
 use crate::calls::result::CallResult;
-use crate::calls::{Call, Calls};
+use crate::calls::{Call, Calls, record_refusal};
 use crate::client::Client;
 use crate::copies::choice::{context_for_user, lease_common_copy, lease_for_user};
 use crate::copies::context::CopyContext;
 use crate::copies::copy::{Command, Restart};
 use crate::definition::{Definition, definitions_in};
 use crate::doctor::checkup::Checkup;
-use crate::events::{Approval, Event, Notice, Question, ToolCompleted};
+use crate::events::{Approval, CallSummary, Event, Notice, Question, ToolCompleted};
 use crate::gate::Verdict;
 use crate::launcher::Launcher;
 use crate::lists::catalog::Catalog;
@@ -324,15 +325,30 @@ impl MCPServerManager {
     pub fn record_built_in(&self, origin: &Origin, tool: &str, arguments: &Raw, result: &Object, began: Instant) {
         // Such a tool does not wait for the keychain, so a stored secret in its arguments may not be known yet.
         let can_be_masked = self.launcher().knows_secrets() || *arguments == Raw::EMPTY_OBJECT;
-        self.services().recording.record(EndedCall {
+        let result = CallResult::Answered(result.clone());
+        let call = EndedCall {
             origin,
             server: None,
             tool,
             arguments,
-            result: Some(&CallResult::Answered(result.clone())),
+            outcome: CallOutcome::of(&result, true),
+            result: Some(&result),
             duration: began.elapsed(),
             detail: if can_be_masked { Record::Full } else { Record::Metadata },
-        });
+        };
+        self.services().report_ended_call(None, call);
+    }
+
+    /// Records a client's call that was turned away before it came to [`Self::request`]. `params` has its arguments.
+    pub async fn record_refusal(
+        &self,
+        server: Arc<Server>,
+        client: &Client,
+        is_merged: bool,
+        tool: &str,
+        params: &Object,
+    ) {
+        record_refusal(server, client, is_merged, tool, params).await;
     }
 }
 
@@ -351,6 +367,11 @@ impl MCPServerManager {
     /// The tool calls that finish from now on.
     pub fn completions(&self) -> broadcast::Receiver<ToolCompleted> {
         self.services().events.completions.subscribe()
+    }
+
+    /// The tool calls that end from now on, including those that are refused or cancelled.
+    pub fn ended_calls(&self) -> broadcast::Receiver<CallSummary> {
+        self.services().events.ended_calls.subscribe()
     }
 
     /// Publishes that a call of one of Patchbay's own tools has finished.

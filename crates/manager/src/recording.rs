@@ -6,6 +6,7 @@ use std::time::Duration;
 use patchbay_config::{Record, ServerId};
 use patchbay_wire::Raw;
 
+use crate::calls::outcome::CallOutcome;
 use crate::calls::result::CallResult;
 use crate::origin::Origin;
 
@@ -22,7 +23,8 @@ pub struct EndedCall<'a> {
     /// The server's own name for the tool.
     pub tool: &'a str,
     pub arguments: &'a Raw,
-    /// `None` if the caller gave up.
+    pub outcome: CallOutcome,
+    /// `None` if the caller gave up. If the call was not let through, this says why in words for the user.
     pub result: Option<&'a CallResult>,
     /// This includes the server's start, but not the wait for the user's yes.
     pub duration: Duration,

@@ -6,11 +6,13 @@ use patchbay_secrets::Masker;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::events::Events;
+use crate::clock::now_ms;
+use crate::events::{CallSummary, Events, MAX_TOOL_NAME_CHARS};
 use crate::launcher::Launcher;
 use crate::options::ManagerOptions;
+use crate::origin::Origin;
 use crate::questions::Questions;
-use crate::recording::Recording;
+use crate::recording::{EndedCall, Recording};
 use crate::stored::StoredState;
 
 /// Each part keeps its own state, and none of them knows a server.
@@ -44,5 +46,20 @@ impl Services {
 
     pub(crate) fn masker(&self) -> &Masker {
         self.launcher.masker()
+    }
+
+    /// Records a call and tells the user of it, so that Activity and the live feed always agree.
+    pub(crate) fn report_ended_call(&self, server_name: Option<&str>, call: EndedCall<'_>) {
+        // The event is not even made if nobody listens, since every tool call comes here.
+        if self.events.ended_calls.receiver_count() > 0 {
+            let _ = self.events.ended_calls.send(CallSummary {
+                ts: now_ms(),
+                server: server_name.map(str::to_owned),
+                tool: self.masker().mask_start(call.tool, MAX_TOOL_NAME_CHARS).into_owned(),
+                client: if let Origin::Client(name) = call.origin { Some(name.to_string()) } else { None },
+                outcome: call.outcome,
+            });
+        }
+        self.recording.record(call);
     }
 }

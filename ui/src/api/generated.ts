@@ -4,8 +4,12 @@
 export type ActivityEntry = { "type": "call" } & CallRecord | { "type": "gap" } & Gap;
 
 /** Which calls are wanted. A gap matches any filter, since nobody knows what was in it. */
-export type ActivityFilter = { client?: string, server?: string, tool?: string, outcome?: CallOutcome,
-/** Text in the names, the arguments or the result. The case of ASCII letters does not count. */
+export type ActivityFilter = { client?: string, server?: string, tool?: string,
+/** `denied` stands for every call that was not let through, and so for `refused` and `held` too. */
+outcome?: CallOutcome,
+/** If true, only the calls whose outcome is not `ok`. */
+failed?: boolean,
+/** Words that must all be in the names, the arguments or the result. Case and accents do not count. */
 text?: string, };
 
 /** What a [`Query`] found. */
@@ -70,8 +74,8 @@ obstacle: Diagnosis | null,
 /** The same call as a line for a POSIX shell, unless that would send a mask in place of a secret. */
 command: string | null, };
 
-/** How a call ended. The numbers are stored. */
-export type CallOutcome = "ok" | "error" | "rejected" | "failed" | "denied" | "cancelled";
+/** How a call ended. */
+export type CallOutcome = "ok" | "error" | "rejected" | "failed" | "refused" | "held" | "denied" | "cancelled";
 
 /** A tool call, with its secrets masked. */
 export type CallRecord = {
@@ -101,6 +105,17 @@ result: string | null,
 result_size: number,
 /** Whether only the result's start was kept. */
 result_cut: boolean, };
+
+/** A tool call that has ended, for the live feed. */
+export type CallSummary = {
+/** Unix time in milliseconds. */
+ts: number,
+/** `None` for a tool of Patchbay's own. */
+server: string | null,
+/** The server's own name for the tool, with known secrets masked. */
+tool: string,
+/** `None` if the user made the call. */
+client: string | null, outcome: CallOutcome, };
 
 /** What happened to a tool. */
 export type ChangeKind = "new" | "changed" | "removed";
@@ -237,6 +252,21 @@ loses_secret: boolean, };
 /** Something for a person to see. Known secrets are masked. */
 export type Event = { "type": "server", server: ServerStatus, } | { "type": "server_removed", name: string, } | { "type": "server_renamed", from: string, to: string, } | { "type": "refused", name: string, problem: Diagnosis, } | { "type": "lists_changed", server: string, } | { "type": "log", server: string, line: LogLine, } | { "type": "notification", server: string, method: string, params: JsonText, ts: number, } | { "type": "question", question: Question, } | { "type": "question_closed", id: number, } | { "type": "approval", approval: Approval, } | { "type": "approval_closed", id: number, };
 
+/** The form of an exported file. */
+export type ExportFormat = "jsonl" | "csv";
+
+/** A part of an exported file. */
+export type ExportPart = { text: string,
+/** How many calls are in `text`. */
+calls: number,
+/** The places in this part where calls could not be recorded. The text has no line for them. */
+gaps: Array<Gap>,
+/** The `range` of the next part. `null` after the last. */
+rest: ExportRange | null, };
+
+/** The calls that are yet to be exported: those whose ids lie between these two. */
+export type ExportRange = { after: number, before: number, };
+
 /** The names that occur in the record, to filter by. */
 export type Facets = { clients: Array<string>, servers: Array<string>, tools: Array<string>, };
 
@@ -302,7 +332,7 @@ ts: number,
 calls: number | null, reason: string, };
 
 /** Something that happened in a hub. */
-export type HubEvent = { "type": "hub", connected: boolean, } | { "type": "progress", call_id: string, progress: number, total: number | null, message: string | null, } | { "type": "subscribed", subscription_id: string, } | { "type": "test_progress", run_id: string, step: string | null, result: TestResult | null, } | { "type": "tool_completed", event: ToolCompleted, } | { "type": "pinged" } | { "type": "config_changed" } | { "type": "secrets_changed" } | { "type": "clients_changed" } | { "type": "activity" } | { "type": "lagged" } | { "type": "quit" } | Event;
+export type HubEvent = { "type": "hub", connected: boolean, } | { "type": "progress", call_id: string, progress: number, total: number | null, message: string | null, } | { "type": "subscribed", subscription_id: string, } | { "type": "test_progress", run_id: string, step: string | null, result: TestResult | null, } | { "type": "tool_completed", event: ToolCompleted, } | { "type": "call_ended", call: CallSummary, } | { "type": "pinged" } | { "type": "config_changed" } | { "type": "secrets_changed" } | { "type": "clients_changed" } | { "type": "activity" } | { "type": "lagged" } | { "type": "quit" } | Event;
 
 /** What a hub says of itself. */
 export type HubInfo = { version: string,
@@ -869,6 +899,12 @@ set: Record<string, unknown>, }, reply: null },
 remove_server: { params: { name: string, }, reply: Array<string> },
 /** Saves the built-in demo server, unless it is saved already, and gives its name. */
 add_demo_server: { params: Record<string, never>, reply: string },
+/** The calls that match a filter as the text of a file, oldest first. Calls that end meanwhile are left out. */
+export_activity: { params: { filter: ActivityFilter, format: ExportFormat,
+/** `null` stands for all calls so far. */
+range: ExportRange | null,
+/** Whether this part is the start of the file. */
+is_first: boolean, }, reply: ExportPart },
 /** What the hub says of itself. */
 hub_info: { params: Record<string, never>, reply: HubInfo },
 /** Changes one key of `settings` in the saved list. */
@@ -925,10 +961,12 @@ get_tool_changes: { params: { name: string, }, reply: Array<ToolChange> },
 approve_tools: { params: { name: string,
 /** The `digest` of each change. */
 digests: Array<string>, }, reply: null },
-/** A server's raw frames. They are kept from the first such request until a minute after the last. */
+/** The start of each of a server's last raw messages. */
 get_frames: { params: { name: string,
 /** The last frame that the sender has, to wait for more. `null` answers at once. */
 after: number | null, }, reply: Array<Frame> },
+/** All that is kept of one raw message. */
+get_whole_frame: { params: { name: string, seq: number, }, reply: Frame },
 /** Every profile that is saved, or that a client has. */
 list_profiles: { params: Record<string, never>, reply: Array<ProfileInfo> },
 /** Adds a profile. */
@@ -1156,6 +1194,7 @@ question_closed: ["list_questions"],
 hub: [],
 lagged: [],
 activity: [],
+call_ended: [],
 log: [],
 notification: [],
 pinged: [],

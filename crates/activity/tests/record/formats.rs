@@ -1,3 +1,5 @@
+use std::collections::HashMap;
+
 use patchbay_activity::{CallOutcome, Entry, Gap, Query, Retention};
 use patchbay_diagnosis::Code;
 
@@ -32,7 +34,7 @@ fn a_newer_file_is_neither_written_nor_cleared() {
     let before = std::fs::read(scratch.path()).unwrap();
 
     scratch.echo("lost");
-    assert_eq!(scratch.activity.page(&Query::default(), &[]).unwrap_err().code, Code::NewerFormat);
+    assert_eq!(scratch.activity.page(&Query::default(), &HashMap::new()).unwrap_err().code, Code::NewerFormat);
     assert_eq!(scratch.activity.clear(None).unwrap_err().code, Code::NewerFormat);
     scratch.activity.close();
     assert_eq!(std::fs::read(scratch.path()).unwrap(), before);

@@ -3,11 +3,12 @@
 mod formats;
 mod limits;
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use patchbay_activity::{Activity, Entry, Query, Retention};
 use patchbay_config::{Record, ServerId};
-use patchbay_manager::{CallResult, EndedCall, Origin, Recorder};
+use patchbay_manager::{CallOutcome, CallResult, EndedCall, Origin, Recorder};
 use patchbay_secrets::Masker;
 use patchbay_storage::Home;
 use patchbay_wire::{Object, Raw};
@@ -42,6 +43,7 @@ impl Scratch {
             server: Some(&ServerId::from("alpha")),
             tool: "echo",
             arguments: &body.to_raw(),
+            outcome: CallOutcome::Ok,
             result: Some(&CallResult::Answered(body)),
             duration: Duration::from_millis(2),
             detail: Record::Full,
@@ -57,7 +59,7 @@ impl Scratch {
         loop {
             let query =
                 Query { after: entries.last().map(Entry::id), limit: 1000, oldest_first: true, ..Query::default() };
-            let page = self.activity.page(&query, &[]).unwrap();
+            let page = self.activity.page(&query, &HashMap::new()).unwrap();
             entries.extend(page.entries);
             if !page.more {
                 return entries;

@@ -1,13 +1,13 @@
-//! `patchbay activity` lists, follows or clears the record of tool calls.
+//! `patchbay activity` lists, follows, exports or clears the record of tool calls.
 
 use futures_util::StreamExt;
-use patchbay_activity::{CallOutcome, CallRecord, Entry, Filter, Gap, Page, Query};
+use patchbay_activity::{CallOutcome, CallRecord, Entry, ExportFormat, Filter, Gap, Page, Query};
 use patchbay_diagnosis::Diagnosis;
-use patchbay_hub::{Api, HubEvent, requests};
+use patchbay_hub::{Api, ExportRange, HubEvent, requests};
 use patchbay_manager::now_ms;
 use patchbay_storage::Home;
 
-use super::show::as_json;
+use super::export::{export, format_named};
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARN};
 use crate::source::{lasting_hub, with_saved_servers};
@@ -21,12 +21,12 @@ const DEFAULT_LIMIT: usize = 50;
 #[derive(clap::Args)]
 pub struct Activity {
     /// Show this call in full
-    #[arg(conflicts_with_all = ["follow", "limit", "client", "server", "tool", "outcome", "search", "clear"])]
+    #[arg(conflicts_with_all = ["follow", "limit", "client", "server", "tool", "outcome", "failed", "search", "export", "clear"])]
     id: Option<i64>,
     /// Go on printing new calls
     #[arg(short, long)]
     follow: bool,
-    /// Print only the last N [default: 50, and all with --json]
+    /// Print only the last N [default: 50, and all with --json or --export]
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
     /// Only this client's calls
@@ -38,14 +38,21 @@ pub struct Activity {
     /// Only this tool's calls
     #[arg(long, value_name = "NAME")]
     tool: Option<String>,
-    /// Only calls that ended so: ok, error, rejected, failed, denied or cancelled
+    /// Only calls that ended so: ok, error, rejected, failed, refused, held, cancelled, or denied, which includes
+    /// refused and held
     #[arg(long, value_parser = outcome_named)]
     outcome: Option<CallOutcome>,
-    /// Only calls with this text in their names, arguments or result
+    /// Only calls that failed in any way: all but the outcome ok
+    #[arg(long, conflicts_with = "outcome")]
+    failed: bool,
+    /// Only calls with all these words in their names, arguments or result
     #[arg(long, value_name = "TEXT")]
     search: Option<String>,
-    /// Delete the record, or with --server that server's part
-    #[arg(long, conflicts_with_all = ["follow", "limit", "client", "tool", "outcome", "search"])]
+    /// Print the calls as a file: jsonl, or csv for a spreadsheet
+    #[arg(long, value_name = "FORMAT", value_parser = format_named, conflicts_with = "follow")]
+    export: Option<ExportFormat>,
+    /// Delete all recorded calls, or with --server that server's
+    #[arg(long, conflicts_with_all = ["follow", "limit", "client", "tool", "outcome", "failed", "search", "export"])]
     clear: bool,
 }
 
@@ -57,7 +64,7 @@ fn outcome_named(name: &str) -> Result<CallOutcome, String> {
 
 impl Activity {
     pub async fn run(self, home: Home, json: bool) -> Outcome {
-        let Self { id, follow, limit, client, server, tool, outcome, search, clear } = self;
+        let Self { id, follow, limit, client, server, tool, outcome, failed, search, export: format, clear } = self;
         if let Some(id) = id {
             return with_saved_servers(home, async |api| super::show::call(api, id, json).await).await;
         }
@@ -66,8 +73,15 @@ impl Activity {
             output::note("Cleared.");
             return Ok(());
         }
-        let filter = Filter { client, server, tool, outcome, text: search };
+        let filter = Filter { client, server, tool, outcome, failed: Some(failed), text: search };
         let mut reader = Reader { filter, json, after: 0, has_printed: false, problem: None };
+        if let Some(format) = format {
+            let export_last = async |api: &Api| {
+                let range = reader.range_of_last(api, limit).await?;
+                export(api, &reader.filter, format, range).await
+            };
+            return with_saved_servers(home, export_last).await;
+        }
         let limit = if json { limit } else { Some(limit.unwrap_or(DEFAULT_LIMIT)) };
         if !follow {
             with_saved_servers(home, async |api| reader.print_last(api, limit).await).await?;
@@ -108,7 +122,14 @@ impl Reader {
 
     /// Prints the last `limit` calls, or all.
     async fn print_last(&mut self, api: &Api, limit: Option<usize>) -> Outcome {
-        // This pages backwards to find the oldest call to print. Even with no limit, one page tells the newest id.
+        let ExportRange { after, before } = self.range_of_last(api, limit).await?;
+        self.after = after;
+        self.print_until(api, Some(before)).await
+    }
+
+    /// The ids between which the last `limit` calls lie, or all.
+    async fn range_of_last(&self, api: &Api, limit: Option<usize>) -> Outcome<ExportRange> {
+        // This pages backwards to find the oldest call. Even with no limit, one page tells the newest id.
         let mut calls_left = limit.unwrap_or(0);
         let mut oldest_id = None;
         let mut newest_id = None;
@@ -123,8 +144,8 @@ impl Reader {
             }
         }
         let newest_id = newest_id.unwrap_or(0);
-        self.after = if limit.is_some() { oldest_id.map_or(newest_id, |oldest| oldest - 1) } else { 0 };
-        self.print_until(api, Some(newest_id + 1)).await
+        let after = if limit.is_some() { oldest_id.map_or(newest_id, |oldest| oldest - 1) } else { 0 };
+        Ok(ExportRange { after, before: newest_id + 1 })
     }
 
     /// Prints what has not been printed yet, up to the id `before` or else to the end.
@@ -161,11 +182,8 @@ impl Reader {
             let mut table = Table::new(if self.has_printed { &[] } else { &headings });
             for entry in run {
                 match entry {
-                    Entry::Gap(Gap { calls, reason, .. }) => {
-                        let calls = calls.map_or("calls".to_owned(), |calls| output::count(calls as usize, "call"));
-                        output::warning(format_args!("a gap, with {calls} missing: {reason}"));
-                    }
-                    Entry::Call(call) if self.json => output::print_json(&as_json(call))?,
+                    Entry::Gap(gap) => warn_of_gap(gap),
+                    Entry::Call(call) if self.json => output::print_json(&call.to_json())?,
                     Entry::Call(call) => add_row(&mut table, call),
                 }
             }
@@ -178,11 +196,16 @@ impl Reader {
     }
 }
 
+pub(super) fn warn_of_gap(Gap { calls, reason, .. }: &Gap) {
+    let calls = calls.map_or("some calls".to_owned(), |calls| output::count(calls as usize, "call"));
+    output::warning(format_args!("{calls} missing here: {reason}"));
+}
+
 fn add_row(table: &mut Table, call: &CallRecord) {
     let style = match call.outcome {
         CallOutcome::Ok => GOOD,
         CallOutcome::Error | CallOutcome::Rejected | CallOutcome::Failed => BAD,
-        CallOutcome::Denied | CallOutcome::Cancelled => WARN,
+        CallOutcome::Refused | CallOutcome::Held | CallOutcome::Denied | CallOutcome::Cancelled => WARN,
     };
     let when = match (now_ms() as i64 - call.ts) / 1000 {
         seconds @ ..60 => format!("{} s ago", seconds.max(0)),

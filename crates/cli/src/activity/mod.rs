@@ -1,6 +1,7 @@
 //! The commands that review what clients and servers did: `activity`, `replay`, `test --save` and `approve`.
 
 mod approve;
+mod export;
 mod list;
 mod replay;
 mod show;

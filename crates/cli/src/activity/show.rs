@@ -1,10 +1,10 @@
 //! `patchbay activity ID` shows one recorded call in full.
 
-use patchbay_activity::{CallOutcome, CallRecord};
+use patchbay_activity::CallOutcome;
 use patchbay_config::MASK;
 use patchbay_diagnosis::Diagnosis;
 use patchbay_hub::{Api, CallDetail, requests};
-use patchbay_wire::{Object, Raw};
+use patchbay_wire::Raw;
 
 use crate::failure::Outcome;
 use crate::output::{self, DIM, one_line};
@@ -14,7 +14,7 @@ use crate::results;
 pub async fn call(api: &Api, id: i64, json: bool) -> Outcome {
     let CallDetail { call, command, obstacle, .. } = api.send(requests::GetCall { id }).await?;
     if json {
-        return output::print_json(&as_json(&call).with("command", Raw::of(&command)));
+        return output::print_json(&call.to_json().with("command", Raw::of(&command)));
     }
     let row =
         |label: &str, text: &str| output::print(format_args!("{DIM}{label:<10}{DIM:#} {}", output::safe_text(text)));
@@ -32,7 +32,10 @@ pub async fn call(api: &Api, id: i64, json: bool) -> Outcome {
     if call.arguments_masked {
         output::warning(format_args!("a secret in its arguments was masked as {MASK}"));
     }
-    let Some(text) = call.result else { return row("result", "(not recorded)") };
+    let Some(text) = call.result else {
+        let is_cancelled = call.outcome == CallOutcome::Cancelled;
+        return row("result", if is_cancelled { "(none: the caller stopped waiting)" } else { "(not recorded)" });
+    };
     output::print("")?;
     print_result(text, call.outcome)?;
     if call.result_cut {
@@ -51,20 +54,4 @@ fn print_result(text: String, outcome: CallOutcome) -> Outcome {
         Ok(cause) => output::print_content(&cause.to_string()),
         Err(_) => output::print_content(&text),
     }
-}
-
-pub(super) fn as_json(call: &CallRecord) -> Object {
-    Object::of(&CallRecord { arguments: None, result: None, ..call.clone() })
-        .with("arguments", body_as_json(call.arguments.as_deref(), call.arguments_cut))
-        .with("result", body_as_json(call.result.as_deref(), call.result_cut))
-        .with("ok", Raw::of(&(call.outcome == CallOutcome::Ok)))
-}
-
-/// A body that was cut is no longer JSON, and is given as a string.
-fn body_as_json(body: Option<&str>, is_cut: bool) -> Raw {
-    let Some(text) = body else { return Raw::NULL };
-    if !is_cut && let Ok(json) = Raw::parse(text.to_owned()) {
-        return json;
-    }
-    Raw::of(text)
 }

@@ -19,7 +19,7 @@ use patchbay_wire::headers::SESSION;
 use percent_encoding::percent_decode_str;
 
 use self::headers::{bearer_token, session_of};
-use self::post::post;
+use self::post::{post, record_refused_call};
 use self::respond::{Refusal, event_stream, refuse};
 use crate::route::Route;
 use crate::services::Services;
@@ -69,7 +69,14 @@ impl HttpEndpoint {
         let route = match request.uri().path().strip_prefix("/mcp/").filter(|name| !name.is_empty()) {
             None => Route::Merged,
             Some(name) => {
-                self.route_to(&percent_decode_str(name).decode_utf8_lossy(), request.headers(), &requester)?
+                let name = percent_decode_str(name).decode_utf8_lossy().into_owned();
+                match self.route_to(&name, request.headers(), &requester) {
+                    Ok(route) => route,
+                    Err(refusal) => {
+                        Box::pin(record_refused_call(&self.services, request, &requester, &name)).await;
+                        return Err(refusal);
+                    }
+                }
             }
         };
         let has_session = || request.headers().contains_key(SESSION);

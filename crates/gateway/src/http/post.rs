@@ -10,7 +10,8 @@ use axum::http::{HeaderMap, Request as HttpRequest, StatusCode};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use http_body_util::{BodyExt, Limited};
-use patchbay_manager::resembles_checked_request;
+use patchbay_connection::Nobody;
+use patchbay_manager::{Client, Origin, resembles_checked_request};
 use patchbay_wire::{MAX_MESSAGE, Message, Request, Revision, headers, split_batch};
 use tokio::time::timeout;
 
@@ -136,6 +137,27 @@ fn answer_in_session(
     let id = request.id.clone();
     let outcome = answer_request(services, session, request, legacy_context(session), mailbox, Cancelling::ById);
     Answering::new(session, id, outcome, own_mailbox, false)
+}
+
+/// Puts a tool call into Activity that was sent to the address of a server which the client may not see.
+pub(super) async fn record_refused_call(
+    services: &Services,
+    request: HttpRequest<Body>,
+    requester: &Requester,
+    server: &str,
+) {
+    // The body is read even if there is no such server, so that a hidden server is answered in the same way.
+    let (Parts { headers: request_headers, .. }, body) = request.into_parts();
+    let Ok(body) = read_json(&request_headers, body).await else { return };
+    let Ok(Message::Request(Request { method, params, .. })) = Message::parse(&body) else { return };
+    if method != "tools/call" {
+        return;
+    }
+    let Some(tool) = params.read::<String>("name") else { return };
+    let Some(server) = services.manager.server_last_called(server) else { return };
+    let permissions = services.policy.permissions_lookup(requester.name.clone());
+    let client = Client::new(Origin::Client(requester.name.clone()), Arc::new(Nobody), permissions);
+    services.manager.record_refusal(server, &client, false, &tool, &params).await;
 }
 
 async fn read_json(request_headers: &HeaderMap, mut body: Body) -> Result<Bytes, Refusal> {

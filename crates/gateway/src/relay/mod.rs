@@ -13,6 +13,7 @@ mod handshake;
 mod lists;
 pub(crate) mod messages;
 mod modern_call;
+mod refusals;
 mod request;
 mod resolve;
 mod resources;

@@ -1,4 +1,5 @@
-//! Finds out where a request belongs, and puts the server's own names into it. Nothing is carried out here.
+//! Finds out where a request belongs, and puts the server's own names into it. Nothing is carried out here,
+//! but a tool call that is turned away is recorded.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use patchbay_wire::{Object, Raw};
 use super::compatibility::no_completions;
 use super::errors::{as_error, as_tool_error, invalid_params, no_such_method, tool_misuse};
 use super::lists::wait_for_lists;
+use super::refusals::record_refused_name;
 use super::request::ClientRequest;
 use super::resources::owners_of;
 use crate::access::Access;
@@ -68,27 +70,38 @@ async fn resolve_tool(request: &ClientRequest, params: &mut Object) -> Result<De
         return Ok(Destination::BuiltIn(BuiltIn::Ping(access)));
     }
     if let Some(cause) = access.problem() {
+        Box::pin(record_refused_name(request, access.naming, &merged_name, params)).await;
         return Ok(Destination::Nowhere(as_tool_error(cause)));
     }
     if access.search && merged_name == SEARCH_TOOLS {
         return Ok(Destination::BuiltIn(BuiltIn::SearchTools));
     }
     if access.search && merged_name == CALL_TOOL {
-        return Ok(resolve_found_tool(request, &access, params));
+        return Ok(Box::pin(resolve_found_tool(request, &access, params)).await);
     }
-    let target = find(request, &access, ListKind::Tools, &merged_name).await?;
+    let target = match find(request, &access, ListKind::Tools, &merged_name).await {
+        Ok(target) => target,
+        Err(unknown) => {
+            Box::pin(record_refused_name(request, access.naming, &merged_name, params)).await;
+            return Err(unknown);
+        }
+    };
     params.set("name", Raw::of(&target.name));
     Ok(Destination::Server(target.server))
 }
 
 /// In search mode, `call_tool` names the real tool in its arguments.
-fn resolve_found_tool(request: &ClientRequest, access: &Access, params: &mut Object) -> Destination {
+async fn resolve_found_tool(request: &ClientRequest, access: &Access, params: &mut Object) -> Destination {
     let (name, tool) = match unwrap_call(params) {
         Ok(names) => names,
         Err(reason) => return Destination::Nowhere(tool_misuse(reason)),
     };
-    if request.services.manager.server(&name).is_ok_and(|server| access.knows_of_tool(&server, &tool)) {
-        return Destination::Server(name.into());
+    let manager = &request.services.manager;
+    if let Ok(server) = manager.server(&name) {
+        if access.knows_of_tool(&server, &tool) {
+            return Destination::Server(name.into());
+        }
+        manager.record_refusal(server, &request.session.client, true, &tool, params).await;
     }
     let unknown = Diagnosis::new(Code::NotFound, format!("there is no tool `{tool}` of a server `{name}`"));
     Destination::Nowhere(as_tool_error(&unknown.hint("find one with search_tools")))

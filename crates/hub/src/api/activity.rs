@@ -19,7 +19,7 @@ impl Hub {
         work: impl FnOnce(&Activity) -> Result<T, Diagnosis> + Send + 'static,
     ) -> Result<T, Diagnosis> {
         let Some(activity) = self.activity.clone() else {
-            let message = "the hub runs the servers of a `--config` file, and records nothing";
+            let message = "Patchbay runs the servers of a `--config` file, and records nothing";
             return Err(Diagnosis::new(Code::Usage, message).hint("start it without `--config`"));
         };
         blocking(move || work(&activity)).await
@@ -62,16 +62,6 @@ impl ServerLabels {
             label.clone_into(server);
         }
     }
-
-    /// The servers whose labels have `text` in them, in any case.
-    fn search(&self, text: &str) -> Vec<ServerId> {
-        if text.is_empty() {
-            return Vec::new();
-        }
-        let text = text.to_ascii_lowercase();
-        let found = self.0.iter().filter(|(_, label)| label.to_ascii_lowercase().contains(&text));
-        found.map(|(id, _)| id.clone()).collect()
-    }
 }
 
 /// One page of the record of calls.
@@ -90,8 +80,8 @@ impl Request for ListActivity {
         let mut query = self.query;
         query.filter.server = query.filter.server.map(|name| hub.recorded_id(&name));
         let labels = ServerLabels::of(hub);
-        let named_servers = labels.search(query.filter.text.as_deref().unwrap_or_default());
-        let mut page = hub.with_activity(move |activity| activity.page(&query, &named_servers)).await?;
+        let server_names = labels.0.clone();
+        let mut page = hub.with_activity(move |activity| activity.page(&query, &server_names)).await?;
         for entry in &mut page.entries {
             if let Entry::Call(call) = entry {
                 labels.replace_id(&mut call.server);

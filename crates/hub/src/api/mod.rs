@@ -11,6 +11,7 @@ mod command_line;
 mod detect_secrets;
 mod doctor;
 mod entries;
+mod export_activity;
 mod hub;
 mod import;
 mod import_profiles;
@@ -95,10 +96,11 @@ requests! {
     detect_secrets::{DetectSecrets},
     doctor::{Examine, MakeReport},
     entries::{GetEntry, SaveServer, ChangeServer, RemoveServer, AddDemoServer},
+    export_activity::{ExportActivity},
     hub::{GetHubInfo, ChangeSetting, Invite, Quit},
     import::{Import, ImportFound},
     links::{FindClients, GetClientTools},
-    oversight::{ListApprovals, Decide, GetToolChanges, ApproveTools, GetFrames},
+    oversight::{ListApprovals, Decide, GetToolChanges, ApproveTools, GetFrames, GetWholeFrame},
     profiles::{ListProfiles, CreateProfile, ChangeProfile, TickInProfile, RemoveProfile, AssignProfile, SetSearch},
     recorded_call::{GetCall, CompareResults},
     save_as_test::{SaveAsTest, AddCase},
@@ -122,6 +124,7 @@ pub(crate) mod types {
     pub use super::calls::Answer;
     pub use super::change_link::LinkChange;
     pub use super::clients::Clients;
+    pub use super::export_activity::{ExportPart, ExportRange};
     pub use super::hub::HubInfo;
     pub use super::import::{Choice, Clash, Comparison, ImportReport, ImportedServer, TransportFields};
     pub use super::links::FoundClient;

@@ -121,7 +121,7 @@ impl Request for ApproveTools {
     }
 }
 
-/// A server's raw frames. They are kept from the first such request until a minute after the last.
+/// The start of each of a server's last raw messages.
 #[derive(Serialize, Deserialize, TS)]
 pub struct GetFrames {
     pub name: String,
@@ -137,5 +137,27 @@ impl Request for GetFrames {
 
     async fn run(self, hub: &Arc<Hub>) -> Result<Vec<Frame>, Diagnosis> {
         Ok(hub.manager.server(&self.name)?.frames(self.after).await)
+    }
+}
+
+/// All that is kept of one raw message.
+#[derive(Serialize, Deserialize, TS)]
+pub struct GetWholeFrame {
+    pub name: String,
+    pub seq: u64,
+}
+
+impl Request for GetWholeFrame {
+    const METHOD: &str = "get_whole_frame";
+    const EFFECT: Effect = Effect::Untracked;
+    type Reply = Frame;
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<Frame, Diagnosis> {
+        let server = hub.manager.server(&self.name)?;
+        let dropped = || {
+            Diagnosis::new(Code::NotFound, "this message is no longer kept, because newer ones have taken its room")
+                .hint("Activity has the start of each tool call's arguments and result")
+        };
+        blocking(move || server.whole_frame(self.seq)).await.ok_or_else(dropped)
     }
 }

@@ -47,6 +47,7 @@ pub(super) const EVENT_CHANGES: &[(&str, &[Topic])] = &[
     ("hub", &[]),
     ("lagged", &[]),
     ("activity", &[]),
+    ("call_ended", &[]),
     ("log", &[]),
     ("notification", &[]),
     ("pinged", &[]),

@@ -1,7 +1,9 @@
 //! The one path that every request takes: resolve, authorize, send, finish.
 
 mod audience;
+mod explanation;
 mod open_call;
+pub(crate) mod outcome;
 pub(crate) mod result;
 
 use std::sync::Arc;
@@ -78,9 +80,6 @@ impl Calls {
         // No server is started for a request that is refused, and no listener hears of it.
         if let Err(refused) = self.authorize(&request, tool_call.as_mut(), None).await {
             tracing::debug!("refused");
-            if let Some(tool_call) = &mut tool_call {
-                tool_call.record(Some(&refused));
-            }
             return refused;
         }
 
@@ -96,20 +95,17 @@ impl Calls {
     async fn open_tool_call(&self, request: &Resolved<'_>) -> Option<OpenCall> {
         let Resolved { call, server, subject } = request;
         let Subject::Tool(tool) = subject else { return None };
-        let launcher = &server.services.launcher;
-        if !launcher.knows_secrets() {
-            // A refused call launches nothing, but it is still shown and recorded, with its secrets masked.
-            Box::pin(launcher.learn_secrets(call.client.variables())).await;
-        }
+        learn_secrets(server, call.client).await;
         if tracing::enabled!(tracing::Level::DEBUG) {
-            tracing::Span::current().record("tool", &*launcher.masker().mask_start(tool, 256));
+            tracing::Span::current().record("tool", &*server.services.masker().mask_start(tool, 256));
         }
         let mut tool_call = OpenCall::new(server.clone(), call.client, tool.clone(), &call.params);
         self.paused.resume(&mut tool_call, &call.params);
         Some(tool_call)
     }
 
-    /// Takes a request through the gate, and asks the user if the gate says so. The error is the caller's reply.
+    /// Takes a request through the gate, and asks the user if the gate says so. The error is the caller's reply, and
+    /// a tool call has then been recorded.
     ///
     /// `copy` is the copy that is about to get the request, once that is known.
     async fn authorize(
@@ -123,7 +119,12 @@ impl Calls {
         loop {
             match verdict_on_message(server, call.client, call.context.is_merged, subject, copy) {
                 Verdict::Allowed => return Ok(()),
-                Verdict::Refused(refusal) => return Err(refusal.into_result(&server.name())),
+                Verdict::Refused(refusal) => {
+                    if let Some(tool_call) = &mut tool_call {
+                        tool_call.record_refusal(call.client, Some(&refusal));
+                    }
+                    return Err(refusal.into_result(&server.name()));
+                }
                 Verdict::AskFirst => {}
             }
             let unapproved = match &mut tool_call {
@@ -151,6 +152,9 @@ impl Calls {
             }
 
             tracing::debug!(copy = copy.id, "sending");
+            if let Some(tool_call) = tool_call.as_mut() {
+                tool_call.was_sent = true;
+            }
             copy.usage.lock().served.add(&client.origin);
             let is_server_modern = connection.handshake().revision.is_modern();
             let audience =
@@ -177,15 +181,35 @@ impl Calls {
 
     /// Records and publishes a tool call, unless its client is to come back with input.
     fn finish(&self, request: &Resolved<'_>, mut tool_call: OpenCall, result: &CallResult) {
+        // The gate may have refused the call once the server had started.
+        if tool_call.is_recorded {
+            return;
+        }
         if let CallResult::Answered(result) = result
             && result.is_input_required()
         {
             return self.paused.pause(tool_call, result);
         }
-        tool_call.record(Some(result));
+        tool_call.record_result(result);
         let Resolved { call, server, .. } = request;
         let completed = || ToolCompleted::now(&server.name(), &tool_call.tool, &call.client.origin);
         server.services.events.publish_completion(completed);
+    }
+}
+
+/// Records a call that the gateway has turned away, with the rule that stands in its way.
+pub(crate) async fn record_refusal(server: Arc<Server>, client: &Client, is_merged: bool, tool: &str, params: &Object) {
+    learn_secrets(&server, client).await;
+    let verdict = verdict_on_message(&server, client, is_merged, &Subject::Tool(tool.to_owned()), None);
+    let refusal = if let Verdict::Refused(refusal) = &verdict { Some(refusal) } else { None };
+    OpenCall::new(server, client, tool.to_owned(), params).record_refusal(client, refusal);
+}
+
+/// A refused call launches nothing, but it is still shown and recorded, with its secrets masked.
+async fn learn_secrets(server: &Server, client: &Client) {
+    let launcher = &server.services.launcher;
+    if !launcher.knows_secrets() {
+        Box::pin(launcher.learn_secrets(client.variables())).await;
     }
 }
 

@@ -7,10 +7,13 @@ use std::time::Instant;
 use patchbay_diagnosis::Diagnosis;
 use patchbay_wire::{Object, Raw};
 
+use super::explanation::RefusedCall;
+use super::outcome::CallOutcome;
 use super::result::CallResult;
 use crate::approvals::{ApprovalRequest, Approvals};
 use crate::canonical::is_same_json;
 use crate::client::Client;
+use crate::gate::Refusal;
 use crate::origin::Origin;
 use crate::recording::EndedCall;
 use crate::server::Server;
@@ -28,7 +31,8 @@ pub(super) struct OpenCall {
     arguments: Raw,
     began: Instant,
     pub(super) is_approved: bool,
-    is_recorded: bool,
+    pub(super) was_sent: bool,
+    pub(super) is_recorded: bool,
 }
 
 impl OpenCall {
@@ -41,10 +45,12 @@ impl OpenCall {
             arguments: params.get("arguments").cloned().unwrap_or(Raw::EMPTY_OBJECT),
             began: Instant::now(),
             is_approved: false,
+            was_sent: false,
             is_recorded: false,
         }
     }
 
+    /// The error is for the model. The call has then been recorded as denied.
     pub(super) async fn ask_approval(&mut self, approvals: &Approvals) -> Result<(), Diagnosis> {
         if let Origin::Client(client) = &self.origin {
             let server = self.server.name();
@@ -57,29 +63,53 @@ impl OpenCall {
                 timeout,
                 server_removed: &self.server.removed,
             };
-            approvals.ask(request).await?;
+            if let Err(denial) = approvals.ask(request).await {
+                // The recorded duration leaves out the wait for the user.
+                self.began = Instant::now();
+                self.record(CallOutcome::Denied, Some(&CallResult::Failed(denial.for_user())));
+                return Err(denial.for_model(&server, &self.tool, self.server.services.masker()));
+            }
         }
         self.is_approved = true;
-        // The recorded duration leaves out the wait for the user.
         self.began = Instant::now();
         Ok(())
     }
 
-    /// `result` is `None` if the caller gave up.
-    pub(super) fn record(&mut self, result: Option<&CallResult>) {
+    pub(super) fn record_result(&mut self, result: &CallResult) {
+        self.record(CallOutcome::of(result, self.was_sent), Some(result));
+    }
+
+    /// `refusal` is `None` if no rule stands in the way, and the client has only used a name that it is not offered.
+    pub(super) fn record_refusal(&mut self, client: &Client, refusal: Option<&Refusal>) {
+        let client_name = if let Origin::Client(name) = &self.origin { &**name } else { "" };
+        let cause = RefusedCall {
+            client: client_name,
+            permissions: &client.permissions(),
+            server: &self.server.name(),
+            tool: &self.tool,
+        }
+        .explain(refusal);
+        let is_held = matches!(refusal, Some(Refusal::ToolHeld(_)));
+        let outcome = if is_held { CallOutcome::Held } else { CallOutcome::Refused };
+        self.record(outcome, Some(&CallResult::Failed(cause)));
+    }
+
+    fn record(&mut self, outcome: CallOutcome, result: Option<&CallResult>) {
         if self.is_recorded {
             return;
         }
         self.is_recorded = true;
-        self.server.services.recording.record(EndedCall {
+        let call = EndedCall {
             origin: &self.origin,
             server: Some(&self.server.id),
             tool: &self.tool,
             arguments: &self.arguments,
+            outcome,
             result,
             duration: self.began.elapsed(),
             detail: self.server.definition.load().settings.record,
-        });
+        };
+        self.server.services.report_ended_call(Some(&self.server.name()), call);
     }
 
     fn is_same_call_as(&self, other: &Self) -> bool {
@@ -92,7 +122,7 @@ impl OpenCall {
 
 impl Drop for OpenCall {
     fn drop(&mut self) {
-        self.record(None);
+        self.record(CallOutcome::Cancelled, None);
     }
 }
 

@@ -11,7 +11,7 @@ use crate::clock::now_ms;
 /// The oldest lines are dropped once the log has more lines or more bytes than this.
 const MAX_LINES: usize = 2000;
 const MAX_BYTES: usize = 512 << 10;
-/// A longer line is cut.
+/// A longer line is cut, and ends in `…`.
 const MAX_LINE_BYTES: usize = 4000;
 
 /// One line of a server's log.
@@ -55,8 +55,9 @@ pub(crate) struct Log {
 impl Log {
     pub(crate) fn push(&mut self, source: LogSource, text: &str) -> LogLine {
         let seq = self.lines.back().map_or(1, |last| last.seq + 1);
-        let line =
-            LogLine { seq, ts: now_ms(), source, text: text[..text.floor_char_boundary(MAX_LINE_BYTES)].to_owned() };
+        let start = &text[..text.floor_char_boundary(MAX_LINE_BYTES)];
+        let ellipsis = if start.len() < text.len() { "…" } else { "" };
+        let line = LogLine { seq, ts: now_ms(), source, text: format!("{start}{ellipsis}") };
         self.bytes += line.text.len();
         self.lines.push_back(line.clone());
         while self.lines.len() > MAX_LINES || self.bytes > MAX_BYTES {

@@ -390,7 +390,12 @@ impl Server {
     /// The raw messages after the number `seq`. If there are none, this waits a while. With `None`, all kept frames
     /// come at once.
     pub async fn frames(&self, seq: Option<u64>) -> Vec<Frame> {
-        self.frames.read(seq, &self.removed).await
+        self.frames.read(seq, self.services.masker(), &self.removed).await
+    }
+
+    /// All that is kept of the raw message with that number. `None` if it has been dropped.
+    pub fn whole_frame(&self, seq: u64) -> Option<Frame> {
+        self.frames.read_whole(seq, self.services.masker())
     }
 
     /// Publishes the status if it has changed.

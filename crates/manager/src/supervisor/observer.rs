@@ -104,7 +104,8 @@ impl Observer for CopyObserver {
     }
 
     fn frame(&self, direction: Direction, frame: &[u8]) {
-        self.server.frames.note(direction, frame, self.server.services.masker());
+        let detail = self.server.definition.load().settings.record;
+        self.server.frames.note(direction, frame, detail, self.server.services.masker());
     }
 
     fn output(&self, stream: Output, line: &str) {
