@@ -1,10 +1,11 @@
-// The Activity view, approvals, changed tools and raw frames.
+// The Activity view, approvals, changed tools and raw messages.
 
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { errorTextOf, TESTS, until } from "../rig/index.mjs";
+import { paneOf, rowsOf, untilRows } from "./activity.mjs";
 import { audit } from "./audit.mjs";
 import { openAlpha, openUi } from "./page.mjs";
 
@@ -12,10 +13,6 @@ const TAG = '<b class="planted">bold</b>';
 const MARKUP = `${TAG} <script>planted=1</script><img class=planted src=/planted onerror=planted=1> \x1b[2J \u{e0041}`;
 
 const ROW_HEIGHT = 28;
-
-const rowsOf = (page) => page.getByRole("listbox", { name: "Calls" }).getByRole("option");
-const paneOf = (page) => page.getByRole("region", { name: "Call", exact: true });
-const untilRows = (page, count) => until(`${count} rows`, async () => (await rowsOf(page).count()) === count);
 
 test("calls appear as they happen, and can be filtered, searched and cleared", async (t) => {
   const { home, hub, page, ui } = await openUi(t, (home) => ({
@@ -93,7 +90,7 @@ test("a call is run again after a confirmation, edited, compared and copied, fro
   await page.keyboard.press("Control+Enter");
   await ui.sees("not marked read-only", ui.dialog);
   assert.equal(servers.alpha.calls("echo").length, 1);
-  await page.keyboard.press("Control+Enter");
+  await ui.press("Run", ui.dialog);
   await ui.press("Difference");
   await ui.sees("The two results are the same.");
 
@@ -104,6 +101,8 @@ test("a call is run again after a confirmation, edited, compared and copied, fro
   await ui.sees('"two"', page.locator(".cm-deletedLine"));
   await ui.sees('"2"', page.locator(".cm-changedLine"));
 
+  assert.equal(await page.getByRole("button", { name: "Copy as a command" }).isDisabled(), true);
+  await ui.press("Recorded");
   await ui.press("Copy as a command");
   await ui.sees("Copied the");
   assert.match(await page.evaluate(() => navigator.clipboard.readText()), /^patchbay call alpha echo --args .*one/);
@@ -191,24 +190,25 @@ for (const colorScheme of ["light", "dark"]) {
     await ui.press("Approve all 2");
     await ui.dialog.waitFor({ state: "detached" });
 
-    await ui.press("Frames");
-    await ui.sees("No frames yet");
+    await ui.press("Messages");
     const client = await hub.client({ path: "/mcp/alpha" });
     const denied = client.call(MARKUP, { [MARKUP]: MARKUP });
     await check("an approval", ui.dialog);
     await ui.press("Deny");
     assert.match(errorTextOf(await denied), /did not allow/);
     await Promise.all([client.call(MARKUP, { text: MARKUP }), ui.press("Allow once")]);
-    await check("the frames", page.getByRole("log", { name: "Frames" }));
+    await check("the frames", page.getByRole("log", { name: "Messages" }));
 
     await ui.go("servers", "alpha", "activity");
-    await ui.sees("Gap: calls missing");
+    await ui.sees("Some calls missing here");
     await check("a server's calls", rowsOf(page));
     await rowsOf(page).nth(1).click();
-    await check("a denied call", paneOf(page).getByRole("alert"));
+    await ui.sees("You denied this call", paneOf(page));
+    await check("a denied call", paneOf(page));
     await rowsOf(page).first().click();
     await ui.press("Save as a test");
-    await check("a saved call", paneOf(page).getByRole("status"));
+    await check("a call to save", ui.dialog);
+    await ui.press("Cancel", ui.dialog);
     await ui.press("Edit and run");
     await check("editing a call", ui.dialog);
   });

@@ -29,7 +29,9 @@ test("an official client's call is found in the window, saved as a test, and fai
   await window.sees("[aria-label=Call]", "by claude");
   await window.sees("[aria-label=Result]", "Buy more patch cables.");
   await window.click("Save as a test");
-  await window.sees("[aria-label=Call] [role=status]", "Buy more patch cables.");
+  await window.sees("dialog [aria-label='Test case']", "Buy more patch cables.");
+  await window.click("Save");
+  await window.sees(".toasts", "Added to");
 
   const runSuite = () => home.cli("test", "--server", "files", "--test-tool", "read_text_file");
   const passed = await runSuite();

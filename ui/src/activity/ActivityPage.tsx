@@ -14,7 +14,7 @@ import "./activity.css";
 export function ActivityPage() {
   const [, item] = useRoute();
   const clear = clearAction(useHub(), null);
-  const settings = { label: "Recording settings", icon: Settings2, run: () => navigate("preferences") };
+  const settings = { label: "Choose how long calls are kept", icon: Settings2, run: () => navigate("preferences") };
   useRegisterActions([clear, settings]);
   return (
     <>

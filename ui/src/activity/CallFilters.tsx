@@ -2,11 +2,12 @@ import { useQuery } from "@tanstack/react-query";
 import { Search } from "lucide-react";
 import { useEffect, useMemo, useRef, useState } from "react";
 import { useRegisterActions } from "../actions/action";
+import { ActionButton } from "../actions/ActionButton";
 import type { ActivityEntry, ActivityFilter, CallOutcome } from "../api/generated";
 import { replyQuery, useHub } from "../api/hooks";
 import { FilterInput, Select } from "../controls/inputs";
 import { escapeControls, shorten } from "../text/untrusted";
-import { OUTCOMES } from "./outcomes";
+import { exportAction } from "./ExportDialog";
 
 /** The search waits for a pause in typing, since each search reads the whole record. */
 const SEARCH_DELAY_MS = 200;
@@ -16,7 +17,31 @@ const NAMES_CACHED_MS = 30_000;
 /** A long name would make its whole menu wide. */
 const MAX_NAME_LENGTH = 60;
 
-const OUTCOME_OPTIONS = (Object.keys(OUTCOMES) as CallOutcome[]).map((outcome) => [outcome, outcome] as const);
+/** "failed" stands for every outcome but "ok", since that is what people look for under that word. */
+type OutcomeChoice = CallOutcome | "no_answer" | "";
+
+const OUTCOME_OPTIONS: [OutcomeChoice, string][] = [
+  ["", "Any outcome"],
+  ["ok", "ok"],
+  ["failed", "failed, in any way"],
+  ["error", "error from the tool"],
+  ["rejected", "rejected by the server"],
+  ["no_answer", "failed, with no answer"],
+  ["refused", "refused by your settings"],
+  ["held", "held as a changed tool"],
+  ["denied", "denied, refused or held"],
+  ["cancelled", "cancelled"],
+];
+
+function choiceOf({ failed, outcome }: ActivityFilter): OutcomeChoice {
+  if (failed) return "failed";
+  return outcome === "failed" ? "no_answer" : (outcome ?? "");
+}
+
+function withChoice(filter: ActivityFilter, choice: OutcomeChoice): ActivityFilter {
+  if (choice === "failed") return { ...filter, failed: true, outcome: undefined };
+  return { ...filter, failed: undefined, outcome: choice === "no_answer" ? "failed" : choice || undefined };
+}
 
 type Props = {
   filter: ActivityFilter;
@@ -25,7 +50,7 @@ type Props = {
   isServerFixed: boolean;
 };
 
-/** The bar above a list of calls: a search field, and a menu each for the client, server, tool and outcome. */
+/** The bar above a list of calls: a search field, a menu each for the client, server, tool and outcome, and Export. */
 export function CallFilters({ filter, onChange, entries, isServerFixed }: Props) {
   const searchInput = useRef<HTMLInputElement>(null);
   const [text, setText] = useState(filter.text ?? "");
@@ -33,7 +58,9 @@ export function CallFilters({ filter, onChange, entries, isServerFixed }: Props)
     const timer = setTimeout(() => onChange((current) => withText(current, text)), SEARCH_DELAY_MS);
     return () => clearTimeout(timer);
   }, [text, onChange]);
+  const exportCalls = exportAction(filter, entries !== null && entries.length > 0);
   useRegisterActions([
+    exportCalls,
     { label: "Search calls", icon: Search, shortcut: "f", run: () => searchInput.current?.select() },
   ]);
 
@@ -59,16 +86,25 @@ export function CallFilters({ filter, onChange, entries, isServerFixed }: Props)
   };
   return (
     <div className="bar row calls-filters">
-      <FilterInput ref={searchInput} label="Search calls" maxLength={250} value={text} onChange={setText} />
+      <FilterInput
+        ref={searchInput}
+        label="Search calls"
+        maxLength={250}
+        value={text}
+        onChange={setText}
+        // An export that is begun right after typing must already go by the text.
+        onBlur={() => onChange((current) => withText(current, text))}
+      />
       {nameFilter("client", facets?.clients)}
       {!isServerFixed && nameFilter("server", facets?.servers)}
       {nameFilter("tool", facets?.tools)}
-      <Select<CallOutcome | "">
+      <Select
         aria-label="Filter by outcome"
-        options={[["", "Any outcome"], ...OUTCOME_OPTIONS]}
-        value={filter.outcome ?? ""}
-        onChange={(outcome) => onChange((current) => ({ ...current, outcome: outcome || undefined }))}
+        options={OUTCOME_OPTIONS}
+        value={choiceOf(filter)}
+        onChange={(choice) => onChange((current) => withChoice(current, choice))}
       />
+      <ActionButton action={exportCalls} tone="quiet" />
     </div>
   );
 }

@@ -65,7 +65,7 @@ export function CallList({ listing, reader, showsServer, selected, onSelect }: P
         <span className="call-arguments">Arguments</span>
         <span>Outcome</span>
         <span className="call-took">Took</span>
-        <span className="call-size">Result</span>
+        <span className="call-size">Size</span>
       </div>
       <div
         ref={scroller}
@@ -147,7 +147,7 @@ const CallCells = memo(function CallCells({ call, showsServer }: { call: CallRec
         {showsServer && <span className="soft">{escapeControls(call.server)} / </span>}
         {escapeControls(call.tool)}
       </span>
-      <span className="call-arguments mono faint">{escapeControls(call.arguments ?? "not recorded")}</span>
+      <span className="call-arguments mono faint">{escapeControls(withLetters(call.arguments ?? "not recorded"))}</span>
       <OutcomeBadge outcome={call.outcome} />
       <span className="call-took faint">{formatDuration(call.duration_ms)}</span>
       <span className="call-size faint">{call.result_size > 0 && formatBytes(call.result_size)}</span>
@@ -157,8 +157,8 @@ const CallCells = memo(function CallCells({ call, showsServer }: { call: CallRec
 
 /** A gap stands for calls that could not be recorded, as when the disk was full. */
 function GapCells({ gap }: { gap: Gap }) {
-  const calls = gap.calls === null ? "calls" : counted(gap.calls, "call");
-  const text = `Gap: ${calls} missing, because ${gap.reason}`;
+  const calls = gap.calls === null ? "Some calls" : counted(gap.calls, "call");
+  const text = `${calls} missing here, because ${gap.reason}`;
   return (
     <>
       <TriangleAlert />
@@ -169,6 +169,15 @@ function GapCells({ gap }: { gap: Gap }) {
   );
 }
 
+/** Some clients write `ü` as `\u00fc`, in which nobody would recognise the word that they have searched for. */
+function withLetters(json: string): string {
+  return json.replace(/\\(?:\\|u([0-9a-f]{4}))/gi, (escape, digits?: string) => {
+    const character = digits ? String.fromCharCode(parseInt(digits, 16)) : "";
+    return /\p{Letter}/u.test(character) ? character : escape;
+  });
+}
+
 export function clientOf({ client, by_user }: CallRecord): string {
-  return by_user ? `you (${client})` : escapeControls(client);
+  if (!by_user) return escapeControls(client);
+  return client === "cli" ? "you (terminal)" : "you";
 }

@@ -1,11 +1,13 @@
 import { Activity, SearchX } from "lucide-react";
 import { useEffect, useState } from "react";
 import type { ActivityFilter } from "../api/generated";
+import { Store } from "../api/store";
 import { navigate } from "../app/route";
 import { Button } from "../controls/Button";
 import { ErrorBoundary } from "../controls/ErrorBoundary";
 import { Empty } from "../controls/layout";
 import { Problem } from "../controls/Problem";
+import { ServerStore } from "../servers/serverStore";
 import { useActivityReader } from "./activityReader";
 import { CallFilters } from "./CallFilters";
 import { CallList } from "./CallList";
@@ -14,8 +16,13 @@ import { CallPane } from "./CallPane";
 /** Up to 15 digits fit a JavaScript number exactly. */
 const CALL_ID = /^\d{1,15}$/;
 
-/** The last filter of each server's tab, and of the page for all servers. It survives a look at another page. */
-const lastFilters = new Map<string | undefined, ActivityFilter>();
+// The last filter of each server's tab, and of the page for all servers, survives a look at another page.
+const lastTabFilters = new ServerStore<ActivityFilter>();
+const lastPageFilter = new Store<ActivityFilter>({});
+
+function lastFilter(server: string | undefined): ActivityFilter {
+  return server === undefined ? lastPageFilter.get() : { ...lastTabFilters.get({ server }), server };
+}
 
 type Props = {
   /** Limits the view to one server's calls. */
@@ -27,12 +34,15 @@ type Props = {
 
 /** Filters, the calls that match them, and the open call. */
 export function Calls({ server, route, item }: Props) {
-  const [filter, setFilter] = useState<ActivityFilter>(lastFilters.get(server) ?? { server });
+  const [filter, setFilter] = useState(() => lastFilter(server));
   useEffect(() => {
-    lastFilters.set(server, filter);
+    if (server === undefined) lastPageFilter.set(filter);
+    else lastTabFilters.set({ server }, filter);
   }, [server, filter]);
   const [listing, reader] = useActivityReader(filter);
   const isEmpty = listing.entries?.length === 0;
+  // If the calls could not be read, nobody knows whether there are any.
+  const isKnownEmpty = isEmpty && !listing.problem;
   const chosenFilters = server ? { ...filter, server: undefined } : filter;
   const isFiltered = Object.values(chosenFilters).some(Boolean);
 
@@ -79,9 +89,13 @@ export function Calls({ server, route, item }: Props) {
             <Button onClick={resetFilters}>Show all calls</Button>
           </Empty>
         )}
-        {isEmpty && !isFiltered && (
-          <Empty icon={Activity} title="No calls yet" note="What your AI clients call appears here as it happens.">
-            <Button onClick={() => navigate("clients")}>Connect a client</Button>
+        {isKnownEmpty && !isFiltered && (
+          <Empty
+            icon={Activity}
+            title="No calls yet"
+            note="Each call of a tool, by an AI client or by you, appears here as it ends."
+          >
+            <Button onClick={() => navigate("clients")}>Go to Clients</Button>
             {server && <Button onClick={() => navigate("servers", server, "tools")}>Run a tool</Button>}
           </Empty>
         )}

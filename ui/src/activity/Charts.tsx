@@ -16,6 +16,8 @@ const SPANS = [
 ] as const;
 /** The hub reads the whole record for the figures, so it is asked seldom. */
 const BETWEEN_READS_MS = 2000;
+/** Calls leave the period as time passes, even if no new ones come. */
+const IDLE_READ_INTERVAL_MS = 30_000;
 // These are in the SVG's own units, in which each step of time is 1 wide.
 const HEIGHT = 24;
 const BAR_WIDTH = 0.76;
@@ -26,8 +28,8 @@ const count = (value: number) => value.toLocaleString("en");
 const MEASURES: { key: keyof Figures; label: string; format: (value: number) => string }[] = [
   { key: "calls", label: "Calls", format: count },
   { key: "errors", label: "Errors", format: count },
-  { key: "p50_ms", label: "p50", format: formatDuration },
-  { key: "p95_ms", label: "p95", format: formatDuration },
+  { key: "p50_ms", label: "Median time", format: formatDuration },
+  { key: "p95_ms", label: "95% within", format: formatDuration },
 ];
 
 /** A server's calls, errors and latency over time. `hideInLowWindow` frees their room if the window is not tall. */
@@ -35,7 +37,12 @@ export function Charts({ server, hideInLowWindow }: { server: string; hideInLowW
   const [hours, setHours] = useState<(typeof SPANS)[number][0]>("1");
   const hub = useHub();
   const query = replyQuery(hub, "get_statistics", { name: server, span_ms: Number(hours) * HOUR_MS });
-  const { data, refetch } = useQuery({ ...query, staleTime: 0, placeholderData: keepPreviousData });
+  const { data, refetch } = useQuery({
+    ...query,
+    staleTime: 0,
+    refetchInterval: IDLE_READ_INTERVAL_MS,
+    placeholderData: keepPreviousData,
+  });
   useEffect(() => {
     let isShown = true;
     const readAgain = paced(BETWEEN_READS_MS, async () => {
@@ -68,7 +75,7 @@ function Chart({ measure, statistics }: { measure: (typeof MEASURES)[number]; st
   return (
     <figure className={`chart chart-${key}`}>
       <figcaption className="row">
-        <span className="faint">{label}</span>
+        <span className="faint clip">{label}</span>
         <strong className="clip">{total === null ? "–" : format(total)}</strong>
       </figcaption>
       <svg

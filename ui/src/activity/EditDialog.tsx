@@ -5,28 +5,44 @@ import { Warning } from "../controls/Problem";
 import { indentJson, isObject, parseJson, writeJson } from "../json/exact";
 import { JsonEditor } from "../json/JsonEditor";
 import { escapeControls, shorten } from "../text/untrusted";
+import { type Replay, useToolOf } from "./replays";
 
 /** What the user must know before a recorded call is made again. */
 export function replayWarnings({ call, read_only }: CallDetail): string[] {
-  if (read_only) return [];
-  return [`${escapeControls(shorten(call.tool, 80))} is not marked read-only, so it may change something.`];
+  const warnings: string[] = [];
+  if (!read_only) {
+    warnings.push(`${escapeControls(shorten(call.tool, 80))} is not marked read-only, so it may change something.`);
+  }
+  if (!call.by_user && ["refused", "held", "denied"].includes(call.outcome)) {
+    warnings.push(`This call was ${call.outcome}. If you run it, it is your own call, and nothing holds it back.`);
+  }
+  return warnings;
 }
 
-type Props = { detail: CallDetail; onRun: (args: JsonText) => void; onClose: () => void };
+type Props = {
+  detail: CallDetail;
+  /** The replay that is on screen, whose arguments are then edited in place of the recorded ones. */
+  replay: Replay | undefined;
+  onRun: (args: JsonText) => void;
+  onClose: () => void;
+};
 
-/** Lets the user change a recorded call's arguments before the call is made again. */
-export function EditDialog({ detail, onRun, onClose }: Props) {
+/** Lets the user change a call's arguments before the call is made again. */
+export function EditDialog({ detail, replay, onRun, onClose }: Props) {
   const { call } = detail;
-  const [text, setText] = useState(() => indentJson(call.arguments ?? "{}"));
+  const [original] = useState(() => indentJson(replay?.arguments ?? call.arguments ?? "{}"));
+  const [text, setText] = useState(original);
   const { value, error } = useMemo(() => parseJson(text), [text]);
+  const tool = useToolOf(call);
+
   const warnings: string[] = [];
-  if (call.arguments === null) warnings.push("Its arguments were not recorded.");
-  if (call.arguments_cut) warnings.push("Its arguments were cut, so this is only their start.");
+  if (!replay && call.arguments === null) warnings.push("Its arguments were not recorded.");
+  if (!replay && call.arguments_cut) warnings.push("Its arguments were cut, so this is only their start.");
   warnings.push(...replayWarnings(detail));
 
   let argumentsError: string | undefined;
   if (!isObject(value)) {
-    argumentsError = error ?? "The arguments must be an object";
+    argumentsError = error ?? 'The arguments must be in braces, as in {"name": "value"}';
   } else if (call.arguments_masked && writeJson(value).includes(MASK)) {
     argumentsError = `A secret was masked. Type it in place of ${MASK} to run the call.`;
   }
@@ -42,7 +58,13 @@ export function EditDialog({ detail, onRun, onClose }: Props) {
     </CancelOrSubmit>
   );
   return (
-    <Dialog title={`Edit and run ${escapeControls(call.tool)}`} onClose={onClose} onSubmit={submit} footer={footer}>
+    <Dialog
+      title={`Edit and run ${escapeControls(call.tool)}`}
+      onClose={onClose}
+      onSubmit={submit}
+      hasUnsavedWork={text !== original}
+      footer={footer}
+    >
       {warnings.length > 0 && (
         <Warning>
           {warnings.map((warning) => (
@@ -50,7 +72,14 @@ export function EditDialog({ detail, onRun, onClose }: Props) {
           ))}
         </Warning>
       )}
-      <JsonEditor label="Arguments as JSON" value={text} onChange={setText} error={argumentsError} autoFocus />
+      <JsonEditor
+        label="Arguments as JSON"
+        value={text}
+        onChange={setText}
+        schema={tool?.schema}
+        error={argumentsError}
+        autoFocus
+      />
     </Dialog>
   );
 }

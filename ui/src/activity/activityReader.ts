@@ -1,5 +1,5 @@
 import { useEffect, useMemo } from "react";
-import type { ActivityEntry, ActivityFilter, ActivityPage, Diagnosis } from "../api/generated";
+import type { ActivityEntry, ActivityFilter, ActivityPage, Diagnosis, HubEvent } from "../api/generated";
 import { useHub } from "../api/hooks";
 import { type Hub, missedEvents } from "../api/hub";
 import { pause } from "../api/pace";
@@ -52,7 +52,7 @@ export class ActivityReader {
     void this.readWhatIsWanted();
   }
 
-  /** Replaces the whole list. That is needed after missed events, and when another hub has taken over. */
+  /** Replaces the whole list. That is needed after missed events, a rename, and when another hub has taken over. */
   startOver(): void {
     this.lastId = undefined;
     this.readNewer();
@@ -123,6 +123,11 @@ export class ActivityReader {
   }
 }
 
+/** Whether calls that were read before this event may now be listed under another server's name. */
+export function changesServerNames({ type }: HubEvent): boolean {
+  return type === "server_renamed" || type === "server_removed" || type === "config_changed";
+}
+
 /** A new `filter` object starts a new list, so the caller must keep the object while the filter is unchanged. */
 export function useActivityReader(filter: ActivityFilter): [Listing, ActivityReader] {
   const hub = useHub();
@@ -130,7 +135,7 @@ export function useActivityReader(filter: ActivityFilter): [Listing, ActivityRea
   useEffect(() => {
     reader.readNewer();
     return hub.listen((events) => {
-      if (events.some(missedEvents)) reader.startOver();
+      if (events.some(missedEvents) || events.some(changesServerNames)) reader.startOver();
       else if (events.some(({ type }) => type === "activity")) reader.readNewer();
     });
   }, [hub, reader]);

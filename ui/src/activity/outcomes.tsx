@@ -1,14 +1,16 @@
 import type { CallOutcome } from "../api/generated";
 import { Badge } from "../controls/layout";
 
-/** How each outcome of a call is coloured, and what its tooltip says. */
+/** How each outcome of a call is coloured, and what it means. */
 export const OUTCOMES: Record<CallOutcome, { tone: "good" | "warn" | "bad"; meaning: string }> = {
   ok: { tone: "good", meaning: "The tool gave a result" },
   error: { tone: "bad", meaning: "The tool reported an error" },
-  rejected: { tone: "bad", meaning: "The server answered with a JSON-RPC error" },
+  rejected: { tone: "bad", meaning: "The server did not accept the request" },
   failed: { tone: "bad", meaning: "The server gave no answer" },
-  denied: { tone: "warn", meaning: "It was not let through to the server" },
-  cancelled: { tone: "warn", meaning: "The caller gave up" },
+  refused: { tone: "warn", meaning: "Your settings kept the call from the server" },
+  held: { tone: "warn", meaning: "The tool was new or changed, and not approved yet" },
+  denied: { tone: "warn", meaning: "The call was not allowed" },
+  cancelled: { tone: "warn", meaning: "The caller stopped waiting for the answer" },
 };
 
 export function OutcomeBadge({ outcome }: { outcome: CallOutcome }) {

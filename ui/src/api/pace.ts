@@ -1,7 +1,14 @@
 import type { HubEvent } from "./generated";
 
 /** The events of which a busy hub sends thousands a second. */
-const FREQUENT_EVENTS: HubEvent["type"][] = ["tool_completed", "activity", "log", "notification", "clients_changed"];
+const FREQUENT_EVENTS: HubEvent["type"][] = [
+  "tool_completed",
+  "call_ended",
+  "activity",
+  "log",
+  "notification",
+  "clients_changed",
+];
 const FREQUENT_EVENTS_INTERVAL_MS = 250;
 /** A page in the background can go a minute without timers, so events pile up. No feed or log keeps more than this. */
 const MAX_QUEUED_EVENTS = 2000;

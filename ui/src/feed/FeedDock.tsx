@@ -18,7 +18,7 @@ const MAX_COUNT = 20;
 export function FeedDock({ server }: { server?: string }) {
   const [open, setOpen] = usePreference("feedOpen");
   const [height, setHeight] = usePreference("feedHeight");
-  const belongs = (line: KeptLine) => !server || !line.server || line.server === server;
+  const belongs = (line: KeptLine) => !server || !line.server || (line.server === server && !line.hasNoPage);
   const lines = useStore(feed).filter(belongs);
   const toggle = {
     label: open ? "Hide the live feed" : "Show the live feed",
@@ -43,7 +43,9 @@ export function FeedDock({ server }: { server?: string }) {
         <ActionButton action={toggle} show="icon" />
       </header>
       {open && lines.length === 0 && (
-        <p className="faint feed-none">Notifications, calls and changes of state appear here.</p>
+        <p className="faint feed-none">
+          Calls, messages from servers, and starts and stops appear here as they happen.
+        </p>
       )}
       {open && lines.length > 0 && (
         <Tail label="Events" lines={lines}>
@@ -55,19 +57,16 @@ export function FeedDock({ server }: { server?: string }) {
 }
 
 const Line = memo(function Line({ line, showsServer }: { line: KeptLine; showsServer: boolean }) {
+  const hasPage = line.server !== "" && !line.hasNoPage;
   return (
     <div className="line">
       <time>{formatClock(line.ts)}</time>
-      {showsServer && (
-        <a
-          className="feed-server clip"
-          // The built-in tool patchbay_ping is reported under the name "patchbay", which has no server page.
-          href={line.server === "patchbay" ? href() : href("servers", line.server)}
-          tabIndex={-1}
-        >
-          {line.server || "all"}
+      {showsServer && hasPage && (
+        <a className="feed-server clip" href={href("servers", line.server)} tabIndex={-1}>
+          {line.server}
         </a>
       )}
+      {showsServer && !hasPage && <span className="feed-server clip">{line.server || "all"}</span>}
       <span className="line-kind clip">{line.kind}</span>
       <span className={`clip grow ${line.tone ?? ""}`} title={line.text}>
         {line.text}

@@ -1,13 +1,24 @@
 import { useEffect } from "react";
-import type { HubEvent, ServerStatus, State } from "../api/generated";
+import { OUTCOMES } from "../activity/outcomes";
+import type { CallSummary, HubEvent, ServerStatus, State } from "../api/generated";
 import { useHub } from "../api/hooks";
 import { Store } from "../api/store";
 import { asText, parseObject, writeJson } from "../json/exact";
+import { onServerNamesChanged } from "../servers/serverNames";
 import { STATES } from "../servers/State";
 import { withoutName } from "../text/Sentence";
 import { escapeTerminalLine, shorten } from "../text/untrusted";
 
-type FeedLine = { ts: number; server: string; kind: string; text: string; tone?: "warn" | "bad" };
+type FeedLine = {
+  ts: number;
+  /** Empty if the line concerns all servers. */
+  server: string;
+  /** Whether `server` is no server's name now: it has been removed, was never added, or stands for Patchbay itself. */
+  hasNoPage?: boolean;
+  kind: string;
+  text: string;
+  tone?: "warn" | "bad";
+};
 
 // The feed is filled for as long as the window is open, so these limits bound its memory.
 const MAX_LINES = 1000;
@@ -21,13 +32,25 @@ export type KeptLine = FeedLine & { id: number; times: number };
 export const feed = new Store<KeptLine[]>([]);
 let nextId = 0;
 
+// A server's lines follow its rename, and are not taken for those of a later server with the same name.
+onServerNamesChanged((newNameOf) => {
+  const follow = (line: KeptLine): KeptLine => {
+    if (line.hasNoPage || !line.server) return line;
+    const server = newNameOf(line.server);
+    if (server === line.server) return line;
+    return server === null ? { ...line, hasNoPage: true } : { ...line, server };
+  };
+  feed.update((lines) => lines.map(follow));
+});
+
 function appendLines(lines: FeedLine[]): void {
   if (lines.length === 0) return;
   const kept = [...feed.get()];
   for (const line of lines) {
     const last = kept.at(-1);
     const text = escapeTerminalLine(shorten(line.text, MAX_LINE_LENGTH));
-    if (last?.text === text && last.server === line.server && last.kind === line.kind) {
+    const isSameServer = last?.server === line.server && last.hasNoPage === line.hasNoPage;
+    if (isSameServer && last.text === text && last.kind === line.kind) {
       kept[kept.length - 1] = { ...last, ts: line.ts, times: last.times + 1 };
     } else {
       kept.push({ ...line, text, id: nextId++, times: 1 });
@@ -58,7 +81,12 @@ export function useFeedRecorder(): void {
     recordFirstStates();
     const stopWatching = hub.servers.watch(recordFirstStates);
     const stopListening = hub.listen((events) => {
-      const lines = events.map((event) => (event.type === "server" ? lineIfStateChanged(event.server) : lineOf(event)));
+      const lines: (FeedLine | undefined)[] = [];
+      for (const event of events) {
+        if (event.type === "server_removed") lastStates.delete(event.name);
+        if (event.type === "server_renamed") lastStates.delete(event.from);
+        lines.push(event.type === "server" ? lineIfStateChanged(event.server) : lineOf(event));
+      }
       appendLines(lines.filter((line) => line !== undefined));
     });
     return () => {
@@ -79,20 +107,44 @@ function lineOf(event: HubEvent): FeedLine | undefined {
   switch (event.type) {
     case "notification":
       return { ts: event.ts, server: event.server, ...describeNotification(event.method, event.params) };
-    case "tool_completed": {
-      const { ts, server, tool, origin } = event.event;
-      const client = /^client:(.+)/s.exec(origin)?.[1];
-      return { ts, server, kind: "call", text: client ? `${tool} finished, for ${client}` : `${tool} finished` };
+    case "call_ended":
+      return callLine(event.call);
+    case "approval": {
+      const { server, tool, client } = event.approval;
+      return { ts: Date.now(), server, kind: "call", text: `${client} asked for your approval to call ${tool}` };
     }
     case "refused":
-      return { ts: Date.now(), server: event.name, kind: "refused", text: event.problem.message, tone: "bad" };
+      return {
+        ts: Date.now(),
+        server: event.name,
+        hasNoPage: true,
+        kind: "error",
+        text: event.problem.message,
+        tone: "bad",
+      };
     case "server_removed":
-      return { ts: Date.now(), server: event.name, kind: "state", text: "Removed" };
+      return { ts: Date.now(), server: event.name, hasNoPage: true, kind: "state", text: "Removed" };
     case "server_renamed":
       return { ts: Date.now(), server: event.to, kind: "state", text: `Renamed from ${event.from}` };
     case "lagged":
-      return { ts: Date.now(), server: "", kind: "gap", text: "Events came too fast; some are missing", tone: "warn" };
+      return {
+        ts: Date.now(),
+        server: "",
+        kind: "missing",
+        text: "Too much happened at once to list it all",
+        tone: "warn",
+      };
   }
+}
+
+function callLine({ ts, server, tool, client, outcome }: CallSummary): FeedLine {
+  const { tone, meaning } = OUTCOMES[outcome];
+  const line = { ts, server: server ?? "Patchbay", hasNoPage: server === null || undefined, kind: "call" };
+  const caller = client === null ? "" : `, for ${client}`;
+  if (tone === "good") return { ...line, text: `${tool} finished${caller}` };
+  // "error" is no verb, and the meaning tells such a call from one that got no answer.
+  const verb = outcome === "error" ? "failed" : outcome;
+  return { ...line, tone, text: `${tool} ${verb}${caller}. ${meaning}` };
 }
 
 function toneOfLogLevel(level: string): FeedLine["tone"] {

@@ -4,23 +4,25 @@ import { asDiagnosis } from "../api/backend";
 import type { Diagnosis, Frame } from "../api/generated";
 import { useHub } from "../api/hooks";
 import { pause } from "../api/pace";
+import { openDialog } from "../controls/Dialog";
 import { Empty } from "../controls/layout";
 import { Tail } from "../controls/Tail";
 import { Highlighted } from "../json/Highlighted";
 import { formatBytes, formatClock } from "../text/quantities";
+import { Sentence } from "../text/Sentence";
 import { escapeControls } from "../text/untrusted";
+import { FrameDialog } from "./FrameDialog";
 
 /** The view drops older frames, so that its memory does not grow. */
 const MAX_FRAMES = 500;
+/** A longer message would fill the view, and hide those around it. */
+const MAX_SHOWN_LENGTH = 500;
 const BETWEEN_READS_MS = 150;
 /** The wait after a failure, and after a burst of more frames than anybody could read as they pass. */
 const LONG_WAIT_MS = 1500;
 const BURST_SIZE = 50;
 
-/**
- * Polls for a server's frames, which are its raw messages, while `wanted`.
- * The hub keeps frames only while it is polled.
- */
+/** Polls for a server's frames, which are its raw messages, while `wanted`. */
 export function useFrames(name: string, wanted: boolean) {
   const hub = useHub();
   const [frames, setFrames] = useState<Frame[]>([]);
@@ -55,38 +57,57 @@ export function useFrames(name: string, wanted: boolean) {
 }
 
 type FrameListProps = {
+  server: string;
   /** The frames that match the filter. */
   frames: Frame[];
   hasAnyFrames: boolean;
   error?: Diagnosis;
 };
 
-export function FrameList({ frames, hasAnyFrames, error }: FrameListProps) {
+export function FrameList({ server, frames, hasAnyFrames, error }: FrameListProps) {
   if (frames.length === 0) {
-    const note = "Every message to and from the server appears here, from now until a minute after you leave.";
+    let note =
+      "The messages between Patchbay and this server appear here. If its arguments and results are not recorded, that is only from now on.";
+    if (hasAnyFrames) note = "Of a long message, only the start is searched.";
     return (
       <Empty
         icon={ArrowLeftRight}
-        title={hasAnyFrames ? "No frames match" : "No frames yet"}
-        note={error?.message ?? note}
+        title={hasAnyFrames ? "No messages match" : "No messages yet"}
+        note={error ? <Sentence text={error.message} /> : note}
       />
     );
   }
   return (
-    <Tail label="Frames" lines={frames}>
-      {(frame) => <FrameLine key={frame.seq} frame={frame} />}
+    <Tail label="Messages" lines={frames}>
+      {(frame) => <FrameLine key={frame.seq} server={server} frame={frame} />}
     </Tail>
   );
 }
 
-const FrameLine = memo(function FrameLine({ frame }: { frame: Frame }) {
+/** A frame as text, which says so if it is only the start. */
+export function textOfFrame({ text, cut, size }: Frame): string {
+  return cut ? `${text}… (cut, of ${formatBytes(size)})` : text.trimEnd();
+}
+
+const FrameLine = memo(function FrameLine({ server, frame }: { server: string; frame: Frame }) {
+  const text = frame.text.trimEnd();
+  const showAll = () => openDialog((close) => <FrameDialog server={server} frame={frame} onClose={close} />);
   return (
     <div className="line">
       <time>{formatClock(frame.ts)}</time>
-      <span className="line-kind">{frame.sent ? "→ sent" : "← got"}</span>
+      <span className="line-kind" title={frame.sent ? "Sent to the server" : "Received from the server"}>
+        {frame.sent ? "→ sent" : "← got"}
+      </span>
       <pre className="grow">
-        {frame.cut ? escapeControls(frame.text) : <Highlighted text={escapeControls(frame.text.trimEnd())} />}
-        {frame.cut && <span className="faint"> … of {formatBytes(frame.size)}</span>}
+        <Highlighted text={escapeControls(text.slice(0, MAX_SHOWN_LENGTH))} />
+        {(frame.cut || text.length > MAX_SHOWN_LENGTH) && (
+          <>
+            {"… "}
+            <button type="button" className="link" onClick={showAll}>
+              Show all ({formatBytes(frame.size)})
+            </button>
+          </>
+        )}
       </pre>
     </div>
   );

@@ -9,22 +9,23 @@ import { Empty } from "../controls/layout";
 import { Tail } from "../controls/Tail";
 import type { TabProps } from "../servers/tabProps";
 import { formatClock } from "../text/quantities";
+import { Sentence } from "../text/Sentence";
 import { escapeTerminalLine, shorten } from "../text/untrusted";
-import { FrameList, useFrames } from "./Frames";
+import { FrameList, textOfFrame, useFrames } from "./Frames";
 
 // A server may log without end, so the view keeps only the last lines and draws only the start of a long one.
 const MAX_LINES = 2000;
 const MAX_LINE_LENGTH = 4000;
 const SOURCES = [
-  ["all", "All"],
+  ["all", "All output"],
   ["stderr", "stderr"],
   ["stdout", "stdout"],
   ["log", "MCP log"],
   ["patchbay", "Patchbay"],
-  ["frames", "Frames"],
+  ["frames", "Messages"],
 ] as const;
 
-/** What a server has printed and logged or, with the source "Frames", its raw messages. */
+/** What a server has printed and logged or, with the source "Messages", its raw messages. */
 export function LogsTab({ server }: TabProps) {
   const { lines, error } = useLog(server.name);
   const [filter, setFilter] = useState("");
@@ -41,11 +42,17 @@ export function LogsTab({ server }: TabProps) {
         <Segmented label="Source" options={SOURCES} value={source} onChange={setSource} />
         <CopyButton
           label="Copy these lines"
-          text={() => [...shown, ...frames].map((line) => escapeTerminalLine(line.text)).join("\n")}
+          text={() => [...shown.map(({ text }) => text), ...frames.map(textOfFrame)].map(escapeTerminalLine).join("\n")}
         />
       </div>
       {source === "frames" ? (
-        <FrameList key={filter} frames={frames} hasAnyFrames={raw.frames.length > 0} error={raw.error} />
+        <FrameList
+          key={filter}
+          server={server.name}
+          frames={frames}
+          hasAnyFrames={raw.frames.length > 0}
+          error={raw.error}
+        />
       ) : (
         <LineList key={`${source} ${filter}`} lines={shown} hasAnyLines={lines.length > 0} error={error} />
       )}
@@ -59,7 +66,7 @@ function LineList({ lines, hasAnyLines, error }: { lines: LogLine[]; hasAnyLines
       <Empty
         icon={ScrollText}
         title={hasAnyLines ? "No lines match" : "Nothing logged yet"}
-        note={error?.message ?? "What the server prints and logs appears here as it happens."}
+        note={error ? <Sentence text={error.message} /> : "What the server prints and logs appears here as it happens."}
       />
     );
   }
@@ -72,11 +79,20 @@ function LineList({ lines, hasAnyLines, error }: { lines: LogLine[]; hasAnyLines
 
 const SOURCE_TONES: Partial<Record<LogLine["source"], string>> = { stdout: "warn", patchbay: "soft" };
 
+const SOURCE_MEANINGS: Record<LogLine["source"], string> = {
+  stderr: "Printed by the server. Servers print ordinary notes here as well as errors.",
+  stdout: "Printed by the server where only MCP messages belong, and skipped",
+  log: "Sent by the server as an MCP log message",
+  patchbay: "A note by Patchbay",
+};
+
 const Line = memo(function Line({ line }: { line: LogLine }) {
   return (
     <div className="line">
       <time>{formatClock(line.ts)}</time>
-      <span className="line-kind">{line.source}</span>
+      <span className="line-kind" title={SOURCE_MEANINGS[line.source]}>
+        {line.source}
+      </span>
       <pre className={`grow ${SOURCE_TONES[line.source] ?? ""}`}>
         {escapeTerminalLine(shorten(line.text, MAX_LINE_LENGTH))}
       </pre>
@@ -97,7 +113,11 @@ function useLog(name: string) {
       const last = older.at(-1)?.seq ?? -1;
       return [...older, ...newer.filter(({ seq }) => seq > last)].slice(-MAX_LINES);
     };
-    const read = () => hub.send("get_log", { name }).then((stored) => setLines((live) => join(stored, live)), setError);
+    const show = (stored: LogLine[]) => {
+      setError(undefined);
+      setLines((live) => join(stored, live));
+    };
+    const read = () => hub.send("get_log", { name }).then(show, setError);
     void read();
     return hub.listen((events) => {
       // A new hub numbers its lines from the start again.
