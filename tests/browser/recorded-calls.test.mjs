@@ -142,6 +142,7 @@ test("Clear takes the open call away too", async (t) => {
   await ui.sees("private words", paneOf(page));
   await ui.press("Clear");
   await ui.press("Clear", ui.dialog);
+  await ui.sees("No calls yet");
   await ui.sees("It may have been cleared", paneOf(page));
   assert.doesNotMatch(await page.locator("main").innerText(), /private words|patchbay activity/);
 });

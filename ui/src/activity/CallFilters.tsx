@@ -7,6 +7,7 @@ import type { ActivityEntry, ActivityFilter, CallOutcome } from "../api/generate
 import { replyQuery, useHub } from "../api/hooks";
 import { FilterInput, Select } from "../controls/inputs";
 import { escapeControls, shorten } from "../text/untrusted";
+import { OWN_CALLERS } from "./CallList";
 import { exportAction } from "./ExportDialog";
 
 /** The search waits for a pause in typing, since each search reads the whole record. */
@@ -74,7 +75,8 @@ export function CallFilters({ filter, onChange, entries, isServerFixed }: Props)
   const nameFilter = (key: "client" | "server" | "tool", recordedNames: string[] = []) => {
     const names = new Set([...recordedNames, ...newestCalls.map((call) => call[key])]);
     names.delete("");
-    const options = [...names].sort().map((name) => [name, escapeControls(shorten(name, MAX_NAME_LENGTH))] as const);
+    const labelOf = (name: string) => (key === "client" && OWN_CALLERS.get(name)) || shorten(name, MAX_NAME_LENGTH);
+    const options = [...names].sort().map((name) => [name, escapeControls(labelOf(name))] as const);
     return (
       <Select
         aria-label={`Filter by ${key}`}

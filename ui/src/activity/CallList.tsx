@@ -177,7 +177,12 @@ function withLetters(json: string): string {
   });
 }
 
+/** What the list calls the user, by the client's name in the record. */
+export const OWN_CALLERS = new Map([
+  ["window", "you"],
+  ["cli", "you (terminal)"],
+]);
+
 export function clientOf({ client, by_user }: CallRecord): string {
-  if (!by_user) return escapeControls(client);
-  return client === "cli" ? "you (terminal)" : "you";
+  return (by_user && OWN_CALLERS.get(client)) || escapeControls(client);
 }
