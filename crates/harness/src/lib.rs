@@ -17,6 +17,7 @@
 //! ```
 
 mod bench;
+mod changing_call;
 mod checks;
 mod junit;
 mod mismatch;
@@ -32,6 +33,7 @@ mod target;
 mod transcript;
 
 pub use bench::{Bucket, Latency, Load, LoadLimit, Measurement, bench};
+pub use changing_call::ChangingCall;
 pub use junit::junit;
 pub use mismatch::Mismatch;
 pub use plan::{Plan, Progress, Selection};
@@ -41,7 +43,7 @@ pub use schema::{check_argument_name, combined_schemas};
 pub use sequence::test;
 pub use session::Session;
 pub use suite::{
-    ChangingCall, RecordedCall, Suite, SuiteFolder, SuiteProblem, append_case, changing_calls, draft, parse_arguments,
+    RecordedCall, Suite, SuiteFolder, SuiteProblem, append_case, changing_calls, draft, parse_arguments,
     save_definitions,
 };
 pub use target::Target;

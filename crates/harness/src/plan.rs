@@ -12,8 +12,9 @@ use patchbay_wire::{Raw, Revision};
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
+use crate::changing_call::ChangingCall;
 use crate::report::{TestResult, presentable};
-use crate::suite::{ChangingCall, Suite};
+use crate::suite::Suite;
 use crate::target::Target;
 
 const DEFAULT_REQUEST_TIMEOUT: Duration = Duration::from_secs(30);

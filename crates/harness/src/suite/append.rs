@@ -13,9 +13,10 @@ use serde_json::{Map, Value, json};
 
 use super::case::subject_key;
 use super::changes::SKIP_FOR_CHANGES;
+use super::format::is_json;
 use super::numbers::unwrap_in_json;
 use super::variables::{as_text, escaped, is_name};
-use super::{SECTIONS, Suite, VERSION, is_json, parse_tree, yaml};
+use super::{SECTIONS, Suite, VERSION, parse_tree, yaml};
 use crate::reply::Reply;
 
 /// The longest text that is expected whole.

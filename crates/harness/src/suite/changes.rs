@@ -3,13 +3,12 @@
 use patchbay_connection::ListKind;
 use patchbay_diagnosis::Diagnosis;
 use patchbay_secrets::Masker;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use ts_rs::TS;
 
 use super::case::Case;
 use super::prepare::{not_skipped, prepare};
 use super::{Suite, yaml};
+use crate::changing_call::ChangingCall;
 use crate::checks::Listing;
 use crate::plan::Plan;
 use crate::report::presentable;
@@ -18,30 +17,17 @@ use crate::target::Target;
 /// The `skip` of a case that Patchbay wrote for a tool which is not marked read-only.
 pub(super) const SKIP_FOR_CHANGES: &str = "it may change real data: remove this `skip` line to have it called";
 
-/// A case that calls a tool which is not marked read-only.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
-pub struct ChangingCall {
-    pub suite: String,
-    /// The case's place in the suite, such as `tools[0]`.
-    pub place: String,
-    pub tool: String,
-    /// On one line of YAML, with variables as they are written and with secrets masked.
-    pub arguments: String,
-}
-
-impl ChangingCall {
-    /// `None` if the case only reads. A tool that is not listed, as when a variable names it, may change anything.
-    pub(super) fn of(suite: &Suite, case: &Case, tools: &Listing, masker: &Masker) -> Option<Self> {
-        if case.kind != ListKind::Tools || tools.find(&case.subject).is_some_and(is_read_only) {
-            return None;
-        }
-        Some(Self {
-            suite: suite.name.clone(),
-            place: case.place.clone(),
-            tool: presentable(&case.subject, masker),
-            arguments: presentable(&yaml::flow(&case.arguments.clone().into()), masker),
-        })
+/// `None` if the case only reads. A tool that is not listed, as when a variable names it, may change anything.
+pub(super) fn changing_call(suite: &Suite, case: &Case, tools: &Listing, masker: &Masker) -> Option<ChangingCall> {
+    if case.kind != ListKind::Tools || tools.find(&case.subject).is_some_and(is_read_only) {
+        return None;
     }
+    Some(ChangingCall {
+        suite: suite.name.clone(),
+        place: case.place.clone(),
+        tool: presentable(&case.subject, masker),
+        arguments: presentable(&yaml::flow(&case.arguments.clone().into()), masker),
+    })
 }
 
 fn is_read_only(tool: &Value) -> bool {
@@ -60,7 +46,7 @@ pub async fn changing_calls(target: Target, plan: &Plan) -> Result<Vec<ChangingC
     let mut calls = Vec::new();
     for prepared in &suites {
         for case in not_skipped(&prepared.suite) {
-            calls.extend(ChangingCall::of(&prepared.suite, case, &tools, &plan.masker));
+            calls.extend(changing_call(&prepared.suite, case, &tools, &plan.masker));
         }
     }
     Ok(calls)

@@ -5,8 +5,9 @@ use patchbay_diagnosis::Diagnosis;
 use serde_json::{Map, Value, json};
 
 use super::changes::SKIP_FOR_CHANGES;
+use super::format::is_json;
 use super::variables::{escaped, map_strings};
-use super::{VERSION, is_json, yaml};
+use super::{VERSION, yaml};
 use crate::plan::Plan;
 use crate::session::Session;
 use crate::target::Target;

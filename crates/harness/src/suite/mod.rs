@@ -7,6 +7,7 @@ mod definitions;
 mod draft;
 mod expect;
 mod folder;
+mod format;
 mod invalid;
 mod json;
 mod numbers;
@@ -30,10 +31,11 @@ use serde_json::Value;
 
 pub use self::append::{RecordedCall, append_case};
 use self::case::Case;
-pub use self::changes::{ChangingCall, changing_calls};
+pub use self::changes::changing_calls;
 pub use self::definitions::save_definitions;
 pub use self::draft::draft;
 pub use self::folder::SuiteFolder;
+use self::format::is_json;
 pub use self::invalid::SuiteProblem;
 use self::invalid::{Mistake, deserialize_at, invalid_suite, unknown_key};
 pub use self::numbers::parse_arguments;
@@ -182,10 +184,6 @@ fn check_kind_of_file(tree: &Value) -> Result<(), Diagnosis> {
             .window_hint("a suite lists calls under `tools:`. To add these servers, paste them under Add server"));
     }
     Ok(())
-}
-
-fn is_json(name: &str) -> bool {
-    Path::new(name).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }
 
 fn parse_tree(name: &str, text: &str) -> Result<Value, Diagnosis> {

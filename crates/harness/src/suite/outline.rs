@@ -8,7 +8,7 @@ use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 use patchbay_config::parse_json;
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle};
 
-use super::is_json;
+use super::format::is_json;
 
 /// One value in the text.
 pub(super) struct Node<'a> {

@@ -9,7 +9,7 @@ use patchbay_wire::{Object, Raw};
 use serde_json::{Value, json};
 
 use super::case::Case;
-use super::changes::ChangingCall;
+use super::changes::changing_call;
 use super::expect::pretty;
 use super::unlisted::ListedSubject;
 use super::variables::{Variables, as_text};
@@ -97,7 +97,7 @@ async fn run_cases(run: &mut Run<'_>, suite: &Suite, mut variables: Variables, t
 /// Whether the case may change something, in a run that makes only the changes that the user has allowed.
 fn change_not_allowed(suite: &Suite, case: &Case, tools: &Listing, plan: &Plan) -> bool {
     let Some(allowed) = &plan.allowed_changes else { return false };
-    ChangingCall::of(suite, case, tools, &plan.masker).is_some_and(|call| !allowed.contains(&call))
+    changing_call(suite, case, tools, &plan.masker).is_some_and(|call| !allowed.contains(&call))
 }
 
 /// The reason to skip a case that needs a variable which an earlier case did not save.
