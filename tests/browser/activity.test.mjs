@@ -151,7 +151,7 @@ test("the limits of the record and a server's rules are set in the window", asyn
   await until("the new limit", async () => (await hub.api("get_retention")).max_days === 30);
 
   await ui.go("servers", "alpha", "settings");
-  await page.getByLabel("Record", { exact: true }).selectOption("metadata");
+  await page.getByLabel("Keep in Activity", { exact: true }).selectOption("metadata");
   await page.getByLabel("When a tool changes").selectOption("hold");
   await page.getByLabel("Ask before every call").check();
   await page.getByLabel("Ask before echo").uncheck();

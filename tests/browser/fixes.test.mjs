@@ -27,6 +27,7 @@ test("one button signs a server in, and its settings sign it out", async (t) => 
   await ui.go("servers", "work", "settings");
   await ui.sees(/Signed in at http.*for read/);
   await ui.press("Sign out");
+  await ui.press("Sign out", ui.dialog);
   await ui.sees("Not signed in.");
   await hub.untilState("work", "needs_sign_in");
 });
@@ -85,8 +86,14 @@ test("the doctor shows each stage, and its fix is one click", async (t) => {
   );
   await ui.press("Diagnose");
   await ui.sees("speaks sse, not http", ui.dialog);
-  const stages = await ui.dialog.getByRole("listitem").allTextContents();
-  assert.deepEqual(stages.slice(1), ["Connectpassed", "Handshakefailed", "Sign innot reached", "Listnot reached"]);
+  const stages = await ui.dialog.getByRole("listitem").allInnerTexts();
+  const outcomes = stages.map((stage) => stage.replace(/\n.*\n/, ": "));
+  assert.deepEqual(outcomes.slice(1), [
+    "Connect: passed",
+    "Handshake: failed",
+    "Sign in: not reached",
+    "List: not reached",
+  ]);
   await ui.press("Use sse", ui.dialog);
   await hub.untilState("old", "running");
 });

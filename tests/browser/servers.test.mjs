@@ -78,7 +78,7 @@ test("changing a remote server to a local one removes all its remote keys, and c
   assert.equal(await page.getByLabel("Transport", { exact: true }).inputValue(), "http");
   await ui.press("Local command");
   await ui.press("JSON");
-  assert.deepEqual(JSON.parse(await ui.valueOf("Entry as JSON")), { command: "", disabled: true });
+  assert.deepEqual(JSON.parse(await ui.valueOf("Settings as JSON")), { command: "", disabled: true });
 });
 
 test("an entry that is wrong is not saved, and what was typed is kept", async (t) => {
@@ -86,9 +86,9 @@ test("an entry that is wrong is not saved, and what was typed is kept", async (t
   const before = home.saved;
   await ui.go("servers", "alpha", "settings");
   await ui.press("JSON");
-  await ui.fill("Entry as JSON", '{\n  "command": "x"\n  "args": []\n}');
+  await ui.fill("Settings as JSON", '{\n  "command": "x"\n  "args": []\n}');
   await ui.sees("Line 3, column 3: a comma is missing");
-  await ui.fill("Entry as JSON", '{"command": "x", "scope": "galaxy"}');
+  await ui.fill("Settings as JSON", '{"command": "x", "scope": "galaxy"}');
   await ui.press("Save");
   await ui.sees(/scope/, page.getByRole("alert"));
   assert.equal(home.saved, before);
@@ -219,8 +219,7 @@ test("a whole command line in the form is split on request, and an error goes on
   await ui.sees("is empty", ui.dialog);
   await ui.fill("Command", 'MODE=quiet notes-server --root "my notes');
   await ui.dialog.getByRole("alert").waitFor({ state: "detached" });
-  await ui.press("Split it into arguments");
-  await ui.sees("cannot be split", ui.dialog);
+  await ui.sees("quote is never closed", ui.dialog);
   await ui.fill("Command", 'MODE=quiet notes-server --root "my notes"');
   await ui.press("Split it into arguments");
   await page.getByLabel("argument 2", { exact: true }).waitFor();

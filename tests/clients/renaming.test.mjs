@@ -92,5 +92,5 @@ test("removing a server names the clients that still ask for it", async (t) => {
   const home = scratchHome(t);
   threeClients(home);
   await home.ok("link", "cursor");
-  assert.match((await home.cli("remove", "first")).stderr, /Cursor still has an entry for it/);
+  assert.match((await home.cli("remove", "first")).stderr, /Cursor still lists it/);
 });

@@ -148,7 +148,7 @@ test("no entry can name the keys in a link's backup", async (t) => {
   const home = scratchHome(t);
   home.write(".cursor/mcp.json", { mcpServers: { wiki: { command: "wiki", env: { API_KEY: KEY } } } });
   await home.ok("link", "cursor");
-  const name = (await home.json("secret", "list")).names.find((name) => name.startsWith("backups/"));
+  const name = home.storedSecretNames.find((name) => name.startsWith("backups/"));
   home.save({ backups: home.scripted("backups", { env: { TOKEN: `\${secret:${name}}` } }) });
   assert.match((await home.cli("call", "backups", "whoami")).stderr, /names the keys in a backup/);
 });

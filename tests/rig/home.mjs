@@ -83,6 +83,11 @@ export class Home {
     return readFileSync(this.serversFile, "utf8");
   }
 
+  /** Every name in `secrets.json`, with those that Patchbay keeps for itself. */
+  get storedSecretNames() {
+    return Object.keys(JSON.parse(readFileSync(join(this.state, "secrets.json"), "utf8")).store.values);
+  }
+
   /** Writes a file for `--config` or `import`, and gives its path. */
   config(servers) {
     return this.write("config.json", configOf(servers));

@@ -51,7 +51,11 @@ impl Add {
             entry["cwd"] = folder.as_str().into();
         }
         let pinned = pin_program(&mut entry).await;
-        edit(home, requests::SaveServer { name: self.name.clone(), entry: entry.to_string(), replacing: None }).await?;
+        edit(
+            home,
+            requests::SaveServer { name: self.name.clone(), entry: entry.to_string(), replacing: None, base: None },
+        )
+        .await?;
         if let Some(program) = pinned {
             output::note(format_args!("It will run {}, as this terminal would.", program.display()));
         }

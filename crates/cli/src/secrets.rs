@@ -38,13 +38,18 @@ impl Secret {
                 output::warnings(warnings);
             }
             Self::List => {
-                let secrets =
-                    with_saved_servers(home, async |api| Ok(api.send(requests::ListSecrets {}).await?)).await?;
+                let listing = with_saved_servers(home, async |api| {
+                    Ok((api.send(requests::ListSecrets {}).await?, api.send(requests::ListSecretUsers {}).await?))
+                });
+                let (secrets, users) = listing.await?;
                 if json {
                     return output::print_json(&secrets);
                 }
                 for name in &secrets.names {
                     output::print(one_line(name))?;
+                }
+                for unused in secrets.names.iter().filter(|name| !users.contains_key(*name)) {
+                    output::note(format_args!("No server uses `{}`.", one_line(unused)));
                 }
                 output::note(describe_store(&secrets));
             }

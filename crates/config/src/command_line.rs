@@ -72,7 +72,7 @@ pub(crate) fn words_of_command(command: &str) -> Result<Vec<String>, String> {
 ///
 /// Saved files rely on this rule as the first release had it, so it is part of their format and must not be tuned.
 /// A better guess belongs in `import`.
-fn is_path_with_spaces(command: &str) -> bool {
+pub(crate) fn is_path_with_spaces(command: &str) -> bool {
     let words: Vec<&str> = command.split_whitespace().collect();
     let Some((first, rest)) = words.split_first() else { return false };
     let escapes_its_space = first.ends_with('\\');
@@ -85,12 +85,12 @@ fn is_path_with_spaces(command: &str) -> bool {
     rest.iter().any(|word| word.contains(['/', '\\'])) || rest.last().is_some_and(|last| has_program_ending(last))
 }
 
-fn starts_as_path(word: &str) -> bool {
+pub(crate) fn starts_as_path(word: &str) -> bool {
     let has_drive = matches!(word.get(1..3), Some(":\\" | ":/"));
     has_drive || ["/", "\\", "~", "$", "./", "../", ".\\", "..\\"].iter().any(|start| word.starts_with(start))
 }
 
-fn is_whole_program(path: &str) -> bool {
+pub(crate) fn is_whole_program(path: &str) -> bool {
     let mut parts = path.rsplit(['/', '\\']);
     let file_name = parts.next().unwrap_or_default();
     let folder_name = parts.next();
@@ -102,7 +102,7 @@ fn has_program_ending(word: &str) -> bool {
     PROGRAM_ENDINGS.iter().any(|ending| word.to_lowercase().ends_with(ending))
 }
 
-fn is_argument(word: &str) -> bool {
+pub(crate) fn is_argument(word: &str) -> bool {
     let is_option = word.starts_with('-') && word.len() > 1;
     is_option || starts_as_path(word) || word.starts_with(['"', '\'', '@'])
 }

@@ -8,7 +8,7 @@ use crate::container::{
     check_count, check_name, check_repeated_keys, count_entries, entries_of, parse_document, paths_of,
 };
 use crate::entry::{key_named, spellings, stray_rule};
-use crate::{Identities, JsonDocument, MCPServerConfigV2, Parsed};
+use crate::{EntryText, Identities, JsonDocument, MCPServerConfigV2, Parsed};
 
 const VERSION: u32 = 1;
 const CONTAINERS: [&str; 2] = ["mcpServers", "servers"];
@@ -20,7 +20,7 @@ pub const OTHER_KEYS: &[&str] = &["version", "$schema", "profiles", "settings", 
 /// The text of a [`ServersFile`](crate::ServersFile). A change touches only its own part of the text.
 #[derive(Clone)]
 pub struct Document {
-    json: JsonDocument,
+    pub(crate) json: JsonDocument,
     pub(crate) identities: Identities,
 }
 
@@ -83,6 +83,19 @@ impl Document {
         self.json.get(&[&container, &key])
     }
 
+    /// The entry of `name` as it is written, with its comments, and indented as if it stood alone.
+    pub fn entry_text(&self, name: &str) -> Option<String> {
+        let [container, key] = self.entry_paths(name).pop()?;
+        self.json.outdented_source(&[&container, &key])
+    }
+
+    /// Gives the entry of `name` the comments, layout and spelling of `typed`. What the entry says stays the same.
+    pub fn write_as_typed(&mut self, name: &str, mut typed: EntryText) -> Result<(), Diagnosis> {
+        let [container, key] = self.last_entry_path(name)?;
+        typed.set_value(self.entry(name).unwrap_or(&Value::Null))?;
+        self.json.set_outdented_source(&[&container, &key], &typed.between_braces())
+    }
+
     /// Adds a server after the others.
     pub fn add(&mut self, name: &str, entry: &Value) -> Result<(), Diagnosis> {
         self.check_free(name)?;
@@ -94,9 +107,15 @@ impl Document {
         }
         let (config, _) = MCPServerConfigV2::from_entry(name, entry)?;
         config.check_encryption()?;
+        self.append_entry(name, entry)?;
+        self.identities.add(&config);
+        Ok(())
+    }
+
+    /// Writes an entry, usable or not, after the others.
+    pub(crate) fn append_entry(&mut self, name: &str, entry: &Value) -> Result<(), Diagnosis> {
         let count = count_entries(self.json.value());
         check_count(count + 1)?;
-        self.identities.add(&config);
         if self.json.get(&["mcpServers"]).is_some_and(Value::is_object) {
             self.json.set(&["mcpServers", name], entry)
         } else {

@@ -24,6 +24,7 @@ use crate::cancellations::Cancellations;
 use crate::events::HubEvent;
 use crate::invitations::Invitations;
 use crate::settings::{HubSettings, has_unread_limits, read_settings, warnings_of_unknown_keys};
+use crate::undoable_removals::UndoableRemovals;
 
 /// How many of the hub's events a watcher may fall behind before it loses some.
 const EVENT_BACKLOG: usize = 1024;
@@ -97,6 +98,7 @@ pub struct Hub {
     pub(crate) quitting: CancellationToken,
     /// Held by a change that spans a client's file, its profile and its rights.
     pub(crate) changing_clients: tokio::sync::Mutex<()>,
+    pub(crate) undoable_removals: tokio::sync::Mutex<UndoableRemovals>,
     /// Keeps edits and reloads apart.
     editing: tokio::sync::Mutex<()>,
     /// The file's time and size when it was last read. A reload holds this lock until it is done.
@@ -148,6 +150,7 @@ impl Hub {
             attached: watch::Sender::new(0),
             quitting: CancellationToken::new(),
             changing_clients: tokio::sync::Mutex::default(),
+            undoable_removals: tokio::sync::Mutex::default(),
             editing: tokio::sync::Mutex::default(),
             last_read: tokio::sync::Mutex::default(),
             options,
@@ -286,6 +289,7 @@ impl Hub {
     pub(crate) async fn shut_down(&self) {
         self.quitting.cancel();
         self.gateway.close();
+        self.undoable_removals.lock().await.finish_up_to(u32::MAX, &self.manager).await;
         self.manager.shutdown().await;
         if let Some(activity) = self.activity.clone() {
             // The calls that have just lost their servers are recorded when their own tasks next run.

@@ -22,6 +22,7 @@ mod logging;
 mod migration;
 mod open_file_limit;
 mod settings;
+mod undoable_removals;
 
 pub use api::types::*;
 pub use api::{Effect, Request, Topic, requests};

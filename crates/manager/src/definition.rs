@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use patchbay_config::{BaseEnvironment, Identities, Identity, MCPServerConfigV2, Parsed, Scope, Settings};
+use patchbay_config::{
+    Authorization, BaseEnvironment, Identities, Identity, MCPServerConfigV2, Parsed, Scope, Settings,
+};
 use patchbay_connection::MCPTool;
 use patchbay_diagnosis::{Code, Diagnosis};
 
@@ -22,6 +24,8 @@ pub(crate) struct Definition {
     pub(crate) warnings: Vec<String>,
     /// The command line or URL, with secrets masked.
     pub(crate) target: String,
+    pub(crate) authorization: Option<Authorization>,
+    pub(crate) has_keys: bool,
     /// Whether the entry uses `${workspaceFolder}`, or another name for that variable.
     pub(crate) names_the_project: bool,
     /// The variables that the entry asks to have from its environment.
@@ -41,6 +45,8 @@ impl Definition {
             settings: accepted.map(|config| settings_with_own_tool_names(config, &identity)).unwrap_or_default(),
             fingerprint: accepted.and(identity.lists_key()).unwrap_or_default(),
             target: accepted.map(|config| config.masked().target()).unwrap_or_default(),
+            authorization: accepted.and_then(MCPServerConfigV2::authorization),
+            has_keys: accepted.is_some_and(MCPServerConfigV2::has_keys),
             names_the_project: accepted.is_some_and(MCPServerConfigV2::names_the_project),
             named_variables: accepted.map(named_variables).unwrap_or_default(),
             identity: Arc::new(identity),

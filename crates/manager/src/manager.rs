@@ -8,7 +8,9 @@ use std::time::Instant;
 use futures_util::future::join_all;
 #[expect(deprecated, reason = "the legacy entry keeps working")]
 use patchbay_config::MCPServerConfig;
-use patchbay_config::{Identities, Input, Launch, MCPServerConfigV2, Parsed, Record, ServerId, Start, parse_value};
+use patchbay_config::{
+    Identities, Identity, Input, Launch, MCPServerConfigV2, Parsed, Record, ServerId, Start, parse_value,
+};
 use patchbay_connection::{Accounts, Audience, CallContext, ListKind, MCPTool, Nobody, SignInStatus};
 use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_process::outdate_login_variables;
@@ -88,6 +90,12 @@ impl MCPServerManager {
     /// one takes their name. A server that `identities` says was renamed goes on running.
     pub async fn reconcile(&self, parsed: Parsed, identities: Identities) {
         reconcile::reconcile(&self.0.servers, parsed, identities).await;
+    }
+
+    /// Until the result is dropped, removing that saved server deletes neither its lists, its accepted tools nor its
+    /// stop.
+    pub fn keep_state_of(&self, name: &str) -> Option<Arc<Identity>> {
+        self.0.servers.keep_state_of(name)
     }
 
     /// Which server is which, as last given to [`Self::reconcile`].
@@ -462,6 +470,11 @@ impl MCPServerManager {
     pub async fn missing_inputs(&self, name: &str) -> Result<Vec<Input>, Diagnosis> {
         let definition = self.server(name)?.definition.load_full();
         self.launcher().missing_inputs(&definition, &CopyContext::default()).await
+    }
+
+    /// Every value that a server takes from the secret store, be it stored or not.
+    pub async fn all_inputs(&self, name: &str) -> Result<Vec<Input>, Diagnosis> {
+        secrets::all_inputs(&*self.server(name)?).await
     }
 
     /// Stores secrets by name. Each server that uses one of them starts again, once, if it was wanted.

@@ -47,7 +47,7 @@ pub(crate) async fn reconcile(table: &ServerTable, parsed: Parsed, identities: I
     for server in before.values().filter(|server| !server.is_temporary) {
         unmatched.insert(server.id.clone(), server.clone());
     }
-    let mut loaded = load_stored_state(services, &wanted, &unmatched, &identities).await;
+    let mut loaded = load_stored_state(table, &wanted, &unmatched, &identities).await;
     table.identities.store(Arc::new(identities));
 
     let mut after = ServersByName::new();
@@ -127,12 +127,12 @@ fn new_saved_server(services: &Arc<Services>, definition: Definition, loaded: &m
 
 /// Reads the state of the `wanted` servers that `known` lacks, and deletes that of servers which are gone for good.
 async fn load_stored_state(
-    services: &Services,
+    table: &ServerTable,
     wanted: &[Definition],
     known: &ServersById,
     identities: &Identities,
 ) -> Loaded {
-    let Some(stored) = services.stored.clone() else { return Loaded::default() };
+    let Some(stored) = table.services.stored.clone() else { return Loaded::default() };
     let mut new_servers = Vec::new();
     let mut new_launches = Vec::new();
     for definition in wanted {
@@ -147,7 +147,9 @@ async fn load_stored_state(
     }
     let mut ids_in_use = HashSet::new();
     let mut fingerprints_in_use = HashSet::new();
-    for identity in wanted.iter().map(|definition| &*definition.identity).chain(identities.in_use()) {
+    let mut kept = table.kept_identities();
+    kept.extend(wanted.iter().map(|definition| definition.identity.clone()));
+    for identity in kept.iter().map(|identity| &**identity).chain(identities.in_use()) {
         ids_in_use.insert(identity.id.clone());
         fingerprints_in_use.extend(identity.lists_key());
     }

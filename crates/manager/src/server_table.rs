@@ -1,10 +1,10 @@
 //! The table of a manager's servers by name. Calls read it without a lock, and one edit at a time replaces it whole.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use arc_swap::ArcSwap;
 use indexmap::IndexMap;
-use patchbay_config::Identities;
+use patchbay_config::{Identities, Identity};
 use patchbay_diagnosis::Diagnosis;
 use tokio::sync::{Mutex, MutexGuard};
 
@@ -19,6 +19,8 @@ pub(crate) type ServersByName = IndexMap<Arc<str>, Arc<Server>>;
 pub(crate) struct ServerTable {
     pub(crate) services: Arc<Services>,
     pub(crate) identities: ArcSwap<Identities>,
+    /// The servers whose stored state stays even if they are removed.
+    kept: parking_lot::Mutex<Vec<Weak<Identity>>>,
     /// Every call reads this without a lock. It is replaced whole while `editing` is held.
     by_name: ArcSwap<ServersByName>,
     editing: Mutex<()>,
@@ -32,7 +34,13 @@ pub(crate) struct Edit<'a> {
 
 impl ServerTable {
     pub(crate) fn new(services: Arc<Services>) -> Self {
-        Self { services, identities: ArcSwap::default(), by_name: ArcSwap::default(), editing: Mutex::default() }
+        Self {
+            services,
+            identities: ArcSwap::default(),
+            kept: parking_lot::Mutex::default(),
+            by_name: ArcSwap::default(),
+            editing: Mutex::default(),
+        }
     }
 
     pub(crate) fn all(&self) -> Vec<Arc<Server>> {
@@ -49,6 +57,18 @@ impl ServerTable {
             Permissions::Nothing(cause) => Arc::unwrap_or_clone(cause),
             Permissions::Everything | Permissions::Profile(..) => absent,
         })
+    }
+
+    pub(crate) fn keep_state_of(&self, name: &str) -> Option<Arc<Identity>> {
+        let identity = Arc::new(self.identities.load().get(name)?.clone());
+        let mut kept = self.kept.lock();
+        kept.retain(|other| other.strong_count() > 0);
+        kept.push(Arc::downgrade(&identity));
+        Some(identity)
+    }
+
+    pub(crate) fn kept_identities(&self) -> Vec<Arc<Identity>> {
+        self.kept.lock().iter().filter_map(Weak::upgrade).collect()
     }
 
     pub(crate) async fn edit(&self) -> Edit<'_> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use patchbay_config::{BaseEnvironment, MCPTransportType, Scope, ServerInfo};
+use patchbay_config::{Authorization, BaseEnvironment, MCPTransportType, Scope, ServerInfo};
 use patchbay_diagnosis::Diagnosis;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -22,9 +22,9 @@ pub enum State {
     Stopping,
     /// The server went away, and will be tried again.
     BackingOff,
-    /// The server needs a value from the user.
+    /// The server needs a value from the user, or another key than the one that it refused.
     NeedsInput,
-    /// The server needs the user to sign in, or a new token.
+    /// The server needs the user to sign in.
     NeedsSignIn,
     /// The server does not work.
     Failed,
@@ -43,7 +43,7 @@ impl fmt::Display for State {
             Self::Running => "running",
             Self::Starting => "starting",
             Self::Stopping => "stopping",
-            Self::BackingOff => "backing off",
+            Self::BackingOff => "retrying",
             Self::NeedsInput => "needs input",
             Self::NeedsSignIn => "needs sign-in",
             Self::Failed => "failed",
@@ -71,6 +71,10 @@ pub struct ServerStatus {
     pub prompts: usize,
     /// `None` if the entry was rejected.
     pub transport: Option<MCPTransportType>,
+    /// `None` unless the server is remote.
+    pub authorization: Option<Authorization>,
+    /// Whether the server has a key or another value that the user can enter again.
+    pub has_keys: bool,
     /// The command line or URL, with secrets masked.
     pub target: String,
     /// Whether the server is unsaved, and hidden from clients.

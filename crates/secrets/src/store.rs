@@ -273,8 +273,21 @@ impl SecretStore {
         server: &MCPServerConfigV2,
         identity: &Identity,
     ) -> Result<(MCPServerConfigV2, Vec<Secret>), Diagnosis> {
+        self.separate_replacing(server, identity, &BTreeSet::new())
+    }
+
+    /// Like [`Self::separate`], but the names in `replaceable` may be chosen whatever they hold. So a key that is typed
+    /// over an earlier one takes its place.
+    pub fn separate_replacing(
+        &self,
+        server: &MCPServerConfigV2,
+        identity: &Identity,
+        replaceable: &BTreeSet<String>,
+    ) -> Result<(MCPServerConfigV2, Vec<Secret>), Diagnosis> {
         let reader = InfallibleReader::of(self, identity);
-        let is_taken = |secret: &Secret| reader.get(&secret.name).is_some_and(|stored| stored != secret.value);
+        let is_taken = |secret: &Secret| {
+            !replaceable.contains(&secret.name) && reader.get(&secret.name).is_some_and(|stored| stored != secret.value)
+        };
         // The secrets are named after the id, so that no two servers' entries ever have the same reference.
         let under_its_id = MCPServerConfigV2 { name: identity.id.to_string(), ..server.clone() };
         let (separated, secrets) = under_its_id.without_secrets_avoiding(&is_taken);

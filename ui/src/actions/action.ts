@@ -44,6 +44,15 @@ export function applies(action: Action): boolean {
   return action.applies !== false;
 }
 
+/** The same action for a button in a dialog, which `close` closes before the action runs. */
+export function closingFirst(action: Action, close: () => void): Action {
+  const run = () => {
+    close();
+    return action.run();
+  };
+  return { ...action, run };
+}
+
 export async function runAction(action: Action): Promise<void> {
   try {
     await action.run();

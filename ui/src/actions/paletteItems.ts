@@ -16,7 +16,7 @@ import { newTokenAction } from "../clients/Tokens";
 import { doctorAction } from "../doctor/DoctorDialog";
 import { asText, parseObject } from "../json/exact";
 import { reviewAction } from "../oversight/ToolChanges";
-import { fixAction, serverActions } from "../servers/actions";
+import { fixActions, serverActions } from "../servers/actions";
 import { STATES } from "../servers/State";
 import { TABS } from "../servers/tabs";
 import { type Action, applies } from "./action";
@@ -71,10 +71,9 @@ function tabLinks({ name }: ServerStatus): PaletteItem[] {
 
 function actionsOfServer(hub: Hub, server: ServerStatus): Action[] {
   const actions: Action[] = Object.values(serverActions(hub, server));
-  const fix = server.problem && fixAction(hub, server, server.problem);
-  if (fix) {
+  for (const fix of server.problem ? fixActions(hub, server, server.problem) : []) {
     const label = fix.label.includes(server.name) ? fix.label : `${server.name}: ${fix.label}`;
-    actions.push({ ...fix, label });
+    if (!actions.some((action) => action.label === label)) actions.push({ ...fix, label });
   }
   return [...actions, doctorAction(hub, server.name), reviewAction(server)];
 }

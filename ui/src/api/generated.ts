@@ -62,6 +62,9 @@ arguments_cut: boolean,
 /** When the call is denied for want of an answer, as Unix time in milliseconds. */
 expires_ms: number, };
 
+/** How a remote server is told who the user is. */
+export type Authorization = "sign_in" | "token" | "key";
+
 /** The variables that a server inherits, and from which `${NAME}` in its entry is filled in. */
 export type BaseEnvironment = "login" | "client" | "minimal";
 
@@ -187,9 +190,18 @@ refuses_unknown: boolean, };
 /** The kinds of failure. Their names, in snake case, are stable. */
 export type Code = "usage" | "unreadable" | "invalid_entry" | "newer_format" | "changed_meanwhile" | "too_large" | "io" | "name_taken" | "not_found" | "unset_variable" | "needs_input" | "secret_store_unavailable" | "token_expired" | "no_project_folder" | "command_not_found" | "not_executable" | "interpreter_missing" | "no_such_folder" | "exited" | "missing_key" | "package_not_found" | "import_error" | "docker_not_running" | "docker_without_stdin" | "waiting_on_prompt" | "listens_on_http" | "logs_on_stdout" | "dns" | "refused" | "certificate" | "disconnected" | "unauthorized" | "forbidden" | "no_such_endpoint" | "rate_limited" | "http_status" | "html_page" | "wrong_transport" | "redirected" | "session_expired" | "sign_in_failed" | "no_handshake" | "no_common_revision" | "bad_reply" | "server_error" | "timeout" | "cancelled" | "busy" | "stopped" | "disabled" | "held" | "denied" | "hub_unavailable" | "hub_running" | "hub_version" | "port_taken";
 
-export type CommandLine = { command: string, args: Array<string>,
+/** The parts of a command that is more than a program's name. */
+export type CommandLine = {
+/** The program, as the key `command` must spell it. */
+command: string,
+/** These come before the arguments that the entry has already. */
+args: Array<string>,
 /** The variables that are set before the command. */
-env: { [key in string]: string }, };
+env: { [key in string]: string },
+/** The folder of a leading `cd FOLDER &&`. */
+cwd: string | null,
+/** Whether the server would not run as it is meant to, if the command were saved as it is typed. */
+must_split: boolean, };
 
 /** How an imported entry compares with the saved entry of its name. */
 export type Comparison = "new" | "same" | "clash";
@@ -248,6 +260,15 @@ label: string,
 member: string | null, saved: string | null, imported: string | null,
 /** Whether the saved value has a secret that the imported value lacks. */
 loses_secret: boolean, };
+
+/** How an entry would be read. */
+export type EntryFacts = { is_remote: boolean,
+/** Whether its address is, or may turn out to be, a public `http://` or `ws://` one. */
+may_be_unencrypted: boolean,
+/** The parts of its `command`, if that is more than a program's name. */
+command_line: CommandLine | null,
+/** Why its `command` cannot be read. */
+command_problem: string | null, };
 
 /** Something for a person to see. Known secrets are masked. */
 export type Event = { "type": "server", server: ServerStatus, } | { "type": "server_removed", name: string, } | { "type": "server_renamed", from: string, to: string, } | { "type": "refused", name: string, problem: Diagnosis, } | { "type": "lists_changed", server: string, } | { "type": "log", server: string, line: LogLine, } | { "type": "notification", server: string, method: string, params: JsonText, ts: number, } | { "type": "question", question: Question, } | { "type": "question_closed", id: number, } | { "type": "approval", approval: Approval, } | { "type": "approval_closed", id: number, };
@@ -578,6 +599,10 @@ held_tools: number,
 resources: number, prompts: number,
 /** `None` if the entry was rejected. */
 transport: MCPTransportType | null,
+/** `None` unless the server is remote. */
+authorization: Authorization | null,
+/** Whether the server has a key or another value that the user can enter again. */
+has_keys: boolean,
 /** The command line or URL, with secrets masked. */
 target: string,
 /** Whether the server is unsaved, and hidden from clients. */
@@ -767,6 +792,12 @@ origin: string, };
 /** Patterns that pick some of a server's tools. */
 export type ToolRules = { "offered": ToolChoice } | { "asked": Array<string> };
 
+export type UndoableRemoval = {
+/** What to give to `restore_server`. */
+id: number,
+/** What the user should know about the clients that had the server. */
+notes: Array<string>, };
+
 /** A server in a client's file that does not go through Patchbay. */
 export type UnlinkedServer = {
 /** Its name in the client. */
@@ -873,8 +904,12 @@ profile: string | null, }, reply: string },
 revoke_token: { params: { name: string, }, reply: null },
 /** Calls `patchbay_ping`. */
 ping: { params: Record<string, never>, reply: null },
-/** Splits a line as a paste of it would be split. Gives `null` if the line stands for no local server. */
-split_command_line: { params: { line: string, }, reply: CommandLine | null },
+/** Reads an entry that may be incomplete. It saves nothing. */
+describe_entry: { params: {
+/** JSON that may have comments. */
+entry: string,
+/** The name that the server is saved under, if it is being edited. */
+replacing: string | null, }, reply: EntryFacts },
 /** Judges texts by their looks alone. `spot_secrets` compares texts with the secrets that Patchbay knows. */
 detect_secrets: { params: { texts: Array<string>, }, reply: DetectedSecrets },
 /** Walks a server through the stages of starting. The server's faults are in the reply, and fail no request. */
@@ -883,20 +918,20 @@ examine: { params: { name: string, }, reply: Checkup },
 make_report: { params: {
 /** What `examine` found of each server. */
 checkups: Array<Checkup>, }, reply: string },
-/** A saved server's entry, with its variables unexpanded. */
-get_entry: { params: { name: string, }, reply: JsonText },
-/** Adds a server or replaces its entry. Values that are plainly secret go to the secret store. Answers as `rename_server` does. */
+/** A saved server's entry as it is written, with its comments. */
+get_entry: { params: { name: string, }, reply: string },
+/** Adds a server or replaces its entry, with the comments and the layout that were typed. Values that are plainly secret go to the secret store. Answers as `rename_server` does. */
 save_server: { params: { name: string,
 /** JSON that may have comments. */
 entry: string,
 /** The name that the server was saved under, if it is being edited. */
-replacing: string | null, }, reply: Array<string> },
+replacing: string | null,
+/** What `get_entry` gave when the edit began. If the entry has changed since, nothing is saved. */
+base?: string, }, reply: Array<string> },
 /** Sets some keys of a saved server's entry. */
 change_server: { params: { name: string,
 /** The new value of each key. `null` removes the key. */
 set: Record<string, unknown>, }, reply: null },
-/** Removes a server, saved or temporary. Answers with what the user should know about the clients that had it. */
-remove_server: { params: { name: string, }, reply: Array<string> },
 /** Saves the built-in demo server, unless it is saved already, and gives its name. */
 add_demo_server: { params: Record<string, never>, reply: string },
 /** The calls that match a filter as the text of a file, oldest first. Calls that end meanwhile are left out. */
@@ -945,6 +980,12 @@ choices: { [key in string]: Choice },
 allowed: Array<string>,
 /** Whether to save an `mcp-remote` bridge as the remote server behind it. */
 native: boolean, }, reply: ImportReport },
+/** The values of a server that can be entered: its secrets, its inputs, and the keys that are written out in its entry. */
+list_keys: { params: { name: string, }, reply: Array<Input> },
+/** Gives new values to some of the keys that `list_keys` names, and restarts the servers that use them. */
+change_keys: { params: { name: string,
+/** By the `secret` of each key. */
+values: { [key in string]: string }, }, reply: null },
 /** The clients on this computer. A client's first file is the one to link. */
 find_clients: { params: Record<string, never>, reply: Array<FoundClient> },
 /** A client's exact tool list: through the entries in its files, or if it has none, through `/mcp`. */
@@ -1019,6 +1060,14 @@ suite: string,
 allow_changes: boolean,
 /** Only answer with the case, and save nothing. */
 dry_run: boolean, }, reply: SavedTest },
+/** Removes a server, saved or temporary. Answers with what the user should know about the clients that had it. */
+remove_server: { params: { name: string, }, reply: Array<string> },
+/** Removes a saved server. For a minute `restore_server` can put it back, and only then is it signed out. */
+remove_server_with_undo: { params: { name: string, }, reply: UndoableRemoval },
+/** Puts a removed server back, with its settings, secrets, sign-in, lists, suites, calls and places in the profiles. */
+restore_server: { params: {
+/** The `id` that `remove_server_with_undo` gave. */
+id: number, }, reply: null },
 /** Gives a saved server another name. Answers with what the user should know about the clients that have it. */
 rename_server: { params: {
 /** Its name. */
@@ -1027,6 +1076,8 @@ from: string,
 to: string, }, reply: Array<string> },
 /** Which store is in use, and the names in it. */
 list_secrets: { params: Record<string, never>, reply: Secrets },
+/** For the name of each secret that any server uses, the names of those servers. */
+list_secret_users: { params: Record<string, never>, reply: { [key in string]: Array<string> } },
 /** Stores secrets or the answers to inputs, and restarts the servers that use them. Answers with a warning for each name that may not be the one which the user meant. */
 set_secrets: { params: {
 /** By name. */
@@ -1147,32 +1198,35 @@ tool: string | null, on: boolean, }, reply: ToolRules },
 export const STALE_AFTER_REQUEST: Partial<Record<keyof Requests, (keyof Requests)[]>> = {
 call: ["list_subscriptions"],
 answer_question: ["list_questions"],
-change_link: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
-share_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
+change_link: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
+share_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
 forget_client: ["list_clients", "get_client_tools", "list_profiles"],
 create_token: ["list_clients", "get_client_tools", "list_profiles"],
 revoke_token: ["list_clients", "get_client_tools", "list_profiles"],
-save_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
-change_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
-remove_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
-add_demo_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
-change_setting: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
-import: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
-import_found: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
-decide: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_approvals", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
+save_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
+change_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
+add_demo_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
+change_setting: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
+import: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
+import_found: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
+change_keys: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
+decide: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_approvals", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
 approve_tools: ["get_client_tools", "get_sign_in", "get_test_inputs"],
-create_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
-change_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
-tick_in_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
-remove_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
+create_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
+change_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
+tick_in_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
+remove_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
 assign_profile: ["list_clients", "get_client_tools", "list_profiles"],
 set_search: ["list_clients", "get_client_tools", "list_profiles"],
 save_as_test: ["list_suites", "get_suite", "get_test_inputs"],
 add_case: ["list_suites", "get_suite", "get_test_inputs"],
-rename_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
-set_secrets: ["list_secrets", "get_test_inputs"],
-remove_secret: ["list_secrets", "get_test_inputs"],
-save_servers_file: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
+remove_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
+remove_server_with_undo: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
+restore_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
+rename_server: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
+set_secrets: ["list_secrets", "list_secret_users", "get_test_inputs"],
+remove_secret: ["list_secrets", "list_secret_users", "get_test_inputs"],
+save_servers_file: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
 begin_sign_in: ["get_sign_in"],
 finish_sign_in: ["get_sign_in"],
 sign_out: ["get_sign_in"],
@@ -1183,8 +1237,8 @@ save_tool_definitions: ["get_suite", "get_test_inputs"],
 
 /** The cached replies that an event makes stale. */
 export const STALE_AFTER_EVENT: Record<HubEvent["type"], (keyof Requests)[]> = {
-config_changed: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "get_lists", "get_sign_in", "get_test_inputs"],
-secrets_changed: ["list_secrets", "get_test_inputs"],
+config_changed: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
+secrets_changed: ["list_secrets", "list_secret_users", "get_test_inputs"],
 lists_changed: ["get_client_tools", "get_sign_in", "get_test_inputs"],
 clients_changed: ["list_clients", "get_client_tools", "list_profiles"],
 approval: ["list_approvals"],
@@ -1301,43 +1355,68 @@ on_tool_change?: "notify" | "hold",
 record?: "full" | "metadata",
 };
 
-/** For each key: what holds without it, its other names, and whether a change restarts the server. */
+/** For each key: what holds without it, its other names, whether a change restarts the server, and what an editor says of it. */
 export const ENTRY_KEYS = {
-transport: { default: null, otherSpellings: ["type"], restarts: true },
-command: { default: "", otherSpellings: [], restarts: true },
-args: { default: [], otherSpellings: [], restarts: true },
-cwd: { default: null, otherSpellings: [], restarts: true },
-env: { default: {}, otherSpellings: [], restarts: true },
-env_vars: { default: [], otherSpellings: ["envVars"], restarts: true },
-url: { default: "", otherSpellings: [], restarts: true },
-auth_token: { default: null, otherSpellings: ["authToken"], restarts: true },
-auth_token_type: { default: "bearer", otherSpellings: ["authTokenType"], restarts: true },
-headers: { default: {}, otherSpellings: [], restarts: true },
-env_headers: { default: {}, otherSpellings: ["envHeaders"], restarts: true },
-expires_at: { default: null, otherSpellings: ["expiresAt"], restarts: true },
-custom_env: { default: {}, otherSpellings: ["customEnv"], restarts: true },
-oauth: { default: null, otherSpellings: [], restarts: true },
-allow_unencrypted_credentials: { default: false, otherSpellings: ["allowUnencryptedCredentials"], restarts: true },
-port: { default: 8080, otherSpellings: [], restarts: true },
-env_file: { default: null, otherSpellings: ["envFile"], restarts: true },
-bare_variables: { default: false, otherSpellings: ["bareVariables"], restarts: true },
-protocol_version: { default: null, otherSpellings: ["protocolVersion"], restarts: true },
-input_vars: { default: [], otherSpellings: ["inputVars"], restarts: true },
-capabilities: { default: null, otherSpellings: [], restarts: false },
-server_info: { default: null, otherSpellings: ["serverInfo"], restarts: false },
-disabled: { default: false, otherSpellings: [], restarts: true },
-start: { default: "on-demand", otherSpellings: [], restarts: false },
-idle_stop_s: { default: null, otherSpellings: ["idleStopS"], restarts: false },
-scope: { default: "shared", otherSpellings: [], restarts: true },
-environment: { default: "login", otherSpellings: [], restarts: true },
-start_timeout_s: { default: 120, otherSpellings: ["startTimeoutS"], restarts: false },
-call_timeout_s: { default: 300, otherSpellings: ["callTimeoutS"], restarts: false },
-disabled_tools: { default: [], otherSpellings: ["disabledTools"], restarts: false },
-enabled_tools: { default: null, otherSpellings: ["enabledTools"], restarts: false },
-ask_tools: { default: [], otherSpellings: ["askTools"], restarts: false },
-ask_timeout_s: { default: 55, otherSpellings: ["askTimeoutS"], restarts: false },
-on_tool_change: { default: "notify", otherSpellings: ["onToolChange"], restarts: false },
-record: { default: "full", otherSpellings: [], restarts: false },
+transport: { default: null, otherSpellings: ["type"], restarts: true, type: "string", choices: ["stdio","http","sse","websocket"], meaning: "`stdio`, `http`, `sse` or `websocket`. It may be written as `type`." },
+command: { default: "", otherSpellings: [], restarts: true, type: "string", choices: [], meaning: "The program. With no `args` it is split as a shell would split it, unless it looks like a path with spaces. Quote it to settle a doubt." },
+args: { default: [], otherSpellings: [], restarts: true, type: "array", choices: [], meaning: "Arguments, each passed as it is. A value that is not a string becomes its JSON text, here and in `env`." },
+cwd: { default: null, otherSpellings: [], restarts: true, type: "string", choices: [], meaning: "The folder to start in. Default: your home folder; with `--config`, the current one; for a `project` server, the client's." },
+env: { default: {}, otherSpellings: [], restarts: true, type: "object", choices: [], meaning: "Variables to add to the server's environment. `null` keeps one from it." },
+env_vars: { default: [], otherSpellings: ["envVars"], restarts: true, type: "array", choices: [], meaning: "Names of variables to pass on from your environment." },
+url: { default: "", otherSpellings: [], restarts: true, type: "string", choices: [], meaning: "The address." },
+auth_token: { default: null, otherSpellings: ["authToken"], restarts: true, type: "string", choices: [], meaning: "The token for the `Authorization` header." },
+auth_token_type: { default: "bearer", otherSpellings: ["authTokenType"], restarts: true, type: "string", choices: ["bearer","basic","custom"], meaning: "`bearer` (default); `basic`, with `user:password` or that already encoded; `custom`, where the token is the whole header value." },
+headers: { default: {}, otherSpellings: [], restarts: true, type: "object", choices: [], meaning: "Headers for every request. An `Authorization` here wins over `auth_token`." },
+env_headers: { default: {}, otherSpellings: ["envHeaders"], restarts: true, type: "object", choices: [], meaning: "Header names, each with the name of the variable that holds its value. An unset one is left out." },
+expires_at: { default: null, otherSpellings: ["expiresAt"], restarts: true, type: "number", choices: [], meaning: "Unix time in milliseconds. Past it the token is not sent, and the server asks for a new one." },
+custom_env: { default: {}, otherSpellings: ["customEnv"], restarts: true, type: "object", choices: [], meaning: "Values for `${NAME}` in the other keys. `env` means the same here." },
+oauth: { default: null, otherSpellings: [], restarts: true, type: null, choices: [], meaning: "For a service that does not register clients, or needs other settings: see [Signing in](sign-in.md#signing-in)." },
+allow_unencrypted_credentials: { default: false, otherSpellings: ["allowUnencryptedCredentials"], restarts: true, type: "boolean", choices: [], meaning: "`true` lets credentials go to a [public `http://` or `ws://` address](#unencrypted-addresses)." },
+port: { default: 8080, otherSpellings: [], restarts: true, type: "number", choices: [], meaning: "In the legacy format, the port on localhost, in place of a `url`." },
+env_file: { default: null, otherSpellings: ["envFile"], restarts: true, type: "string", choices: [], meaning: "A dotenv file, read at each launch, relative to `cwd`. `env` wins over it." },
+bare_variables: { default: false, otherSpellings: ["bareVariables"], restarts: true, type: "boolean", choices: [], meaning: "`true` makes `$NAME` a variable too, as it is in Gemini CLI's files." },
+protocol_version: { default: null, otherSpellings: ["protocolVersion"], restarts: true, type: "string", choices: [], meaning: "Pins the revision to offer. Without it, the newest that both sides speak is used." },
+input_vars: { default: [], otherSpellings: ["inputVars"], restarts: true, type: "array", choices: [], meaning: "Values that you must supply: see [Inputs](sign-in.md#inputs)." },
+capabilities: { default: null, otherSpellings: [], restarts: false, type: "object", choices: [], meaning: "Shown until the server has reported its own." },
+server_info: { default: null, otherSpellings: ["serverInfo"], restarts: false, type: "object", choices: [], meaning: "A `name` and a `version`, shown until the server has reported its own." },
+disabled: { default: false, otherSpellings: [], restarts: true, type: "boolean", choices: [], meaning: "`true`: never started, and hidden from clients." },
+start: { default: "on-demand", otherSpellings: [], restarts: false, type: "string", choices: ["on-demand","always"], meaning: "`\"on-demand\"`: started by its first call. `\"always\"`: started with Patchbay and kept running." },
+idle_stop_s: { default: null, otherSpellings: ["idleStopS"], restarts: false, type: "number", choices: [], meaning: "Unset: an on-demand server stops 15 minutes after the last client that called it has gone, or at once if it is linked. A number: it stops after that many seconds with no call or subscription. `0`: never." },
+scope: { default: "shared", otherSpellings: [], restarts: true, type: "string", choices: ["shared","project","session"], meaning: "`\"shared\"`, `\"project\"` or `\"session\"`: [which clients share a process](clients.md#scopes)." },
+environment: { default: "login", otherSpellings: [], restarts: true, type: "string", choices: ["login","client","minimal"], meaning: "`\"login\"`, `\"client\"` or `\"minimal\"`: [whose variables it inherits](clients.md#scopes)." },
+start_timeout_s: { default: 120, otherSpellings: ["startTimeoutS"], restarts: false, type: "number", choices: [], meaning: "Seconds allowed for the handshake. `0`: no limit." },
+call_timeout_s: { default: 300, otherSpellings: ["callTimeoutS"], restarts: false, type: "number", choices: [], meaning: "Seconds of silence allowed in a call. `0`: no limit." },
+disabled_tools: { default: [], otherSpellings: ["disabledTools"], restarts: false, type: "array", choices: [], meaning: "Tools that clients neither see nor call. Wins over `enabled_tools`." },
+enabled_tools: { default: null, otherSpellings: ["enabledTools"], restarts: false, type: "array", choices: [], meaning: "The only tools that clients see. Unset: all." },
+ask_tools: { default: [], otherSpellings: ["askTools"], restarts: false, type: "array", choices: [], meaning: "Tools whose calls from a client wait for your yes: see [Activity](activity.md#calls-that-ask-first). `!NAME` makes an exception of one." },
+ask_timeout_s: { default: 55, otherSpellings: ["askTimeoutS"], restarts: false, type: "number", choices: [], meaning: "Seconds that such a call waits before it is denied. `0`: no limit." },
+on_tool_change: { default: "notify", otherSpellings: ["onToolChange"], restarts: false, type: "string", choices: ["notify","hold"], meaning: "`\"notify\"`: you are told of a [new or changed tool](activity.md#tools-that-change). `\"hold\"`: it is withheld until approved." },
+record: { default: "full", otherSpellings: [], restarts: false, type: "string", choices: ["full","metadata"], meaning: "`\"full\"`, or `\"metadata\"`: arguments and results are not recorded." },
+} as const;
+
+/** What the form and Patchbay's messages call a key. */
+export const ENTRY_LABELS = {
+command: "Command",
+args: "Arguments",
+env: "Environment",
+custom_env: "Environment",
+cwd: "Folder",
+url: "Address",
+transport: "Transport",
+auth_token: "Token",
+auth_token_type: "Token type",
+headers: "Headers",
+oauth: "Sign-in settings",
+input_vars: "Values to ask for",
+environment: "Inherited variables",
+scope: "Scope",
+idle_stop_s: "Time to stop when idle",
+start_timeout_s: "Start timeout",
+call_timeout_s: "Call timeout",
+disabled_tools: "Hidden tools",
+enabled_tools: "Offered tools",
+ask_tools: "Tools that ask first",
+ask_timeout_s: "Time to answer",
 } as const;
 
 /** The keys that make an entry local or remote, and those that only one of the two kinds has. */

@@ -4,7 +4,7 @@ import type { Answer, ServerStatus } from "../api/generated";
 import type { Hub } from "../api/hub";
 import { navigate } from "../app/route";
 import { parseObject } from "../json/exact";
-import { fixAction, serverActions } from "../servers/actions";
+import { fixActions, serverActions } from "../servers/actions";
 import type { Call } from "./calls";
 
 /** Whether each answer is an error. An answer can be tens of megabytes, so it is parsed for this only once. */
@@ -24,7 +24,9 @@ export function remediesOfCall(hub: Hub, server: ServerStatus, call: Call): Acti
   const open = (tab: string) => () => navigate("servers", server.name, tab);
   const showLog = { label: "Show log", icon: ScrollText, run: open("logs") };
   if (call.state === "running") return [];
-  if (call.state === "answered") return isError(call.answer) ? [showLog] : [];
+  // Many servers start with any key, and refuse it only in a call.
+  const { changeKey } = serverActions(hub, server);
+  if (call.state === "answered") return isError(call.answer) ? [changeKey, showLog].filter(applies) : [];
 
   const { code } = call.problem;
   if (code === "cancelled" || code === "hub_unavailable") return [];
@@ -37,6 +39,6 @@ export function remediesOfCall(hub: Hub, server: ServerStatus, call: Call): Acti
     applies: !server.temporary,
     run: open("settings"),
   };
-  const fix = fixAction(hub, server, call.problem);
-  return [fix ?? editSettings, showLog].filter(applies);
+  const fixes = fixActions(hub, server, call.problem);
+  return [...(fixes.length > 0 ? fixes : [editSettings]), showLog].filter(applies);
 }

@@ -25,10 +25,11 @@ const UNDO_SHOWN_MS = 20_000;
 const toasts = new Store<Toast[]>([]);
 let nextId = 0;
 
-function show(toast: Omit<Toast, "id">): void {
+function show(toast: Omit<Toast, "id">): number {
   const id = nextId++;
   toasts.update((shown) => [...shown, { ...toast, id }].slice(-MAX_TOASTS));
   if (toast.tone === "good") setTimeout(() => dismiss(id), toast.undo ? UNDO_SHOWN_MS : SUCCESS_SHOWN_MS);
+  return id;
 }
 
 function dismiss(id: number): void {
@@ -40,9 +41,11 @@ export function reportDone(message: string, undo?: () => Promise<unknown>): void
   show({ tone: "good", message, hint: null, undo });
 }
 
-/** Shows what the user still has to do after a change, if anything. The toast stays until it is dismissed. */
-export function reportNotes(notes: string[]): void {
-  if (notes.length > 0) show({ tone: "warn", message: notes.join("\n"), hint: null });
+/** Shows what the user still has to do after a change, if anything. Gives the function that dismisses the toast. */
+export function reportNotes(notes: string[]): () => void {
+  if (notes.length === 0) return () => {};
+  const id = show({ tone: "warn", message: notes.join("\n"), hint: null });
+  return () => dismiss(id);
 }
 
 /** Shows a failure that has no place of its own on the page. The toast stays until it is dismissed. */

@@ -1,26 +1,36 @@
-import { Check, ClipboardCopy, type LucideIcon, Minus, RotateCw, Stethoscope, X } from "lucide-react";
-import type { Action } from "../actions/action";
+import {
+  Check,
+  ClipboardCopy,
+  type LucideIcon,
+  Minus,
+  RotateCw,
+  SlidersHorizontal,
+  Stethoscope,
+  X,
+} from "lucide-react";
+import { type Action, applies, closingFirst } from "../actions/action";
 import { ActionButton } from "../actions/ActionButton";
 import { asDiagnosis } from "../api/backend";
 import type { Checkup, CheckupStep, Diagnosis, Stage, StageOutcome } from "../api/generated";
 import { useHub, useServers } from "../api/hooks";
 import type { Hub } from "../api/hub";
 import { Store, useStore } from "../api/store";
+import { navigate } from "../app/route";
 import { Button } from "../controls/Button";
 import { Dialog, openDialog } from "../controls/Dialog";
 import { Problem } from "../controls/Problem";
 import { reportDone } from "../controls/Toasts";
-import { fixAction } from "../servers/actions";
+import { fixActions } from "../servers/actions";
 import { escapeTerminalLine } from "../text/untrusted";
 import "./doctor.css";
 
-const STAGES: Record<Stage, string> = {
-  resolve: "Resolve",
-  launch: "Launch",
-  connect: "Connect",
-  handshake: "Handshake",
-  sign_in: "Sign in",
-  list: "List",
+const STAGES: Record<Stage, { name: string; meaning: string }> = {
+  resolve: { name: "Resolve", meaning: "Fill in its variables and keys" },
+  launch: { name: "Launch", meaning: "Start its program" },
+  connect: { name: "Connect", meaning: "Reach its address" },
+  handshake: { name: "Handshake", meaning: "Check that it speaks MCP" },
+  sign_in: { name: "Sign in", meaning: "Check that it lets you in" },
+  list: { name: "List", meaning: "Ask for its tools" },
 };
 
 const OUTCOMES: Record<StageOutcome, { word: string; tone: string; Icon: LucideIcon }> = {
@@ -59,10 +69,12 @@ function DoctorDialog({ name, doctorRun, examine, close }: Props) {
   const hub = useHub();
   const server = useServers().find((candidate) => candidate.name === name);
   const { checkup, report, failure } = useStore(doctorRun);
-  const fix = server && checkup?.problem && fixAction(hub, server, checkup.problem);
-  const closingFirst = (action: Action) => () => {
-    close();
-    return action.run();
+  const fixes = server && checkup?.problem ? fixActions(hub, server, checkup.problem) : [];
+  const editSettings = {
+    label: "Edit settings",
+    icon: SlidersHorizontal,
+    applies: server?.temporary === false,
+    run: () => navigate("servers", name, "settings"),
   };
   const copy = () => navigator.clipboard.writeText(report ?? "").then(() => reportDone("Copied, with secrets masked"));
   const footer = (
@@ -77,7 +89,7 @@ function DoctorDialog({ name, doctorRun, examine, close }: Props) {
   return (
     <Dialog title={`Diagnose ${name}`} onClose={close} footer={footer}>
       {failure && <Problem problem={failure} />}
-      {!failure && !checkup && <p role="status">Trying each stage…</p>}
+      {!failure && !checkup && <p role="status">Starting it step by step, with its saved settings…</p>}
       {checkup && (
         <ol className="stages">
           {checkup.steps.map((step) => (
@@ -87,7 +99,13 @@ function DoctorDialog({ name, doctorRun, examine, close }: Props) {
       )}
       {checkup?.problem && (
         <Problem problem={checkup.problem}>
-          {fix && <ActionButton tone="primary" action={{ ...fix, run: closingFirst(fix) }} />}
+          {[...fixes, editSettings].filter(applies).map((action, index) => (
+            <ActionButton
+              key={action.label}
+              tone={index === 0 ? "primary" : "plain"}
+              action={closingFirst(action, close)}
+            />
+          ))}
         </Problem>
       )}
       {checkup?.warnings.map((warning, index) => (
@@ -103,7 +121,8 @@ function StageRow({ step: { stage, outcome, detail } }: { step: CheckupStep }) {
   return (
     <li>
       <Icon className={tone} />
-      <span>{STAGES[stage]}</span>
+      <span>{STAGES[stage].name}</span>
+      <span className="soft">{STAGES[stage].meaning}</span>
       <span className="faint clip" title={detail ?? undefined}>
         {detail ? `${word}: ${escapeTerminalLine(detail)}` : word}
       </span>

@@ -10,7 +10,8 @@ import { Button } from "../controls/Button";
 import { Dialog, openDialog } from "../controls/Dialog";
 import { Badge } from "../controls/layout";
 import { Problem, Warning } from "../controls/Problem";
-import { Difference } from "../text/Difference";
+import { useHasSettled } from "../controls/useHasSettled";
+import { Difference, textsOfLines } from "../editor/Difference";
 import { counted } from "../text/quantities";
 import { escapeInvisible } from "../text/untrusted";
 
@@ -56,7 +57,7 @@ export function ChangesItem({ server }: { server: ServerStatus }) {
           <a href={href("servers", server.name)}>{server.name}</a>
           {summary(server)}
         </p>
-        <p className="faint clip">A tool's definition goes to the model, which follows what it says.</p>
+        <p className="faint clip">The model reads a tool's description, and follows what it says.</p>
       </div>
       <ActionButton action={reviewAction(server)} />
     </li>
@@ -85,14 +86,19 @@ function ReviewDialog({ name, onClose }: { name: string; onClose: () => void }) 
   const approve = (changes: ToolChange[]) =>
     approving.mutate({ name, digests: changes.map(({ digest }) => digest) }, { onSettled: readAgain });
   const changes = shown ?? [];
+  const onScreen = changes.slice(0, limit);
+  // After an approval the next change moves up, under the pointer, and the user has not read it.
+  const hasSettled = useHasSettled(onScreen.map(({ digest }) => digest).join());
+  const mayApprove = onScreen.length > 0 && hasSettled && !approving.isPending;
+  const whichOnes = onScreen.length < changes.length ? "these" : "all";
   const problem = approving.error ?? error;
   const footer = (
     <>
       <Button onClick={onClose} data-autofocus>
         Not now
       </Button>
-      <Button tone="primary" disabled={changes.length === 0 || approving.isPending} onClick={() => approve(changes)}>
-        {changes.length > 1 ? `Approve all ${changes.length}` : "Approve"}
+      <Button tone="primary" disabled={!mayApprove} onClick={() => approve(onScreen)}>
+        {changes.length > 1 ? `Approve ${whichOnes} ${onScreen.length}` : "Approve"}
       </Button>
     </>
   );
@@ -101,13 +107,13 @@ function ReviewDialog({ name, onClose }: { name: string; onClose: () => void }) 
       {problem && <Problem problem={problem} />}
       {outdated && !approving.isPending && (
         <Warning>
-          The server has been listed again.{" "}
+          Its tools may have changed again.{" "}
           <button type="button" className="link" onClick={readAgain}>
             Show the current changes
           </button>
         </Warning>
       )}
-      {changes.slice(0, limit).map((change) => (
+      {onScreen.map((change) => (
         <div key={change.tool} className="stack tight">
           <div className="row">
             <h3 className="clip">{escapeInvisible(change.tool)}</h3>
@@ -115,16 +121,16 @@ function ReviewDialog({ name, onClose }: { name: string; onClose: () => void }) 
             {change.held && <Badge tone="warn">withheld</Badge>}
             <span className="grow" />
             {changes.length > 1 && (
-              <Button
-                aria-label={`Approve ${change.tool}`}
-                disabled={approving.isPending}
-                onClick={() => approve([change])}
-              >
+              <Button aria-label={`Approve ${change.tool}`} disabled={!mayApprove} onClick={() => approve([change])}>
                 Approve
               </Button>
             )}
           </div>
-          <Difference label={`The change of ${change.tool}`} lines={change.lines} />
+          <Difference
+            label={`The change of ${change.tool}`}
+            titles={["Before", "Now"]}
+            {...textsOfLines(change.lines)}
+          />
         </div>
       ))}
       {changes.length > limit && <Button onClick={() => setLimit(limit + 4 * PAGE_SIZE)}>Show more</Button>}

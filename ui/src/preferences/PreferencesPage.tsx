@@ -8,9 +8,9 @@ import { useAppActions } from "../app/actions";
 import { Button, CopyButton } from "../controls/Button";
 import { Setting, Switch } from "../controls/inputs";
 import { PageBody, PageHeader, Section } from "../controls/layout";
-import { reportFailure } from "../controls/Toasts";
+import { reportDone, reportFailure } from "../controls/Toasts";
 import { SecretsSection } from "../secrets/SecretsSection";
-import { usePreference } from "./preferences";
+import { preference, usePreference } from "./preferences";
 
 /** What each kind of hub runs in. */
 const HOSTS: Record<HubInfo["kind"], string> = {
@@ -25,6 +25,10 @@ export function PreferencesPage() {
   const { quit } = useAppActions();
   const info = useReply("hub_info", {}).data;
   const [remembered, setRemembered] = usePreference("lastArguments");
+  const forget = () => {
+    setRemembered({});
+    reportDone("Forgot all arguments", async () => setRemembered({ ...remembered, ...preference("lastArguments") }));
+  };
   return (
     <>
       <PageHeader title="Preferences" />
@@ -37,7 +41,7 @@ export function PreferencesPage() {
               note="Each tool's last arguments are kept, except stored secrets and password-like ones."
             >
               {() => (
-                <Button disabled={Object.keys(remembered).length === 0} onClick={() => setRemembered({})}>
+                <Button disabled={Object.keys(remembered).length === 0} onClick={forget}>
                   Forget all
                 </Button>
               )}
@@ -57,7 +61,7 @@ export function PreferencesPage() {
               </Setting>
               <Setting
                 label={`Patchbay ${info.version}`}
-                note={`The hub runs in ${HOSTS[info.kind]}, as process ${info.pid}.`}
+                note={`It runs in ${HOSTS[info.kind]}, as process ${info.pid}.`}
               >
                 {() => desktop && <ActionButton action={quit} />}
               </Setting>
@@ -77,7 +81,7 @@ function StartAtLogin({ desktop }: { desktop: NonNullable<Backend["desktop"]> })
     onSettled: () => refetch(),
   });
   const note = useReply("hub_info", {}).data?.connect_env.PATCHBAY_HOME
-    ? "In the tray, with no window. It opens this home only if PATCHBAY_HOME names it at login."
+    ? "In the tray, with no window. It has these servers only if PATCHBAY_HOME is set the same at login."
     : "In the tray, with no window, so that your servers are there for clients.";
   return (
     <Setting label="Start at login" note={note}>

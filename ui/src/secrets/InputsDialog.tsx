@@ -1,40 +1,46 @@
-import { KeyRound } from "lucide-react";
+import { useMutation } from "@tanstack/react-query";
 import { useId, useState } from "react";
-import type { Action } from "../actions/action";
-import type { Input } from "../api/generated";
-import { useSend } from "../api/hooks";
-import type { Hub } from "../api/hub";
+import { ENTRY_LABELS, type Input } from "../api/generated";
+import { useReply } from "../api/hooks";
 import { CancelOrSubmit, Dialog, openDialog } from "../controls/Dialog";
 import { ExternalLink } from "../controls/ExternalLink";
-import { SecretInput } from "../controls/inputs";
 import { Problem } from "../controls/Problem";
 import { escapeControls, webAddress } from "../text/untrusted";
 import { StoreNote } from "./StoreNote";
+import { ValueInput } from "./ValueInput";
 
-/** Asks for the values that a server is waiting for. */
-export function inputsAction(hub: Hub, name: string): Action {
-  const run = async () => {
-    const inputs = await hub.send("list_inputs", { name });
-    if (inputs.length === 0) await hub.send("start_server", { name });
-    else askFor(`What ${name} needs`, inputs);
-  };
-  return { label: `Enter what ${name} needs`, shortLabel: "Enter values", icon: KeyRound, run };
+type Request = {
+  title: string;
+  /** The server that the values are asked for. The dialog names any other that uses them too. */
+  server?: string;
+  inputs: Input[];
+  /** Whether the inputs have values already, so that an empty field leaves its value as it is. */
+  replaces?: boolean;
+  /** Gets what was entered, by the `secret` of each input. */
+  save: (values: Record<string, string>) => Promise<unknown>;
+};
+
+export function askFor(request: Request): void {
+  openDialog((close) => <InputsDialog {...request} close={close} />);
 }
 
-export function askFor(title: string, inputs: Input[]): void {
-  openDialog((close) => <InputsDialog title={title} inputs={inputs} close={close} />);
+/** A required, concealed input of which only the name is known. */
+export function inputFor(name: string): Input {
+  return { name, secret: name, description: null, placeholder: null, link: null, required: true, password: true };
 }
 
-function InputsDialog({ title, inputs, close }: { title: string; inputs: Input[]; close: () => void }) {
+function InputsDialog({ title, server, inputs, replaces = false, save, close }: Request & { close: () => void }) {
   const [answers, setAnswers] = useState<ReadonlyMap<string, string>>(new Map());
-  const saving = useSend("set_secrets");
+  const saving = useMutation({ mutationFn: (values: Record<string, string>) => save(values), onSuccess: close });
+  const users = new Map(Object.entries(useReply("list_secret_users", {}).data ?? {}));
   const given = new Map<string, string>();
   for (const [secret, typed] of answers) {
     if (typed.trim() !== "") given.set(secret, typed.trim());
   }
-  const ready = inputs.every(({ secret, required }) => given.has(secret) || !required) && !saving.isPending;
-  const save = () => {
-    if (ready) saving.mutate({ values: Object.fromEntries(given) }, { onSuccess: close });
+  const hasEnough = replaces ? given.size > 0 : inputs.every(({ secret, required }) => given.has(secret) || !required);
+  const ready = hasEnough && !saving.isPending;
+  const submit = () => {
+    if (ready) saving.mutate(Object.fromEntries(given));
   };
   const footer = (
     <CancelOrSubmit onCancel={close} ready={ready}>
@@ -42,11 +48,20 @@ function InputsDialog({ title, inputs, close }: { title: string; inputs: Input[]
     </CancelOrSubmit>
   );
   return (
-    <Dialog title={title} onClose={close} onSubmit={save} footer={footer}>
+    <Dialog title={title} onClose={close} onSubmit={submit} hasUnsavedWork={given.size > 0} footer={footer}>
+      {replaces && (
+        <p className="soft">
+          {inputs.length === 0
+            ? "This server has no key that can be entered here. Change it under Settings."
+            : "What you enter replaces the old value for good, and restarts the server if it runs."}
+          {inputs.length > 1 && " An empty field keeps its value."}
+        </p>
+      )}
       {inputs.map((input, index) => (
         <Field
           key={input.secret}
-          input={input}
+          input={replaces ? { ...input, required: true } : input}
+          otherUsers={users.get(input.secret)?.filter((user) => user !== server) ?? []}
           first={index === 0}
           value={answers.get(input.secret) ?? ""}
           onChange={(value) => setAnswers(new Map(answers).set(input.secret, value))}
@@ -60,22 +75,27 @@ function InputsDialog({ title, inputs, close }: { title: string; inputs: Input[]
   );
 }
 
-type FieldProps = { input: Input; first: boolean; value: string; onChange: (value: string) => void };
+type FieldProps = {
+  input: Input;
+  otherUsers: string[];
+  first: boolean;
+  value: string;
+  onChange: (value: string) => void;
+};
 
-function Field({ input: { name, description, link, placeholder, password, required }, first, ...control }: FieldProps) {
+function Field({ input, otherUsers, first, ...control }: FieldProps) {
+  const { name, description, link, placeholder, password, required } = input;
   const id = useId();
   const host = link && webAddress(link)?.host;
   return (
     <div className="stack tight wrap">
       <label htmlFor={id}>
-        <code>{escapeControls(name)}</code>
+        {name === "auth_token" ? ENTRY_LABELS.auth_token : <code>{escapeControls(name)}</code>}
         {!required && <span className="faint"> optional</span>}
       </label>
-      <SecretInput
+      <ValueInput
         id={id}
-        className="mono"
         concealed={password}
-        required={required}
         placeholder={placeholder ?? undefined}
         aria-describedby={`${id}-about`}
         data-autofocus={first || undefined}
@@ -83,7 +103,8 @@ function Field({ input: { name, description, link, placeholder, password, requir
       />
       <p id={`${id}-about`} className="soft">
         {description && escapeControls(description)}{" "}
-        {link && host && <ExternalLink href={link}>Get one at {host}</ExternalLink>}
+        {link && host && <ExternalLink href={link}>Get one at {host}</ExternalLink>}{" "}
+        {otherUsers.length > 0 && `This also changes it for ${otherUsers.join(", ")}.`}
       </p>
     </div>
   );

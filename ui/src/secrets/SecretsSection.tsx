@@ -3,36 +3,59 @@ import { ActionButton } from "../actions/ActionButton";
 import { useHub, useReply } from "../api/hooks";
 import { confirm } from "../controls/Dialog";
 import { Section } from "../controls/layout";
+import { reportDone } from "../controls/Toasts";
 import { escapeControls } from "../text/untrusted";
-import { askFor } from "./InputsDialog";
+import { askFor, inputFor } from "./InputsDialog";
 import { StoreNote } from "./StoreNote";
 
-/** Where secrets are kept, and the name of each. A value can be replaced, and is never shown. */
+/** Where secrets are kept, and which servers use each. A value can be replaced, and is never shown. */
 export function SecretsSection() {
-  const hub = useHub();
-  const names = useReply("list_secrets", {}).data?.names ?? [];
-  const replace = (name: string) => {
-    const input = { name, secret: name, description: null, placeholder: null, link: null };
-    askFor("Replace a secret", [{ ...input, required: true, password: true }]);
-  };
-  const remove = async (name: string) => {
-    const body = "Servers that use it stop until it is given again.";
-    const isConfirmed = await confirm({ title: `Delete ${name}?`, body, verb: "Delete" });
-    if (isConfirmed) await hub.send("remove_secret", { name });
-  };
+  const names = useReply("list_secrets", {}).data?.names;
+  const { data: users } = useReply("list_secret_users", {});
+  const usersByName = new Map(Object.entries(users ?? {}));
   return (
     <Section title="Secrets" note={<StoreNote />}>
-      {names.length > 0 && (
+      {names && users && (
         <ul className="card">
           {names.map((name) => (
-            <li key={name} className="card-row row">
-              <span className="mono grow clip">{escapeControls(name)}</span>
-              <ActionButton show="icon" action={{ label: `Replace ${name}`, icon: Pencil, run: () => replace(name) }} />
-              <ActionButton show="icon" action={{ label: `Delete ${name}`, icon: Trash2, run: () => remove(name) }} />
-            </li>
+            <SecretRow key={name} name={name} users={usersByName.get(name) ?? []} />
           ))}
+          {names.length === 0 && (
+            <li className="card-row row faint">
+              None yet. The keys and tokens that you give to servers are kept here.
+            </li>
+          )}
         </ul>
       )}
     </Section>
+  );
+}
+
+function SecretRow({ name, users }: { name: string; users: string[] }) {
+  const hub = useHub();
+  const servers = new Intl.ListFormat("en").format(users);
+  const save = async (values: Record<string, string>) => {
+    await hub.send("set_secrets", { values });
+    reportDone(`Replaced ${name}`);
+  };
+  const replace = () => askFor({ title: "Replace a secret", inputs: [inputFor(name)], save });
+  const remove = async () => {
+    const effect = users.length > 0 ? `Until you enter it again, ${servers} may not run.` : "No server uses it.";
+    const isConfirmed = await confirm({
+      title: `Delete ${name}?`,
+      body: `It is deleted for good. ${effect}`,
+      verb: "Delete",
+    });
+    if (isConfirmed) await hub.send("remove_secret", { name });
+  };
+  return (
+    <li className="card-row row">
+      <span className="mono grow clip">{escapeControls(name)}</span>
+      <span className="faint clip" title={servers}>
+        {users.length > 0 ? `Used by ${servers}` : "No server uses it"}
+      </span>
+      <ActionButton show="icon" action={{ label: `Replace ${name}`, icon: Pencil, run: replace }} />
+      <ActionButton show="icon" action={{ label: `Delete ${name}`, icon: Trash2, run: remove }} />
+    </li>
   );
 }

@@ -102,10 +102,16 @@ function Unlisted({ server, noun, icon }: { server: ServerStatus; noun: string; 
     return <Empty icon={icon} title="Starting…" note="A first start can take a while, if a package is downloaded." />;
   }
   if (server.problem) return <Empty icon={icon} title={`Its ${noun} appear here once it runs`} />;
-  const next = enable.applies ? enable : start;
+  if (enable.applies) {
+    return (
+      <Empty icon={icon} title={`${server.name} is disabled`} note={`Enable and start it to see its ${noun}.`}>
+        <ActionButton tone="primary" action={{ ...enable, shortLabel: undefined }} />
+      </Empty>
+    );
+  }
   return (
     <Empty icon={icon} title={`${server.name} has not run yet`} note={`Start it once to see its ${noun}.`}>
-      <ActionButton tone="primary" action={{ ...next, shortLabel: undefined }} />
+      <ActionButton tone="primary" action={{ ...start, shortLabel: undefined }} />
     </Empty>
   );
 }

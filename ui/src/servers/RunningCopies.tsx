@@ -28,7 +28,7 @@ export function RunningCopies({ server, onShare }: Props) {
         {savedBytes > 0 && (
           <Setting
             label={`One copy for all would save about ${formatBytes(savedBytes)}`}
-            note="It would run in your home folder, with your login shell's variables and no roots. That suits only a server that does not care which project it is in."
+            note="It would run in your home folder, with your terminal's variables, and would not be told any client's folders. That suits only a server that does not care which project it is in."
           >
             {() => <Button onClick={onShare}>Share one copy</Button>}
           </Setting>

@@ -1,5 +1,6 @@
 import { Hourglass, ServerOff } from "lucide-react";
-import { applies, useRegisterActions } from "../actions/action";
+import { useEffect } from "react";
+import { type Action, applies, useRegisterActions } from "../actions/action";
 import { ActionButton } from "../actions/ActionButton";
 import type { ServerStatus } from "../api/generated";
 import { useHub, useServers } from "../api/hooks";
@@ -14,8 +15,9 @@ import { formatBytes } from "../text/quantities";
 import { Age } from "../text/time";
 import { serverActions } from "./actions";
 import { totalMemory, useCopies } from "./copies";
+import { onServerNamesChanged } from "./serverNames";
 import { ServerProblem } from "./ServerProblem";
-import { StateLabel } from "./State";
+import { StateLabel, STATES } from "./State";
 import { TABS } from "./tabs";
 
 const TABS_WITHOUT_FEED = ["settings", "logs", "activity"];
@@ -23,6 +25,7 @@ const TABS_WITHOUT_FEED = ["settings", "logs", "activity"];
 /** One server: its state and buttons, its problem if it has one, and the open tab. */
 export function ServerPage({ name, tab, item }: { name: string; tab?: string; item?: string }) {
   const server = useServers().find((candidate) => candidate.name === name);
+  useFollowRename(name, tab, item);
   if (!server) {
     return (
       <Empty icon={ServerOff} title={`There is no server named ${name}`} note="It may have been renamed or removed.">
@@ -50,33 +53,54 @@ export function ServerPage({ name, tab, item }: { name: string; tab?: string; it
   );
 }
 
+/** Keeps the page on its server when that is renamed, here or elsewhere. */
+function useFollowRename(name: string, tab?: string, item?: string): void {
+  useEffect(
+    () =>
+      onServerNamesChanged((newNameOf) => {
+        const newName = newNameOf(name);
+        const rest = [tab, item].filter((segment) => segment !== undefined);
+        if (newName !== null && newName !== name) location.replace(href("servers", newName, ...rest));
+      }),
+    [name, tab, item],
+  );
+}
+
 function Header({ server }: { server: ServerStatus }) {
   const hub = useHub();
   const actions = serverActions(hub, server);
   useRegisterActions([...Object.values(actions), doctorAction(hub, server.name)]);
   const memory = totalMemory(useCopies(server));
   const facts: string[] = [];
-  if (server.transport) facts.push(server.transport);
+  if (server.transport) facts.push(server.transport === "stdio" ? "local" : `remote (${server.transport})`);
   if (server.server_info) facts.push(`${server.server_info.name} ${server.server_info.version}`);
   if (server.instances > 1) facts.push(`${server.instances} copies`);
-  else if (server.pid) facts.push(`pid ${server.pid}`);
+  else if (server.pid) facts.push(`process ${server.pid}`);
   if (memory > 0) facts.push(formatBytes(memory));
   const note = (
     <>
       <StateLabel state={server.state} />
       {server.temporary && <Badge>temporary</Badge>}
       <span className="clip" title={server.target}>
-        {facts.join(" · ")}
+        {server.state === "running" ? facts.join(" · ") : STATES[server.state].meaning}
       </span>
     </>
   );
   return (
     <PageHeader title={server.name} note={note}>
-      {[actions.enable, actions.start, actions.restart, actions.stop].filter(applies).map((action) => (
-        <ActionButton key={action.label} action={action} />
+      {applies(actions.changeKey) && !server.problem && <ActionButton action={actions.changeKey} tone="quiet" />}
+      {applies(actions.enable) && <ActionButton action={actions.enable} />}
+      {[actions.start, actions.restart, actions.stop].map((action) => (
+        <SteadyButton key={action.label} action={action} />
       ))}
     </PageHeader>
   );
+}
+
+/** Keeps its place and the focus while it does not apply, so that a second click or key press hits no other button. */
+function SteadyButton({ action }: { action: Action }) {
+  const steady = applies(action) ? action : { ...action, applies: true, run: () => {} };
+  return <ActionButton className="steady-button" action={steady} aria-disabled={!applies(action)} />;
 }
 
 /** "Restart now" is here and not in the place of Restart, so that a double click on Restart cuts off no call. */
@@ -114,8 +138,8 @@ function TabBar({ server, current }: { server: ServerStatus; current: string }) 
           className="faint clip grow"
           title={server.protocol_version ? `MCP ${server.protocol_version}` : undefined}
         >
-          {server.protocol_version && <span className="tabs-revision">MCP {server.protocol_version} · </span>}listed{" "}
-          <Age since={server.listed_at_ms} />
+          {server.protocol_version && <span className="tabs-revision">MCP {server.protocol_version} · </span>}tools
+          listed <Age since={server.listed_at_ms} />
         </span>
       )}
     </nav>

@@ -5,19 +5,23 @@ import { navigate } from "../app/route";
 import { Button } from "../controls/Button";
 import { Problem } from "../controls/Problem";
 import { doctorAction } from "../doctor/DoctorDialog";
+import { besideTheForm } from "../settings/besideTheForm";
 import { useNow } from "../text/time";
 import { remedies } from "./actions";
 import { STATES } from "./State";
 
 type Props = { server: ServerStatus; problem: Diagnosis; tab: string };
 
-/** Why a server does not run, with the buttons that mend it. */
+/** Why a server does not run, with the buttons that fix it. */
 export function ServerProblem({ server, problem, tab }: Props) {
   const { name, state, retry_at_ms } = server;
   const hub = useHub();
   const actions = remedies(hub, server);
   return (
-    <Problem problem={problem} tone={STATES[state].tone === "bad" ? "bad" : "warn"}>
+    <Problem
+      problem={tab === "settings" ? besideTheForm(problem) : problem}
+      tone={STATES[state].tone === "bad" ? "bad" : "warn"}
+    >
       {actions.map((action, index) => (
         <ActionButton
           key={action.label}

@@ -1,23 +1,16 @@
 import { CircleOff, CirclePower, CircleStop, Play, RotateCw, Trash2, WandSparkles } from "lucide-react";
 import { type Action, applies } from "../actions/action";
-import type { Diagnosis, ServerStatus } from "../api/generated";
+import type { Diagnosis, Fix, ServerStatus } from "../api/generated";
 import type { Hub } from "../api/hub";
 import { href, navigate } from "../app/route";
 import { confirm } from "../controls/Dialog";
-import { reportFailure, reportNotes } from "../controls/Toasts";
-import { inputsAction } from "../secrets/InputsDialog";
+import { reportDone, reportFailure, reportNotes } from "../controls/Toasts";
+import { changeKeyAction, enterTokenAction, inputsAction } from "../secrets/actions";
+import type { EntryChanges } from "../settings/entry";
+import { changeSettings } from "../settings/saving";
 import { signInAction } from "../signin/SignInDialog";
+import { CODES_NOT_SHOWN_ON_SERVER, startServer, waitForStart } from "./starting";
 import { STATES } from "./State";
-
-/** The failures of a start that do not become the server's own `problem`. */
-const CODES_NOT_SHOWN_ON_SERVER: Diagnosis["code"][] = ["hub_unavailable", "not_found", "disabled", "io"];
-
-/** Waits for a start. Most failures are shown on the server's page, so only the others are thrown. */
-async function waitForStart(request: Promise<unknown>): Promise<void> {
-  await request.catch((failure: Diagnosis) => {
-    if (CODES_NOT_SHOWN_ON_SERVER.includes(failure.code)) throw failure;
-  });
-}
 
 /** Has the hub start servers that were just added, so that their tools are known. */
 export function startNewServers(hub: Hub, names: string[]): void {
@@ -29,7 +22,8 @@ export function startNewServers(hub: Hub, names: string[]): void {
 }
 
 /** What can be done to one server. */
-export function serverActions(hub: Hub, { name, state, temporary, transport }: ServerStatus) {
+export function serverActions(hub: Hub, server: ServerStatus) {
+  const { name, state, temporary, transport } = server;
   const { active = false, startable = false } = STATES[state];
   const isFinishingCalls = state === "finishing_calls";
   const named = (verb: string) => ({ label: `${verb} ${name}`, shortLabel: verb });
@@ -39,7 +33,7 @@ export function serverActions(hub: Hub, { name, state, temporary, transport }: S
       ...named("Start"),
       icon: Play,
       applies: startable && transport !== null,
-      run: () => waitForStart(hub.send("start_server", { name })),
+      run: () => startServer(hub, name),
     },
     stop: {
       ...named("Stop"),
@@ -68,37 +62,64 @@ export function serverActions(hub: Hub, { name, state, temporary, transport }: S
       applies: state !== "disabled" && !temporary,
       run: setDisabled(true),
     },
-    remove: { ...named("Remove"), icon: Trash2, applies: !temporary, run: () => remove(hub, name) },
+    changeKey: changeKeyAction(hub, server),
+    remove: { ...named("Remove"), icon: Trash2, applies: !temporary, run: () => remove(hub, server) },
   } satisfies Record<string, Action>;
 }
 
 /** The actions that may solve a server's problem, the likeliest first. */
 export function remedies(hub: Hub, server: ServerStatus): Action[] {
-  const { start, restart } = serverActions(hub, server);
+  const { start, restart, changeKey } = serverActions(hub, server);
   const retry = { ...(start.applies ? start : restart), icon: RotateCw, shortLabel: "Try again" };
-  const fix = server.problem && fixAction(hub, server, server.problem);
-  return (fix ? [fix, retry] : [retry]).filter(applies);
+  const actions = [...(server.problem ? fixActions(hub, server, server.problem) : []), retry];
+  // A server that is given a wrong key can fail in any way.
+  if (!actions.some(({ label }) => label === changeKey.label)) actions.push(changeKey);
+  return actions.filter(applies);
 }
 
-/** The one thing to do about a problem, if there is one. */
-export function fixAction(hub: Hub, { name, temporary }: ServerStatus, { code, fix }: Diagnosis): Action | null {
-  if (code === "needs_input") return inputsAction(hub, name);
-  if (code === "unauthorized" || code === "forbidden" || code === "sign_in_failed") return signInAction(hub, name);
-  if (!fix || temporary) return null;
+const REFUSALS: Diagnosis["code"][] = ["unauthorized", "forbidden", "token_expired", "sign_in_failed"];
+
+/** The actions that are known to help against this problem, the likeliest first. */
+export function fixActions(hub: Hub, server: ServerStatus, { code, fix }: Diagnosis): Action[] {
+  if (code === "needs_input") return [inputsAction(hub, server.name)];
+  if (REFUSALS.includes(code)) return waysToBeLetIn(hub, server).filter(applies);
+  if (fix && !server.temporary) return [settingsFix(hub, server.name, fix, code === "missing_key")];
+  if (code === "missing_key") return [changeKeyAction(hub, server)].filter(applies);
+  return [];
+}
+
+function waysToBeLetIn(hub: Hub, server: ServerStatus): Action[] {
+  const changeKey = changeKeyAction(hub, server);
+  const enterToken = enterTokenAction(hub, server);
+  const signIn = signInAction(hub, server.name, enterToken);
+  if (server.authorization === "sign_in") return [signIn, enterToken];
+  if (server.authorization === "key") return [changeKey, signIn];
+  return [changeKey];
+}
+
+function settingsFix(hub: Hub, name: string, { label, set }: Fix, asksForValue: boolean): Action {
   const run = async () => {
-    await hub.send("change_server", { name, set: fix.set });
-    if (code === "missing_key") await inputsAction(hub, name).run();
-    await waitForStart(hub.send("start_server", { name }));
+    const changes = Object.fromEntries(Object.entries(set).map(([key, value]) => [key, value ?? undefined]));
+    const undo = await changeSettings(hub, name, changes as EntryChanges);
+    if (asksForValue) await inputsAction(hub, name).run();
+    else reportDone(`Changed the settings of ${name}`, undo);
+    await startServer(hub, name);
   };
-  return { label: fix.label, icon: WandSparkles, run };
+  return { label, icon: WandSparkles, run };
 }
 
-async function remove(hub: Hub, name: string): Promise<void> {
-  const body = "It is stopped, its entry is deleted from servers.json, and clients lose its tools.";
+async function remove(hub: Hub, { name, state }: ServerStatus): Promise<void> {
+  const body =
+    "It stops, its settings are deleted, and clients lose its tools. To keep it for later, disable it instead.";
   const isConfirmed = await confirm({ title: `Remove ${name}?`, body, verb: "Remove" });
   if (!isConfirmed) return;
-  const notes = await hub.send("remove_server", { name });
-  reportNotes(notes);
+  const { id, notes } = await hub.send("remove_server_with_undo", { name });
+  const dismissNotes = reportNotes(notes);
+  reportDone(`Removed ${name}`, async () => {
+    await hub.send("restore_server", { id });
+    dismissNotes();
+    if (state === "running") await startServer(hub, name);
+  });
   const isOnItsPage = `${location.hash}/`.startsWith(`${href("servers", name)}/`);
   if (isOnItsPage) navigate("dashboard");
 }

@@ -30,13 +30,14 @@ export function whoShares({ scope, environment, transport, asks_questions }: Ser
   const takesVariables = environment === "client";
   if (scope === "session") return "Each connection has a copy of its own.";
   if (asks_questions) {
-    return "Each connection has a copy of its own, since this server asks questions without saying for whom.";
+    return "Each connection has a copy of its own, so that the questions of this server reach the right client.";
   }
   if (scope === "project") {
-    const alike = takesVariables ? "variables and capabilities" : "capabilities";
+    const alike = takesVariables ? "environment variables and MCP features" : "MCP features";
     return `Clients share a copy if they are in the same folder and have the same ${alike}.`;
   }
   if (!takesVariables) return "All clients share one copy.";
-  if (transport === "stdio") return "Clients share a copy if they have the same variables and capabilities.";
-  return "Clients share a connection if they have the same capabilities, and the same values for the variables it uses.";
+  if (transport === "stdio")
+    return "Clients share a copy if they have the same environment variables and MCP features.";
+  return "Clients share a connection if they have the same MCP features, and the same values for the variables it uses.";
 }

@@ -63,10 +63,23 @@ export class ServerStore<T> {
 
 /** Edits that are not saved yet. While it holds any, reloading, closing the window and quitting ask first. */
 export class DraftStore<T> extends ServerStore<T> {
+  private readonly discarded = new ServerStore<T>();
+
   /** `describe` names a draft for that question, as in "The settings of files". */
   constructor(describe: (key: ServerKey) => string) {
     super();
     this.watch(() => setUnsavedWork(this, this.keys().map(describe)));
+  }
+
+  /** Deletes a draft. `offerUndo` gets the function that gives it back to the same server, whatever its name is then. */
+  discard(key: ServerKey, offerUndo: (undo: () => Promise<void>) => void): void {
+    this.discarded.set(key, this.get(key));
+    this.set(key, undefined);
+    const draft = this.discarded.get(key);
+    offerUndo(async () => {
+      const presentKey = this.discarded.keys().find((candidate) => this.discarded.get(candidate) === draft);
+      if (presentKey) this.set(presentKey, draft);
+    });
   }
 }
 

@@ -1,8 +1,8 @@
-import { DEFAULT_IDLE_TIMEOUT_S, ENTRY_KEYS } from "../api/generated";
-import { Select, Setting, Switch, TextInput } from "../controls/inputs";
+import { DEFAULT_IDLE_TIMEOUT_S, ENTRY_KEYS, ENTRY_LABELS } from "../api/generated";
+import { Select, Setting, Switch } from "../controls/inputs";
 import { Section } from "../controls/layout";
-import { readNumber } from "../json/exact";
-import { bindEntry, type Binding, type EntryProps, textOf } from "./bindEntry";
+import { bindEntry, type EntryProps } from "./bindEntry";
+import { SecondsInput } from "./SecondsInput";
 
 const STARTS = [
   ["", "On its first call"],
@@ -14,8 +14,8 @@ const SCOPES = [
   ["session", "One per connection"],
 ] as const;
 const ENVIRONMENTS = [
-  ["", "Your login shell's"],
-  ["client", "Its client's"],
+  ["", "Those of your terminal"],
+  ["client", "Those of its client"],
   ["minimal", "Only the essentials"],
 ] as const;
 
@@ -43,16 +43,25 @@ export function BehaviourFields(props: EntryProps) {
         <Setting label="Start" note="Clients see its tools either way.">
           {(id) => <Select id={id} options={STARTS} {...choice("start")} />}
         </Setting>
-        <Setting label="Scope" note="Give a browser or a repository server a copy per project or connection.">
+        <Setting
+          label={ENTRY_LABELS.scope}
+          note="Which clients share one running copy. A browser or a Git server needs one per project or connection."
+        >
           {(id) => <Select id={id} options={SCOPES} {...choice("scope")} />}
         </Setting>
-        <Setting label="Inherited variables" note="A linked server gets those of the client that calls it.">
+        <Setting
+          label={ENTRY_LABELS.environment}
+          note="The environment variables that it gets, besides those that you set above."
+        >
           {(id) => <Select id={id} options={ENVIRONMENTS} {...choice("environment")} />}
         </Setting>
-        <Setting label="Stop when idle" note={`Automatic is ${automaticStop}. 0 is never.`}>
+        <Setting label={ENTRY_LABELS.idle_stop_s} note={`Automatic is ${automaticStop}. 0 is never.`}>
           {(id) => <SecondsInput id={id} placeholder="automatic" {...json("idle_stop_s")} />}
         </Setting>
-        <Setting label="Start timeout" note="A first npx or uvx run downloads its package.">
+        <Setting
+          label={ENTRY_LABELS.start_timeout_s}
+          note="Allow for the download at a first start with npx or uvx. 0 is no limit."
+        >
           {(id) => (
             <SecondsInput
               id={id}
@@ -61,27 +70,15 @@ export function BehaviourFields(props: EntryProps) {
             />
           )}
         </Setting>
-        <Setting label="Call timeout" note="The silence allowed in a call. Progress restarts the clock.">
+        <Setting
+          label={ENTRY_LABELS.call_timeout_s}
+          note="How long a call may go without an answer or a sign of progress. 0 is no limit."
+        >
           {(id) => (
             <SecondsInput id={id} placeholder={String(ENTRY_KEYS.call_timeout_s.default)} {...json("call_timeout_s")} />
           )}
         </Setting>
       </div>
     </Section>
-  );
-}
-
-function SecondsInput({ id, placeholder, value, onChange }: Binding & { id: string; placeholder: string }) {
-  const change = (typed: string) => {
-    // Storing "1.0" as a number would respell it as "1" in the middle of typing, so such text stays a string.
-    const number = readNumber(typed);
-    if (typeof number === "number") onChange(number);
-    else onChange(typed || undefined);
-  };
-  return (
-    <div className="row entry-seconds">
-      <TextInput id={id} inputMode="decimal" placeholder={placeholder} value={textOf(value)} onChange={change} />
-      <span className="faint">s</span>
-    </div>
   );
 }

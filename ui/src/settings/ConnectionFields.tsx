@@ -1,11 +1,14 @@
 import { useRef } from "react";
-import { CONNECTION_KEYS, TRANSPORTS_BY_NAME } from "../api/generated";
+import { CONNECTION_KEYS, ENTRY_LABELS, type EntryFacts, TRANSPORTS_BY_NAME } from "../api/generated";
 import { useReply } from "../api/hooks";
 import { SecretInput, Segmented, Select, Setting, Switch, TextInput } from "../controls/inputs";
+import { Problem } from "../controls/Problem";
 import { bindEntry, type EntryProps, textOf } from "./bindEntry";
 import { CommandField } from "./CommandField";
-import { type EntryChanges, field, isRemote, withFields } from "./entry";
-import { ListRows, PairRows } from "./rows";
+import { type EntryChanges, field, withFields } from "./entry";
+import { useEntryFacts } from "./entryFacts";
+import { ListRows } from "./ListRows";
+import { PairRows } from "./PairRows";
 import "./settings.css";
 
 const KINDS = [
@@ -25,17 +28,24 @@ const TOKEN_TYPES = [
 ] as const;
 
 /** The rows of a settings card that say how a server is reached. */
-export function ConnectionFields(props: EntryProps) {
+export function ConnectionFields({ savedName, ...props }: EntryProps & { savedName: string | null }) {
   const { entry, onChange } = props;
-  const remote = isRemote(entry);
+  const { facts, error, isCurrent, expectKind } = useEntryFacts(entry, savedName);
   // The other kind's fields are kept here, so that switching the kind and back loses nothing.
-  const otherKindFields = useRef<EntryChanges>(undefined);
+  const lastSwitch = useRef<{ fields: EntryChanges; before: string; after: string }>(undefined);
+  if (!facts) return error && <Problem problem={error} />;
+
+  const remote = facts.is_remote;
   const switchKind = () => {
-    const current = Object.fromEntries(CONNECTION_KEYS.map((key) => [key, field(entry, key)]));
+    const fields = Object.fromEntries(CONNECTION_KEYS.map((key) => [key, field(entry, key)]));
     const cleared = Object.fromEntries(CONNECTION_KEYS.map((key) => [key, undefined]));
     const blank = remote ? { command: "" } : { url: "" };
-    onChange(withFields(entry, { ...cleared, ...(otherKindFields.current ?? blank) }));
-    otherKindFields.current = current;
+    const last = lastSwitch.current;
+    const after =
+      last?.after === entry.text ? last.before : withFields(entry, { ...cleared, ...(last?.fields ?? blank) });
+    lastSwitch.current = { fields, before: entry.text, after };
+    expectKind(after, !remote);
+    onChange(after);
   };
   const kind = remote ? "remote" : "local";
   const chooseKind = (chosen: string) => {
@@ -46,27 +56,31 @@ export function ConnectionFields(props: EntryProps) {
       <Setting label="Kind" wide>
         {() => <Segmented label="Kind" options={KINDS} value={kind} onChange={chooseKind} />}
       </Setting>
-      {remote ? <RemoteFields {...props} /> : <LocalFields {...props} />}
+      {remote ? (
+        <RemoteFields facts={facts} {...props} />
+      ) : (
+        <LocalFields facts={facts} isCurrent={isCurrent} {...props} />
+      )}
     </>
   );
 }
 
-function LocalFields(props: EntryProps) {
+function LocalFields({ facts, isCurrent, ...props }: EntryProps & { facts: EntryFacts; isCurrent: boolean }) {
   const { json, text } = bindEntry(props);
   const defaultFolder = useReply("hub_info", {}).data?.default_cwd;
   const hasPrivateCopies = ["project", "session"].includes(text("scope").value);
   return (
     <>
-      <Setting label="Command" wide>
-        {(id) => <CommandField id={id} {...props} />}
+      <Setting label={ENTRY_LABELS.command} wide>
+        {(id) => <CommandField id={id} facts={facts} isCurrent={isCurrent} {...props} />}
       </Setting>
-      <Setting label="Arguments" wide>
+      <Setting label={ENTRY_LABELS.args} wide>
         {() => <ListRows noun="argument" {...json("args")} />}
       </Setting>
-      <Setting label="Environment" wide>
-        {() => <PairRows noun="variable" {...json("env")} />}
+      <Setting label={ENTRY_LABELS.env} wide>
+        {() => <PairRows noun="variable" entryKey="env" {...props} />}
       </Setting>
-      <Setting label="Folder" wide>
+      <Setting label={ENTRY_LABELS.cwd} wide>
         {(id) => (
           <TextInput
             id={id}
@@ -80,7 +94,7 @@ function LocalFields(props: EntryProps) {
   );
 }
 
-function RemoteFields(props: EntryProps) {
+function RemoteFields({ facts, ...props }: EntryProps & { facts: EntryFacts }) {
   const { json, text, choice } = bindEntry(props);
   const transport = text("transport");
   const shownTransport = TRANSPORTS_BY_NAME.get(transport.value) ?? transport.value;
@@ -88,11 +102,9 @@ function RemoteFields(props: EntryProps) {
   const token = text("auth_token");
   const port = text("port").value;
   const unencrypted = json("allow_unencrypted_credentials");
-  // An address that begins with a reference may turn out to be anything. The hub decides whether to send credentials.
-  const mayBeUnencrypted = /^\s*(http:|ws:|\$)/i.test(textOf(url.value));
   return (
     <>
-      <Setting label="Address" wide>
+      <Setting label={ENTRY_LABELS.url} wide>
         {(id) => (
           <TextInput
             id={id}
@@ -104,10 +116,10 @@ function RemoteFields(props: EntryProps) {
           />
         )}
       </Setting>
-      <Setting label="Transport" wide>
+      <Setting label={ENTRY_LABELS.transport} wide>
         {(id) => <Select id={id} options={TRANSPORTS} value={shownTransport} onChange={transport.onChange} />}
       </Setting>
-      <Setting label="Token" wide>
+      <Setting label={ENTRY_LABELS.auth_token} wide>
         {(id) => (
           <div className="row">
             <SecretInput
@@ -117,17 +129,17 @@ function RemoteFields(props: EntryProps) {
               concealed={!token.value.includes("${")}
               {...token}
             />
-            <Select aria-label="Token type" options={TOKEN_TYPES} {...choice("auth_token_type")} />
+            <Select aria-label={ENTRY_LABELS.auth_token_type} options={TOKEN_TYPES} {...choice("auth_token_type")} />
           </div>
         )}
       </Setting>
-      <Setting label="Headers" wide>
-        {() => <PairRows noun="header" {...json("headers")} />}
+      <Setting label={ENTRY_LABELS.headers} wide>
+        {() => <PairRows noun="header" entryKey="headers" {...props} />}
       </Setting>
-      {(mayBeUnencrypted || unencrypted.value === true) && (
+      {(facts.may_be_unencrypted || unencrypted.value === true) && (
         <Setting
           label="Allow unencrypted credentials"
-          note="Needed only at a public http:// or ws:// address, where anyone on the way can read them."
+          note="At a public http:// or ws:// address, anyone on the way can read your token or key."
         >
           {(id) => (
             <Switch

@@ -4,6 +4,7 @@ import { Section } from "../controls/layout";
 import { JsonEditor } from "../json/JsonEditor";
 import type { EntryProps } from "./bindEntry";
 import { ConnectionFields } from "./ConnectionFields";
+import { ENTRY_SCHEMA } from "./entrySchema";
 
 const VIEWS = [
   ["form", "Form"],
@@ -12,13 +13,15 @@ const VIEWS = [
 
 type Props = EntryProps & {
   name: string;
+  /** The name that the server is saved under. A new server has none. */
+  savedName: string | null;
   onRename: (name: string) => void;
   /** Further sections of the form. */
   children?: ReactNode;
 };
 
 /** A server's name and entry, as a form or as the JSON itself. */
-export function EntryEditor({ name, onRename, entry, onChange, children }: Props) {
+export function EntryEditor({ name, savedName, onRename, entry, onChange, children }: Props) {
   const [chosen, setView] = useState<"form" | "json">("form");
   // The form cannot show an entry that does not parse.
   if (entry.error && chosen === "form") setView("json");
@@ -33,16 +36,22 @@ export function EntryEditor({ name, onRename, entry, onChange, children }: Props
           <Setting label="Name" wide>
             {(id) => <TextInput id={id} placeholder="files" value={name} onChange={onRename} data-autofocus />}
           </Setting>
-          {form && <ConnectionFields entry={entry} onChange={onChange} />}
+          {form && <ConnectionFields savedName={savedName} entry={entry} onChange={onChange} />}
         </div>
         {!form && (
           <div className="entry-json">
-            <JsonEditor label="Entry as JSON" value={entry.text} onChange={onChange} error={entry.error} />
+            <JsonEditor
+              label="Settings as JSON"
+              schema={ENTRY_SCHEMA}
+              value={entry.text}
+              onChange={onChange}
+              error={entry.error}
+            />
           </div>
         )}
         <p className="faint">
-          <code>{"${NAME}"}</code> reads an environment variable at launch, and <code>{"${secret:NAME}"}</code> a stored
-          secret.
+          A key or token that you type is moved to Patchbay's secrets, and shows as <code>{"${secret:…}"}</code>. Type
+          over that to change it. <code>{"${NAME}"}</code> stands for an environment variable.
         </p>
       </Section>
       {form && children}

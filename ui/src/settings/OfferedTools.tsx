@@ -1,15 +1,16 @@
-import type { ToolChoice } from "../api/generated";
+import type { ServerStatus, ToolChoice } from "../api/generated";
 import { Section } from "../controls/layout";
 import { asList } from "../json/exact";
 import { useToolNames } from "../tools/tool";
 import { ToolTicks } from "../tools/ToolTicks";
 import { useTicks } from "../tools/useTicks";
-import { type EntryProps, textOf } from "./bindEntry";
+import { bindEntry, type EntryProps, textOf } from "./bindEntry";
 import { field, withFields } from "./entry";
+import { UnlistedTools } from "./UnlistedTools";
 
 /** A tick for each tool that clients may see. */
-export function OfferedTools({ server, entry, onChange }: EntryProps & { server: string }) {
-  const listed = useToolNames(server).data ?? [];
+export function OfferedTools({ server, entry, onChange }: EntryProps & { server: ServerStatus }) {
+  const listed = useToolNames(server.name).data ?? [];
   const enabled = field(entry, "enabled_tools");
   const choice = {
     enabled_tools: Array.isArray(enabled) ? enabled.map(textOf) : undefined,
@@ -21,11 +22,18 @@ export function OfferedTools({ server, entry, onChange }: EntryProps & { server:
     const { enabled_tools, disabled_tools } = offered;
     onChange(withFields(entry, { enabled_tools, disabled_tools: disabled_tools?.length ? disabled_tools : undefined }));
   });
+  if (server.listed_at_ms === null) {
+    return (
+      <Section title="Tools hidden from clients" note="Clients can neither see nor call these.">
+        <UnlistedTools server={server} noun="hidden tool" {...bindEntry({ entry, onChange }).json("disabled_tools")} />
+      </Section>
+    );
+  }
   if (tools.length === 0) return null;
   return (
     <Section
       title="Tools offered to clients"
-      note="An unticked tool is neither listed nor callable through the gateway."
+      note="Clients can neither see nor call a tool that you untick. You can still run it here."
     >
       <ToolTicks ticks={ticks} />
     </Section>

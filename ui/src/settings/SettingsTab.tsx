@@ -1,42 +1,32 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { Check, Clock, Undo2 } from "lucide-react";
 import { useMemo } from "react";
 import { useRegisterActions } from "../actions/action";
 import { ActionButton } from "../actions/ActionButton";
-import type { ServerStatus } from "../api/generated";
-import { useHub, useReply, useSend } from "../api/hooks";
+import { ENTRY_KEYS, type ServerStatus } from "../api/generated";
+import { replyQuery, useHub } from "../api/hooks";
 import { useStore } from "../api/store";
-import { navigate } from "../app/route";
+import { Button } from "../controls/Button";
 import { Setting } from "../controls/inputs";
 import { Empty, PageBody } from "../controls/layout";
 import { Problem, Warning } from "../controls/Problem";
-import { reportNotes } from "../controls/Toasts";
+import { reportDone, reportNotes } from "../controls/Toasts";
 import { OversightFields } from "../oversight/OversightFields";
 import { serverActions } from "../servers/actions";
 import { RunningCopies } from "../servers/RunningCopies";
-import { ServerStore, useServerValue } from "../servers/serverStore";
+import { useServerValue } from "../servers/serverStore";
+import { STATES } from "../servers/State";
 import type { TabProps } from "../servers/tabProps";
 import { SignInSetting } from "../signin/SignInSetting";
 import { Sentence } from "../text/Sentence";
 import { ticksInFlight } from "../tools/useTicks";
 import { BehaviourFields } from "./BehaviourFields";
-import { outdent, readEntry, withFields } from "./entry";
+import { type Draft, drafts, isChanged, rebase } from "./draft";
+import { type Entry, type EntryKey, field, readEntry, withFields } from "./entry";
 import { EntryEditor } from "./EntryEditor";
 import { OfferedTools } from "./OfferedTools";
-
-type Draft = {
-  /** Set only while the name is edited, so that saving does not undo a rename that was made elsewhere. */
-  newName?: string;
-  text: string;
-  /** The saved text that the edit began from. */
-  base: string;
-};
-
-/** Each server's unsaved settings, which survive a look at another tab. */
-const drafts = new ServerStore<Draft>();
-
-function isChanged({ newName, text, base }: Draft): boolean {
-  return newName !== undefined || text !== base;
-}
+import { saveTyped, type TypedServer } from "./saving";
+import { isSameValue } from "./textEdits";
 
 /** Edits a server's name and entry. Changes are a draft until they are saved. */
 export function SettingsTab({ server }: TabProps) {
@@ -45,16 +35,30 @@ export function SettingsTab({ server }: TabProps) {
 }
 
 function SavedEntry({ server }: { server: ServerStatus }) {
-  const { data, error } = useReply("get_entry", { name: server.name });
-  if (data !== undefined) return <Editor server={server} saved={outdent(data)} />;
+  // A cached reply could be that of an earlier server with this name.
+  const { data, error } = useQuery({ ...replyQuery(useHub(), "get_entry", { name: server.name }), gcTime: 0 });
+  if (data !== undefined) return <Editor server={server} saved={data} />;
   return <PageBody narrow>{error && <Problem problem={error} />}</PageBody>;
 }
 
 function Editor({ server, saved }: { server: ServerStatus; saved: string }) {
   const hub = useHub();
-  const saving = useSend("save_server");
   const key = { server: server.name };
-  const draft = useServerValue(drafts, key) ?? { text: saved, base: saved };
+  const stored = useServerValue(drafts, key);
+  const rebased = useMemo(() => rebase(stored ?? { text: saved, base: saved }, saved), [stored, saved]);
+  const saving = useMutation({
+    mutationFn: (typed: TypedServer) =>
+      drafts.setDuring(key, async (setDraft) => {
+        reportNotes(await saveTyped(hub, typed));
+        await hub.refresh({ queryKey: ["get_entry", { name: typed.name }] });
+        const latest = drafts.get({ server: typed.name }) ?? drafts.get(key);
+        const wasEditedMeanwhile = latest !== undefined && latest.text !== typed.text;
+        setDraft(wasEditedMeanwhile ? { text: latest.text, base: typed.text } : undefined);
+      }),
+  });
+  // What a save under way changes in the file is no change from elsewhere.
+  const clashes = saving.isPending ? [] : rebased.clashes;
+  const draft = stored && (saving.isPending || clashes.length > 0) ? stored : rebased.draft;
   const entry = useMemo(() => readEntry(draft.text), [draft.text]);
   const typedName = draft.newName ?? server.name;
   const name = typedName.trim();
@@ -62,50 +66,43 @@ function Editor({ server, saved }: { server: ServerStatus; saved: string }) {
   const edit = (change: Partial<Draft>) => {
     const edited = { ...draft, ...change };
     drafts.set(key, isChanged(edited) ? edited : undefined);
+    if (saving.isError) saving.reset();
   };
   const editName = (typed: string) => edit({ newName: typed === server.name ? undefined : typed });
   const editing = { entry, onChange: (text: string) => edit({ text }) };
 
   // A tick reaches the draft only once the hub has turned it into a rule, so saving waits for that.
   const isTicking = useStore(ticksInFlight) > 0;
+  const isComplete = !entry.error && name !== "" && clashes.length === 0;
 
   const save = {
     label: "Save the settings",
     shortLabel: "Save",
     icon: Check,
     shortcut: "mod+s",
-    applies: isChanged(draft) && !entry.error && name !== "" && !saving.isPending && !isTicking,
-    run: () =>
-      drafts.setDuring(key, async (setDraft) => {
-        const request = saving.mutateAsync({ name, entry: draft.text, replacing: server.name });
-        // A failure is shown above the buttons.
-        const notes = await request.catch(() => undefined);
-        if (!notes) return;
-        reportNotes(notes);
-        if (name === server.name) await hub.refresh({ queryKey: ["get_entry", { name }] });
-        else navigate("servers", name, "settings");
-        setDraft(undefined);
-        saving.reset();
-      }),
+    applies: stored !== undefined && isComplete && !saving.isPending && !isTicking,
+    run: () => {
+      drafts.set(key, draft);
+      saving.mutate({ name, text: draft.text, saved: { name: server.name, base: draft.base } });
+    },
   };
   const discard = {
     label: "Discard the changes",
     shortLabel: "Discard",
     icon: Undo2,
-    applies: isChanged(draft),
+    applies: stored !== undefined && !saving.isPending,
     run: () => {
-      drafts.set(key, undefined);
+      drafts.discard(key, (restore) => reportDone(`Discarded your changes to ${server.name}`, restore));
       saving.reset();
     },
   };
   useRegisterActions([save, discard]);
 
   const mayHaveSeveralCopies = server.scope !== "shared" || server.environment === "client" || server.asks_questions;
-  const isRemote = server.transport !== null && server.transport !== "stdio";
-  const wasChangedElsewhere = draft.base !== saved && !saving.isPending && !saving.isSuccess;
+  const maySignIn = server.authorization !== null && server.authorization !== "token";
 
   return (
-    <>
+    <div className="entry-page" data-form>
       <PageBody narrow>
         {server.warnings.length > 0 && (
           <Warning>
@@ -122,31 +119,51 @@ function Editor({ server, saved }: { server: ServerStatus; saved: string }) {
             onShare={() => edit({ text: withFields(entry, { scope: "shared", environment: "login" }) })}
           />
         )}
-        <EntryEditor name={typedName} onRename={editName} {...editing}>
+        <EntryEditor name={typedName} savedName={server.name} onRename={editName} {...editing}>
           <BehaviourFields {...editing} />
-          <OfferedTools server={server.name} {...editing} />
-          <OversightFields server={server.name} {...editing} />
+          <OfferedTools server={server} {...editing} />
+          <OversightFields server={server} {...editing} />
         </EntryEditor>
-        {isRemote && <SignInSetting name={server.name} />}
+        {maySignIn && <SignInSetting name={server.name} />}
         <div className="card">
-          <Setting label="Remove this server" note="Deletes its entry. To keep the entry, switch it off instead.">
+          <Setting label="Remove this server" note="To keep its settings for later, switch off Enabled instead.">
             {() => <ActionButton action={serverActions(hub, server).remove} />}
           </Setting>
         </div>
       </PageBody>
-      {isChanged(draft) && (
+      {stored && (
         <div className="stack tight entry-save">
           {saving.error && <Problem problem={saving.error} />}
-          {wasChangedElsewhere && (
-            <Warning>This entry was changed elsewhere while you edited it. Saving replaces that change.</Warning>
+          {clashes.length > 0 && (
+            <Warning>
+              <div className="row">
+                <p className="grow">
+                  <Sentence text={`While you edited, this was changed elsewhere: ${clashes.join(", ")}.`} /> Discard
+                  takes that change.
+                </p>
+                <Button onClick={() => edit(rebased.draft)}>Keep mine</Button>
+              </div>
+            </Warning>
           )}
           <div className="row">
-            <span className="soft grow">Unsaved changes</span>
+            <span className="soft">Unsaved changes</span>
+            <span className="faint grow clip">{whatSavingMeans(server, name, entry, saved)}</span>
             <ActionButton action={discard} />
             <ActionButton action={save} tone="primary" show="shortcut" />
           </div>
         </div>
       )}
-    </>
+    </div>
   );
+}
+
+function whatSavingMeans(server: ServerStatus, name: string, entry: Entry, saved: string): string {
+  if (name === "") return "It needs a name.";
+  if (entry.error) return "Its JSON has a mistake.";
+  const before = readEntry(saved);
+  const keys = Object.keys(ENTRY_KEYS) as EntryKey[];
+  const restarts = keys.some((key) => ENTRY_KEYS[key].restarts && !isSameValue(field(before, key), field(entry, key)));
+  if (!restarts) return "";
+  if (!STATES[server.state].active) return "Until you save, it starts with the old settings.";
+  return field(entry, "disabled") === true ? "Saving stops the server." : "Saving restarts the server.";
 }

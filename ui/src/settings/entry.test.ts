@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isRemote, outdent, readEntry, withFields } from "./entry";
+import { readEntry, withFields } from "./entry";
 
 const edit = (text, changes) => withFields(readEntry(text), changes);
 
@@ -42,11 +42,26 @@ test("removing a key keeps the comments around it", () => {
   expect(edit(text, { args: undefined })).toBe('{\n  "port": 1 // about port\n  // about nothing\n}');
 });
 
-test("an entry is remote by its transport, or else by having only a url", () => {
-  const kinds = ['{"url":"x"}', '{"transport":"http","port":1}', '{"command":"x","url":"y"}', "{}"];
-  expect(kinds.map((text) => isRemote(readEntry(text)))).toEqual([true, true, false, false]);
+test("any list can be made any other, whatever the layout, and keeps its comments", () => {
+  const lists = [["a"], ["x", "a", "b"], ["a", "x", "y", "b"], ["a", "b", "x"], ["b"], ["x", "y", "z"], ["b", "a"]];
+  for (const args of [
+    '["a","b"] /* kept */',
+    '["a", /* kept */ "b",]',
+    '[\n    "a", // kept\n    "b"\n  ]',
+    '[ // kept\n    "a",\n    "b", // too\n  ]',
+    '["a", // kept\n    "b" // too\n  ]',
+    '[\n    "a" // kept\n    , "b"]',
+    "[ // kept\n]",
+  ]) {
+    for (const wanted of lists) {
+      const edited = edit(`{\n  "args": ${args}\n}`, { args: wanted });
+      expect(readEntry(edited).fields).toEqual({ args: wanted });
+      expect(edited).toContain("kept");
+    }
+  }
 });
 
-test("an entry loses the indentation that it had in the file", () => {
-  expect(outdent('{\r\n      "a": 1\r\n    }')).toBe('{\n  "a": 1\n}');
+test("a new item gets a line of its own, after the comment of the item before it", () => {
+  const text = '{\n  "args": [\n    "a" // about a\n  ]\n}';
+  expect(edit(text, { args: ["a", "b"] })).toBe('{\n  "args": [\n    "a", // about a\n    "b"\n  ]\n}');
 });

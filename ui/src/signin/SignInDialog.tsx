@@ -1,6 +1,7 @@
 import { LogIn } from "lucide-react";
 import { useState } from "react";
-import type { Action } from "../actions/action";
+import { type Action, closingFirst } from "../actions/action";
+import { ActionButton } from "../actions/ActionButton";
 import { asDiagnosis } from "../api/backend";
 import type { Diagnosis } from "../api/generated";
 import { useSend } from "../api/hooks";
@@ -14,8 +15,11 @@ import { Problem } from "../controls/Problem";
 import { reportDone } from "../controls/Toasts";
 import { webAddress } from "../text/untrusted";
 
-/** Opens the server's sign-in page in the browser, and shows a dialog until the user has signed in there. */
-export function signInAction(hub: Hub, name: string): Action {
+/**
+ * Opens the server's sign-in page in the browser, and shows a dialog until the user has signed in there.
+ * `alternative` is offered beside a sign-in that has failed.
+ */
+export function signInAction(hub: Hub, name: string, alternative?: Action): Action {
   const run = () =>
     openDialog((close) => {
       const attempt = new Store<Attempt>({});
@@ -24,7 +28,7 @@ export function signInAction(hub: Hub, name: string): Action {
         if (isSignedIn) close();
       };
       void begin();
-      return <SignInDialog name={name} attempt={attempt} retry={begin} close={close} />;
+      return <SignInDialog name={name} attempt={attempt} alternative={alternative} retry={begin} close={close} />;
     });
   return { label: `Sign in to ${name}`, shortLabel: "Sign in", icon: LogIn, run };
 }
@@ -51,9 +55,9 @@ async function signIn(hub: Hub, name: string, attempt: Store<Attempt>): Promise<
   }
 }
 
-type Props = { name: string; attempt: Store<Attempt>; retry: () => void; close: () => void };
+type Props = { name: string; attempt: Store<Attempt>; alternative?: Action; retry: () => void; close: () => void };
 
-function SignInDialog({ name, attempt, retry, close }: Props) {
+function SignInDialog({ name, attempt, alternative, retry, close }: Props) {
   const { url, problem } = useStore(attempt);
   const [pasted, setPasted] = useState("");
   const finishing = useSend("finish_sign_in");
@@ -73,18 +77,21 @@ function SignInDialog({ name, attempt, retry, close }: Props) {
   );
   return (
     <Dialog title={`Sign in to ${name}`} onClose={close} onSubmit={finish} footer={footer}>
-      {problem && <Problem problem={problem} />}
+      {problem && (
+        <Problem problem={problem}>{alternative && <ActionButton action={closingFirst(alternative, close)} />}</Problem>
+      )}
       {!problem && !url && <p role="status">Asking the server how to sign in…</p>}
       {!problem && url && (
         <>
           <div className="row">
             <p className="grow" role="status">
-              Go on in your browser, at <ExternalLink href={url.href}>{url.host}</ExternalLink>.
+              Continue in your browser, at <ExternalLink href={url.href}>{url.host}</ExternalLink>.
             </p>
             <CopyButton label="Copy the address" text={url.href} />
           </div>
           <label className="stack tight faint">
-            If the browser is on another computer, paste the address at which it ends.
+            If your browser is on another computer, it ends on a page that does not load. Paste that page's address
+            here.
             <TextInput
               className="mono"
               placeholder="http://127.0.0.1:…/callback?…"

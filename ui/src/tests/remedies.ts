@@ -6,7 +6,7 @@ import type { Hub } from "../api/hub";
 import { navigate } from "../app/route";
 import { confirm } from "../controls/Dialog";
 import { reportDone } from "../controls/Toasts";
-import { fixAction } from "../servers/actions";
+import { fixActions } from "../servers/actions";
 import { counted } from "../text/quantities";
 
 /** The checks that fail when the server's settings do not lead to a working server. */
@@ -32,7 +32,7 @@ export function saveDefinitionsAction(hub: Hub, server: string, suite: string | 
 
 /** What may solve the problem that kept the tests from running. */
 export function remedyForRefusal(hub: Hub, server: ServerStatus, problem: Diagnosis): Action | undefined {
-  return fixAction(hub, server, problem) ?? undefined;
+  return fixActions(hub, server, problem)[0];
 }
 
 /** What may solve a failed check or case, other than a change to the server or to the suite's text. */
@@ -40,7 +40,7 @@ export function remedyForResult(hub: Hub, server: ServerStatus, result: TestResu
   if (result.status !== "failed") return undefined;
   if (result.id === "definitions") return saveDefinitionsAction(hub, server.name, result.group);
   if (!CHECKS_OF_SETTINGS.includes(result.id)) return undefined;
-  const fix = result.code && fixAction(hub, server, diagnosis(result.code, result.message ?? ""));
+  const fix = result.code && fixActions(hub, server, diagnosis(result.code, result.message ?? ""))[0];
   const editSettings = () => navigate("servers", server.name, "settings");
   return fix ?? { label: "Edit settings", icon: SlidersHorizontal, run: editSettings };
 }

@@ -2,7 +2,7 @@
 
 use super::fields::spellings;
 
-const LABELS: &[(&str, &str)] = &[
+pub(super) const LABELS: &[(&str, &str)] = &[
     ("command", "Command"),
     ("args", "Arguments"),
     ("env", "Environment"),
@@ -23,6 +23,7 @@ const LABELS: &[(&str, &str)] = &[
     ("disabled_tools", "Hidden tools"),
     ("enabled_tools", "Offered tools"),
     ("ask_tools", "Tools that ask first"),
+    ("ask_timeout_s", "Time to answer"),
 ];
 
 /// The label of `key`, in either of its spellings, if it has one.

@@ -29,6 +29,7 @@ pub use labels::setting_in_words;
 #[allow(deprecated)]
 pub use legacy::{MCPServerConfig, MCPServerConfigWrapper};
 pub use oauth::{OAuth, OAuthResource};
+pub use read::is_remote_entry;
 pub(crate) use rule_keys::is_rule_key;
 pub use server_facts::{ListCapability, MCPCapabilities, ProtocolVersion, ResourcesCapability, ServerInfo};
 pub(crate) use stray_rules::stray_rule;

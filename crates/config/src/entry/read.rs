@@ -36,6 +36,14 @@ pub(super) fn read_named_entry(entry: &Value) -> Result<MCPServerConfigV2, Strin
     Ok(server)
 }
 
+/// Whether an entry, which may be incomplete, would be read as a remote server's.
+pub fn is_remote_entry(entry: &Value) -> bool {
+    let mut fields = Fields::new(entry.as_object().cloned().unwrap_or_default());
+    let stated_transport = read_transport_type(&mut fields).unwrap_or_default();
+    remove_blank_command_or_url(&mut fields);
+    !is_stdio(&fields, stated_transport)
+}
+
 /// Whether the entry says anything that the legacy format cannot hold.
 pub(super) fn is_v2(entry: &Value) -> bool {
     let fields = Fields::new(entry.as_object().cloned().unwrap_or_default());

@@ -244,6 +244,12 @@ impl Identities {
         }
     }
 
+    /// Undoes [`Self::remove`]. `identity` is the server as it was before that.
+    pub(crate) fn restore(&mut self, identity: Identity) {
+        self.removed.retain(|removed| removed.id != identity.id);
+        self.insert(identity);
+    }
+
     /// Notes state that was left under `name` by a server which is long gone, so that no new one gets it.
     pub fn reserve(&mut self, name: &str) {
         if self.ids.insert(name.into()) {

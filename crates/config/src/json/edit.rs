@@ -55,6 +55,30 @@ impl JsonDocument {
         self.splice(vec![(span, source.to_owned())])
     }
 
+    /// The text of the value at `path`, without the indentation of its place, and with `\n` between its lines.
+    pub(crate) fn outdented_source(&self, path: &[&str]) -> Option<String> {
+        let span = self.node(path)?.span.clone();
+        let line_start = format!("\n{}", self.indent_at(span.start));
+        Some(self.text[span].replace("\r\n", "\n").replace(&line_start, "\n"))
+    }
+
+    /// The inverse of [`Self::outdented_source`]. `path` must exist.
+    pub(crate) fn set_outdented_source(&mut self, path: &[&str], source: &str) -> Result<(), Diagnosis> {
+        if self.outdented_source(path).is_some_and(|present| present == source) {
+            return Ok(());
+        }
+        let start = self.node(path).ok_or_else(|| absent(path))?.span.start;
+        let mut indented = String::new();
+        for (index, line) in source.split('\n').enumerate() {
+            if index > 0 {
+                indented += self.newline();
+                indented += if line.is_empty() { "" } else { self.indent_at(start) };
+            }
+            indented += line;
+        }
+        self.set_source(path, &indented)
+    }
+
     /// Removes what is at `path`, if anything, and every repeat of its key. Comments around it stay.
     pub fn remove(&mut self, path: &[&str]) -> Result<(), Diagnosis> {
         let Some((key, parent)) = path.split_last() else { return Ok(()) };

@@ -68,6 +68,12 @@ impl JsonDocument {
         self.node(path).map(|node| &self.text[node.span.clone()])
     }
 
+    /// The text before the outermost value, the text of that value, and the text after it.
+    pub(crate) fn split_at_root(&self) -> (&str, &str, &str) {
+        let span = &self.root.span;
+        (&self.text[..span.start], &self.text[span.clone()], &self.text[span.end..])
+    }
+
     /// The path of every key that an object holds more than once.
     pub(crate) fn repeated_keys(&self) -> Vec<Vec<String>> {
         self.root.repeated_keys()

@@ -21,6 +21,16 @@ fn is_unencrypted_and_public(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "ws") && is_public_address(url)
 }
 
+/// Whether a `url`, as it is written, is an unencrypted public address, or may be one once its variables are filled in.
+pub fn may_be_unencrypted(written: &str) -> bool {
+    let written = written.trim();
+    if let Some(url) = url_with_known_host(written) {
+        return is_unencrypted_and_public(&url);
+    }
+    let is_encrypted = written.starts_with("https://") || written.starts_with("wss://");
+    !is_encrypted && !holes(written).is_empty()
+}
+
 impl Remote {
     /// Whether a token or a client's secret for this server may be sent to `url`.
     pub fn may_send_credentials_to(&self, url: &Url) -> bool {
@@ -71,6 +81,11 @@ impl MCPServerConfigV2 {
     }
 
     fn has_credentials(&self, remote: &RemoteTransportConfig) -> bool {
+        remote.oauth.as_ref().is_some_and(|oauth| *oauth != false) || self.sends_key(remote)
+    }
+
+    /// Whether the entry itself puts a key into its requests.
+    pub(super) fn sends_key(&self, remote: &RemoteTransportConfig) -> bool {
         let has_user = parse_url(&with_holes_filled(&remote.url, "1")).is_ok_and(|url| url.authority().contains('@'));
         let is_secret_header = |var: &InputVar| {
             var.kind == InputKind::Header
@@ -78,7 +93,6 @@ impl MCPServerConfigV2 {
         };
         has_user
             || remote.auth_token.as_ref().is_some_and(|token| !token.trim().is_empty())
-            || remote.oauth.as_ref().is_some_and(|oauth| *oauth != false)
             || self.is_credential("url", &remote.url)
             || remote.headers.iter().any(|(name, value)| self.is_credential(name, value))
             || remote.env_headers.iter().any(|(name, variable)| is_secret_name(name) || is_secret_name(variable))

@@ -38,6 +38,12 @@ impl Input {
         Self { name, secret, description: None, placeholder: None, link: None, required: true, password: true }
     }
 
+    /// The input that asks for a secret by the last part of its name.
+    pub fn for_secret(secret: String) -> Self {
+        let label = secret.rsplit('/').next().unwrap_or_default().to_owned();
+        Self::undescribed(&label, secret)
+    }
+
     fn declared(server: &str, var: &InputVar) -> Self {
         Self {
             description: var.description.clone(),

@@ -1,5 +1,6 @@
 //! From an entry to exactly what is launched. Variables are expanded here and nowhere else. Start with `resolve.rs`.
 
+mod authorization;
 mod context;
 mod encryption;
 mod endpoint;
@@ -14,8 +15,9 @@ mod resolve;
 mod sources;
 mod value_file;
 
+pub use authorization::Authorization;
 pub use context::ValueSources;
-pub use encryption::UNENCRYPTED_HINT;
+pub use encryption::{UNENCRYPTED_HINT, may_be_unencrypted};
 pub use endpoint::{Endpoint, Launch, Process, Remote, RemoteAddress};
 pub use inputs::Input;
 pub use network::{NETWORK_VARIABLES, Network};

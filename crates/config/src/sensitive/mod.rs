@@ -11,4 +11,4 @@ pub(crate) use detect::{find_secrets, is_path, secret_values};
 pub use in_call::{mask_secrets_in_json, mask_secrets_in_text};
 pub use in_entry::{LaunchValues, Secret};
 pub use in_text::secrets_in_text;
-pub use store_names::{SIGN_IN_PREFIX, check_secret_reference, secret_name};
+pub use store_names::{SIGN_IN_PREFIX, check_secret_reference, is_internal_secret, secret_name};

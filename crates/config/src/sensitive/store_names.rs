@@ -21,6 +21,11 @@ pub fn check_secret_reference(name: &str) -> Result<(), Diagnosis> {
         .window_hint("remove it, or name one of your stored secrets"))
 }
 
+/// Whether Patchbay keeps this secret for itself, so that it is not the user's to list, set or remove.
+pub fn is_internal_secret(name: &str) -> bool {
+    check_secret_reference(name).is_err()
+}
+
 /// `SERVER/NAME`, with the characters that would end a `${secret:…}` reference escaped.
 pub fn secret_name(server: &str, name: &str) -> String {
     let mut escaped = String::new();

@@ -3,10 +3,12 @@
 use std::error::Error;
 use std::time::{Duration, SystemTime};
 
-use http::header::{LOCATION, RETRY_AFTER, WWW_AUTHENTICATE};
+use http::header::{LOCATION, RETRY_AFTER};
 use http::{HeaderMap, HeaderName, StatusCode};
 use patchbay_diagnosis::{Code, Diagnosis, excerpt};
 use reqwest::Response;
+use rmcp::transport::auth::WWWAuthenticateParams;
+use serde_json::Value;
 use url::{Position, Url};
 
 use super::proxy::Proxy;
@@ -44,7 +46,7 @@ pub(super) fn of_request(server: &str, url: &Url, proxy: Option<&Proxy>, error: 
         Diagnosis::new(Code::Certificate, format!("`{server}`: the certificate of {host} is not trusted")).hint(hint)
     } else if mentions("corrupt message") {
         Diagnosis::new(Code::WrongTransport, format!("`{server}`: {host} does not speak TLS"))
-            .hint("if it is on this computer or a network that you trust, use http:// or ws:// in the entry's `url`")
+            .hint("if it is on this computer or a network that you trust, use http:// or ws:// in the address (`url`)")
     } else if let Some(proxy) = proxy {
         if mentions("authorization required") || mentions("authenticat") || mentions("credentials") {
             proxy_wants_password(server, proxy)
@@ -89,17 +91,43 @@ pub(super) fn of_response(
         }
         diagnosis.evidence.push(format!("the request went through the proxy {}", proxy.host_and_port()));
     }
-    if let Some(challenge) = header(response, WWW_AUTHENTICATE) {
-        diagnosis.evidence.push(format!("WWW-Authenticate: {}", excerpt(challenge.as_bytes())));
-    }
-    if !has_content_type(response, "text/html") && !body.trim_ascii().is_empty() {
-        diagnosis.evidence.push(excerpt(body));
-    }
+    diagnosis.evidence.extend(what_it_said(has_own_token, response, body));
     diagnosis.retry_after = retry_after(response.status(), response.headers());
     if let Some(pause) = diagnosis.retry_after {
         diagnosis.evidence.push(format!("it asks for a pause of {} s", pause.as_secs()));
     }
     diagnosis
+}
+
+/// The evidence in a response's body and its `WWW-Authenticate` header.
+fn what_it_said(has_own_token: bool, response: &Response, body: &[u8]) -> Vec<String> {
+    let status = response.status();
+    let challenge = WWWAuthenticateParams::parse(&challenge(response), response.url());
+    let asks_for_sign_in = status == StatusCode::UNAUTHORIZED && challenge.resource_metadata_url.is_some();
+    if asks_for_sign_in && !has_own_token {
+        // Its words, such as "missing Authorization header", would make a usual first step look like a fault.
+        return Vec::new();
+    }
+    let mut lines = Vec::new();
+    let is_refusal = matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
+    if is_refusal && let Some(reason) = stated_reason(body).or(challenge.error_description) {
+        lines.push(format!("it said: {}", excerpt(reason.as_bytes())));
+    } else if !has_content_type(response, "text/html") && !body.trim_ascii().is_empty() {
+        lines.push(excerpt(body));
+    }
+    if status == StatusCode::FORBIDDEN
+        && let Some(scope) = challenge.scope
+    {
+        lines.push(format!("it asks for this access: {}", excerpt(scope.as_bytes())));
+    }
+    lines
+}
+
+/// The sentence in a JSON error, in the places where OAuth, JSON-RPC and most web frameworks put it.
+fn stated_reason(body: &[u8]) -> Option<String> {
+    let error: Value = serde_json::from_slice(body).ok()?;
+    let places = ["/error_description", "/error/message", "/message", "/detail"];
+    places.into_iter().find_map(|place| Some(error.pointer(place)?.as_str()?.to_owned()))
 }
 
 fn of_status(server: &str, has_own_token: bool, response: &Response) -> Diagnosis {
@@ -109,34 +137,40 @@ fn of_status(server: &str, has_own_token: bool, response: &Response) -> Diagnosi
     let answered = |code: Code| Diagnosis::new(code, format!("`{server}`: {place} answered {status}"));
     let needs_no_quotes = server.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
     let how_to_sign_in =
-        format!("on its page, or with `patchbay login {}`", if needs_no_quotes { server } else { "NAME" });
+        format!("from Patchbay's window, or with `patchbay login {}`", if needs_no_quotes { server } else { "NAME" });
     match status {
         StatusCode::UNAUTHORIZED if has_own_token => answered(Code::Unauthorized)
-            .hint("it does not take the entry's token: give it a new one, or remove it and sign in"),
-        StatusCode::UNAUTHORIZED => {
-            answered(Code::Unauthorized).hint(format!("sign in {how_to_sign_in}; or give the entry a key"))
-        }
+            .hint("it does not accept the token that it was given: enter a new one, or remove the token and sign in"),
+        StatusCode::UNAUTHORIZED => answered(Code::Unauthorized)
+            .hint(format!("sign in {how_to_sign_in}; or give it a token (`auth_token`)"))
+            .window_hint("it wants to know who you are: sign in, or enter a token if you were given one"),
         StatusCode::FORBIDDEN if !has_own_token && challenge(response).contains("insufficient_scope") => {
             answered(Code::Forbidden)
                 .hint(format!("it needs more access than was granted: sign in again {how_to_sign_in}"))
+                .window_hint("it needs more access than was granted: sign in again")
         }
         StatusCode::FORBIDDEN => answered(Code::Forbidden).hint("check what the token or account is allowed to do"),
         StatusCode::NOT_FOUND => answered(Code::NoSuchEndpoint).hint("check the URL: its path is often /mcp or /sse"),
         StatusCode::TOO_MANY_REQUESTS => answered(Code::RateLimited).hint("wait a while, and call it less often"),
         StatusCode::METHOD_NOT_ALLOWED | StatusCode::UPGRADE_REQUIRED => {
-            answered(Code::WrongTransport).hint("check the entry's `transport`")
+            answered(Code::WrongTransport).hint("check the transport (`transport`)")
         }
         _ if status.is_redirection() => match header(response, LOCATION).and_then(|to| response.url().join(to).ok()) {
-            Some(to) => {
-                Diagnosis::new(Code::Redirected, format!("`{server}`: {place} redirects to {}", address_to_show(&to)))
-                    .hint("credentials do not follow a redirect; if you trust that address, make it the entry's `url`")
-            }
+            Some(to) => Diagnosis::new(
+                Code::Redirected,
+                format!("`{server}`: {place} redirects to {}", address_to_show(&to)),
+            )
+            .hint(
+                "credentials do not follow a redirect; if you trust that address, make it the server's address (`url`)",
+            ),
             None => answered(Code::HttpStatus),
         },
         _ if status.is_server_error() => {
             answered(Code::HttpStatus).hint("the trouble is at the server: try again later")
         }
-        _ if !status.is_success() => answered(Code::HttpStatus).hint("check the URL, and the entry's headers"),
+        _ if !status.is_success() => {
+            answered(Code::HttpStatus).hint("check the address (`url`) and the headers (`headers`)")
+        }
         _ if is_page => Diagnosis::new(Code::HtmlPage, format!("`{server}`: {place} is a web page, not an MCP server"))
             .hint("check the URL, and that no proxy or network wants you to sign in first"),
         _ => Diagnosis::new(Code::BadReply, format!("`{server}`: the answer from {place} is not MCP"))

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use patchbay_config::{Endpoint, Launch, Remote, SIGN_IN_PREFIX, ServerId};
+use patchbay_config::{Endpoint, Launch, Remote, ServerId};
 use patchbay_diagnosis::Diagnosis;
 use patchbay_secrets::{Masker, SecretStore};
 use rmcp::transport::auth::WWWAuthenticateParams;
@@ -142,11 +142,6 @@ impl Accounts {
         let Endpoint::Remote(remote) = &launch.endpoint else { return Ok(None) };
         let Some(account) = self.open(launch, remote).await? else { return Ok(None) };
         account.token().await
-    }
-
-    /// Whether the secret of that name is a sign-in, and not one of the user's own.
-    pub fn keeps(secret: &str) -> bool {
-        secret.starts_with(SIGN_IN_PREFIX)
     }
 
     /// Forgets the server's tokens, and returns whether it had any. They are also revoked if their authorization server

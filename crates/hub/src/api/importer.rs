@@ -117,7 +117,7 @@ impl Importer {
             }
         } else if !self.options.dry_run {
             let mode = if imported.existing.is_some() { SaveMode::PasteOver } else { SaveMode::Add };
-            save(document, &self.store, &server.name, &server, None, mode)?;
+            save(document, &self.store, &server, mode)?;
             imported.saved = true;
         }
         report.servers.push(imported);

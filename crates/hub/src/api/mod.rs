@@ -7,7 +7,7 @@ mod calls;
 mod change_link;
 pub(crate) mod client_profiles;
 mod clients;
-mod command_line;
+mod describe_entry;
 mod detect_secrets;
 mod doctor;
 mod entries;
@@ -16,12 +16,14 @@ mod hub;
 mod import;
 mod import_profiles;
 mod importer;
+mod keys;
 mod link_profiles;
 mod link_target;
 mod links;
 mod oversight;
 mod profiles;
 mod recorded_call;
+mod removal;
 mod renaming;
 mod save_as_test;
 mod secrets;
@@ -92,20 +94,22 @@ requests! {
     change_link::{ChangeLink},
     client_profiles::{ShareServer},
     clients::{ListClients, ForgetClient, CreateToken, RevokeToken, Ping},
-    command_line::{SplitCommandLine},
+    describe_entry::{DescribeEntry},
     detect_secrets::{DetectSecrets},
     doctor::{Examine, MakeReport},
-    entries::{GetEntry, SaveServer, ChangeServer, RemoveServer, AddDemoServer},
+    entries::{GetEntry, SaveServer, ChangeServer, AddDemoServer},
     export_activity::{ExportActivity},
     hub::{GetHubInfo, ChangeSetting, Invite, Quit},
     import::{Import, ImportFound},
+    keys::{ListKeys, ChangeKeys},
     links::{FindClients, GetClientTools},
     oversight::{ListApprovals, Decide, GetToolChanges, ApproveTools, GetFrames, GetWholeFrame},
     profiles::{ListProfiles, CreateProfile, ChangeProfile, TickInProfile, RemoveProfile, AssignProfile, SetSearch},
     recorded_call::{GetCall, CompareResults},
     save_as_test::{SaveAsTest, AddCase},
+    removal::{RemoveServer, RemoveServerWithUndo, RestoreServer},
     renaming::{RenameServer},
-    secrets::{ListSecrets, SetSecrets, RemoveSecret, ListInputs, SpotSecrets},
+    secrets::{ListSecrets, ListSecretUsers, SetSecrets, RemoveSecret, ListInputs, SpotSecrets},
     servers::{
         ListServers, GetServer, StartServer, StopServer, RestartServer, StartAll, StopAll, StartNewServers,
         StartTemporary, ListToolsFromConfig, GetLists, GetLog, ListCopies,

@@ -29,19 +29,21 @@ impl Request for RenameServer {
     type Reply = Vec<String>;
 
     async fn run(self, hub: &Arc<Hub>) -> Result<Vec<String>, Diagnosis> {
-        hub.edit_and_finish_renames(move |document| document.rename(&self.from, &self.to)).await
+        let ((), notes) = hub.edit_and_finish_renames(move |document| document.rename(&self.from, &self.to)).await?;
+        Ok(notes)
     }
 }
 
 impl Hub {
-    /// Makes an edit that may rename a server. Gives what the user should know about the clients that have it.
-    pub(super) async fn edit_and_finish_renames(
+    /// Makes an edit that may rename a server. Gives what `change` gives, and what the user should know about the
+    /// clients that have the server.
+    pub(super) async fn edit_and_finish_renames<R: Send + 'static>(
         self: &Arc<Self>,
-        change: impl FnOnce(&mut Document) -> Result<(), Diagnosis> + Send + 'static,
-    ) -> Result<Vec<String>, Diagnosis> {
+        change: impl FnOnce(&mut Document) -> Result<R, Diagnosis> + Send + 'static,
+    ) -> Result<(R, Vec<String>), Diagnosis> {
         let _one_at_a_time = self.changing_clients.lock().await;
-        self.edit(change).await?;
-        Ok(self.finish_renames().await)
+        let outcome = self.edit(change).await?;
+        Ok((outcome, self.finish_renames().await))
     }
 
     /// Finishes a rename that was made by hand, or that a crash has interrupted.
@@ -144,7 +146,6 @@ impl Rename {
         let failed = |cause: Diagnosis| Diagnosis { message: format!("{}; {by_hand}", cause.message), ..cause };
         let is_linked = linker.has_changed(&found.file);
         // A linked file counts even if it has no entry for the server: `links.json` also names merged and removed ones.
-        // too.
         if !is_linked && !found.given.contains(from) {
             return Ok(Vec::new());
         }

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use patchbay_config::{Identities, Input, ServersFile};
-use patchbay_connection::Accounts;
+use patchbay_config::{Identities, Input, ServersFile, is_internal_secret};
 use patchbay_diagnosis::Diagnosis;
 use patchbay_manager::blocking;
 use patchbay_secrets::StoreKind;
@@ -46,8 +45,7 @@ impl Request for ListSecrets {
         blocking(move || {
             let store = secrets.kind()?;
             let mut stored_names = secrets.names()?;
-            // The tokens of sign-ins are in the same store, and are not listed.
-            stored_names.retain(|name| !Accounts::keeps(name));
+            stored_names.retain(|name| !is_internal_secret(name));
             let mut names = identities.written_names(stored_names);
             names.sort();
             // A secret that was set in advance hides a removed server's secret of the same name, so that name is listed
@@ -56,6 +54,26 @@ impl Request for ListSecrets {
             Ok(Secrets { store, file: (store == StoreKind::File).then(|| secrets.path().to_owned()), names })
         })
         .await
+    }
+}
+
+/// For the name of each secret that any server uses, the names of those servers.
+#[derive(Serialize, Deserialize, TS)]
+pub struct ListSecretUsers {}
+
+impl Request for ListSecretUsers {
+    const METHOD: &str = "list_secret_users";
+    const EFFECT: Effect = Effect::Reads(&[Topic::Config, Topic::Secrets]);
+    type Reply = BTreeMap<String, Vec<String>>;
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<Self::Reply, Diagnosis> {
+        let in_use = hub.manager.secrets_in_use().await;
+        let names = hub.manager.identities().written_names(in_use.keys().cloned().collect());
+        let mut users = BTreeMap::new();
+        for (name, servers) in names.into_iter().zip(in_use.values()) {
+            users.insert(name, servers.iter().map(|server| server.name().to_string()).collect());
+        }
+        Ok(users)
     }
 }
 

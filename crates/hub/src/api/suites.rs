@@ -229,7 +229,7 @@ impl Request for GetTestInputs {
         let entry = GetEntry { name: self.server.clone() }.run(hub).await.ok();
         let mut secrets = hub.launch_of(&self.server).await.map(|launch| launch.secrets).unwrap_or_default();
         secrets.sort();
-        let settings = DIGESTS.hash_one((entry.as_ref().map(|entry| entry.0.as_str()), secrets)).to_string();
+        let settings = DIGESTS.hash_one((entry.as_deref(), secrets)).to_string();
 
         let tools = hub.manager.server(&self.server)?.catalog().map(|catalog| {
             let mut hasher = DIGESTS.build_hasher();

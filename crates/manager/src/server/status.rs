@@ -1,6 +1,6 @@
 //! Puts a server's status together from its entry, its lists and its copies.
 
-use patchbay_config::{MCPServerConfigV2, ServerInfo};
+use patchbay_config::{Authorization, MCPServerConfigV2, ServerInfo};
 use patchbay_diagnosis::Code;
 
 use super::Server;
@@ -37,6 +37,8 @@ pub(super) fn status_of(server: &Server) -> ServerStatus {
         resources: catalog.map_or(0, |catalog| catalog.resources.len() + catalog.templates.len()),
         prompts: catalog.map_or(0, |catalog| catalog.prompts.len()),
         transport: config.map(MCPServerConfigV2::transport_type),
+        authorization: definition.authorization,
+        has_keys: definition.has_keys,
         target: masked(server, &definition.target),
         temporary: server.is_temporary,
         scope: definition.settings.scope,
@@ -68,6 +70,10 @@ fn overall_state(server: &Server, states: Vec<CopyState>) -> CopyState {
             Code::Stopped => (State::Stopped, None),
             _ => (State::Failed, Some(cause)),
         };
+    }
+    // A sign-in is no remedy for a key that the server has refused.
+    if overall.state == State::NeedsSignIn && server.definition.load().authorization != Some(Authorization::SignIn) {
+        overall.state = State::NeedsInput;
     }
     overall
 }
