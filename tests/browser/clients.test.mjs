@@ -137,7 +137,7 @@ test("renaming or removing a server says what that means for a linked client", a
   await page.getByRole("heading", { name: "second" }).waitFor();
   await ui.press("Remove");
   await ui.press("Remove", ui.dialog);
-  await ui.sees("Cursor still has an entry", page.locator(".toast"));
+  await ui.sees("Cursor still lists it", page.locator(".toast"));
 });
 
 test("an entry that would lose something is linked only by a tick, and all clients are unlinked at once", async (t) => {
