@@ -7,6 +7,12 @@ import { readFileSync, writeFileSync } from "node:fs";
 
 const FILE = new URL("messages.txt", import.meta.url);
 
+/** The glossary has other words for users in place of these. */
+export const WORDS_OF_THE_CODE = /\b(hubs?|entry|entries|mend(s|ed)?|oversight)\b/i;
+const FOR_A_TERMINAL_OR_A_MODEL = /`patchbay |\bthe user\b/;
+/** No window is open when these are shown. */
+const TERMINAL_ONLY_CODES = ["hub_running"];
+
 /** The text of each section, by its title. A section begins with the line "== TITLE". */
 export function snapshots() {
   const sections = readFileSync(FILE, "utf8").split(/^== /m).slice(1);
@@ -19,8 +25,10 @@ export function snapshots() {
 }
 
 /** Evidence is left out: it is in the words of other programs, which change. */
-export function assertSnapshot(title, home, { code, message, hint, fix }) {
+export function assertSnapshot(title, home, { code, message, hint, window_hint, fix }) {
   assert.ok(code, message);
+  assert.doesNotMatch([message, hint, window_hint, fix?.label].join("\n"), WORDS_OF_THE_CODE);
+  if (!TERMINAL_ONLY_CODES.includes(code)) assert.doesNotMatch(window_hint ?? hint ?? "", FOR_A_TERMINAL_OR_A_MODEL);
   const lines = [`${code}: ${message}`, hint && `hint: ${hint}`, fix && `fix: ${fix.label}`].filter(Boolean);
   const text = lines
     .join("\n")
