@@ -76,7 +76,8 @@ impl Denial {
             }
         };
         let tool = masker.mask_start(tool, MAX_TOOL_NAME_BYTES);
-        Diagnosis::new(Code::Denied, format!("the call of `{tool}` of `{server}` was denied: {why}")).hint(hint)
+        Diagnosis::new(Code::Denied, format!("the call of `{tool}` of `{server}` was denied: {why}"))
+            .terminal_hint(hint)
     }
 
     /// What Activity says of the call.
