@@ -55,10 +55,7 @@ test("`hold` withholds only the changed tool, also from the call that starts the
   const { home, hub, alpha } = await servingAfterChange(t, HOLD, "--reworded=echo", "--extra-tools=fresh");
   const client = await hub.client();
   assert.ok((await client.names()).includes("alpha__echo"), "the cached list still has it");
-  assert.match(
-    errorTextOf(await client.call("alpha__echo")),
-    /held until it is approved[^]*patchbay approve alpha/,
-  );
+  assert.match(errorTextOf(await client.call("alpha__echo")), /held until it is approved[^]*patchbay approve alpha/);
   assert.match(errorTextOf(await client.call("alpha__fresh")), /held/);
   assert.deepEqual(alpha.received("tools/call"), []);
   assert.equal(await client.text("alpha__reflect"), "{}");
