@@ -47,7 +47,7 @@ test("a clash names what Replace changes, a key included, and nothing that it ke
 });
 
 test("a key that is the same as the stored one is no difference", async (t) => {
-  const { page, ui } = await openWithWiki(t);
+  const { ui } = await openWithWiki(t);
   await paste(ui, { wiki: { command: "other-mcp", env: { API_KEY: "the-saved-key-1234", SPACE: "docs" } } });
   await ui.sees("name taken");
   assert.deepEqual(await ui.dialog.getByRole("rowheader").allTextContents(), ["Command"]);
