@@ -6,7 +6,8 @@ export default defineConfig({
     target: ["safari16", "chrome111"],
     // The content security policy takes fonts from files only.
     assetsInlineLimit: 0,
-    chunkSizeWarningLimit: 700,
+    // The files are read from this computer, so their size matters less than on the web.
+    chunkSizeWarningLimit: 800,
     rolldownOptions: { checks: { moduleLevelDirective: false } },
   },
 });

@@ -7,6 +7,7 @@ import { after } from "node:test";
 import { chromium } from "playwright-core";
 import { scratchHome, until } from "../rig/index.mjs";
 import { TIMEOUT_MS } from "../rig/waiting.mjs";
+import { WORDS_OF_THE_CODE } from "../rig/words.mjs";
 
 /** The system's Chromium. If there is none, Playwright looks for its own. */
 function findChromium() {
@@ -23,7 +24,8 @@ after(() => browser.close());
 
 /**
  * Starts a hub with the servers that `serversOf(home)` gives, starts the servers named in `start`, and opens the UI.
- * The test fails if the page throws, breaks its content security policy or asks any other origin for anything.
+ * The test fails if the page throws, breaks its content security policy, asks any other origin for anything, or shows a
+ * word that only the code uses.
  */
 export async function openUi(t, serversOf = () => ({}), { start = [], inBackground = false, ...options } = {}) {
   const home = scratchHome(t);
@@ -41,6 +43,7 @@ export async function openUi(t, serversOf = () => ({}), { start = [], inBackgrou
   page.on("console", (line) => {
     if (line.text().includes("Content Security Policy")) faults.push(line.text());
   });
+  await page.addInitScript(throwOnWords, WORDS_OF_THE_CODE);
   page.on("request", (request) => {
     const url = request.url();
     if (url.startsWith("http") && !url.startsWith(hub.url("/"))) faults.push(url);
@@ -52,6 +55,17 @@ export async function openUi(t, serversOf = () => ({}), { start = [], inBackgrou
   await page.goto(link);
   await page.getByRole("navigation", { name: "Sidebar" }).waitFor();
   return { home, hub, servers, link, page, ui };
+}
+
+/** Runs in the page. Data, which is set in a monospaced font, may have any word. */
+function throwOnWords(words) {
+  const check = (node) => {
+    if (node.nodeType !== Node.TEXT_NODE) return node.childNodes.forEach(check);
+    const isData = node.parentElement?.closest("pre, code, .mono, .cm-editor, style");
+    if (!isData && words.test(node.data)) throw new Error(`a word of the code is shown: ${node.data}`);
+  };
+  const observer = new MutationObserver((changes) => changes.forEach(({ addedNodes }) => addedNodes.forEach(check)));
+  observer.observe(document, { childList: true, subtree: true });
 }
 
 /** The hub that `patchbay open` starts. Unlike `patchbay serve`, it starts even if servers.json is broken. */

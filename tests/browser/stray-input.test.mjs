@@ -31,6 +31,7 @@ test("Stop all asks first, and a second Enter does not say yes", async (t) => {
   await ui.press("Stop all");
   await ui.press("Stop all", ui.dialog);
   await hub.untilState("alpha", "stopped");
+  await ui.sees("Stopped: It stays stopped until you start it.");
 });
 
 test("an action that stopped applying while the palette was open is not run", async (t) => {

@@ -4,11 +4,10 @@
 
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
+import { WORDS_OF_THE_CODE } from "../rig/words.mjs";
 
 const FILE = new URL("messages.txt", import.meta.url);
 
-/** The glossary has other words for users in place of these. */
-export const WORDS_OF_THE_CODE = /\b(hubs?|entry|entries|mend(s|ed)?|oversight)\b/i;
 const FOR_A_TERMINAL_OR_A_MODEL = /`patchbay |\bthe user\b/;
 /** No window is open when these are shown. */
 const TERMINAL_ONLY_CODES = ["hub_running"];

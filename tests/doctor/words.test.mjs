@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { scratchHome } from "../rig/index.mjs";
-import { WORDS_OF_THE_CODE } from "./snapshot.mjs";
+import { WORDS_OF_THE_CODE } from "../rig/words.mjs";
 
 /** The subcommands that a page of help lists. */
 function commandsIn(help) {

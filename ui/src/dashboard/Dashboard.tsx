@@ -71,11 +71,20 @@ export function Dashboard() {
               </tbody>
             </table>
           </div>
+          <RestingStates servers={servers} />
         </Section>
       </PageBody>
       <FeedDock />
     </>
   );
+}
+
+/** Tells apart the states that all look like "not running". */
+function RestingStates({ servers }: { servers: ServerStatus[] }) {
+  const resting = ["idle", "stopped", "disabled"] as const;
+  const shown = resting.filter((state) => servers.some((server) => server.state === state));
+  if (shown.length === 0) return null;
+  return <p className="faint">{shown.map((state) => `${STATES[state].word}: ${STATES[state].meaning}`).join(" ")}</p>;
 }
 
 function Attention({ servers, info }: { servers: ServerStatus[]; info?: HubInfo }) {
