@@ -55,3 +55,13 @@ test("a line of the log that is cut says so", async (t) => {
   await hub.text("alpha", "stderr", { text: "x".repeat(5000) });
   await hub.untilLogged("alpha", /xxx…/);
 });
+
+test("frames hide what Activity hides, and go when Activity is cleared", async (t) => {
+  const { home, hub } = await serving(t, { alpha: [] });
+  const frames = async () => JSON.stringify(await hub.api("get_frames", { name: "alpha", after: null }));
+  await hub.text("alpha", "reflect", { password: "Tr0ub4dor-horse", text: `visible ghp_${"a1B2".repeat(9)}` });
+  assert.match(await frames(), /visible/);
+  assert.doesNotMatch(await frames(), /Tr0ub4dor|ghp_a1B2/);
+  await home.ok("activity", "--clear");
+  assert.equal(await frames(), "[]");
+});

@@ -43,7 +43,7 @@ export async function openUi(t, serversOf = () => ({}), { start = [], inBackgrou
   page.on("console", (line) => {
     if (line.text().includes("Content Security Policy")) faults.push(line.text());
   });
-  await page.addInitScript(throwOnWords, WORDS_OF_THE_CODE);
+  await page.addInitScript(throwOnWords, WORDS_OF_THE_CODE.source);
   page.on("request", (request) => {
     const url = request.url();
     if (url.startsWith("http") && !url.startsWith(hub.url("/"))) faults.push(url);
@@ -58,7 +58,8 @@ export async function openUi(t, serversOf = () => ({}), { start = [], inBackgrou
 }
 
 /** Runs in the page. Data, which is set in a monospaced font, may have any word. */
-function throwOnWords(words) {
+function throwOnWords(pattern) {
+  const words = new RegExp(pattern, "i");
   const check = (node) => {
     if (node.nodeType !== Node.TEXT_NODE) return node.childNodes.forEach(check);
     const isData = node.parentElement?.closest("pre, code, .mono, .cm-editor, style");

@@ -3,7 +3,7 @@
 use patchbay_diagnosis::{Code, Diagnosis};
 use serde_json::Value;
 
-use crate::{JsonDocument, MCPServerConfigV2};
+use crate::{JsonDocument, MCPServerConfigV2, secrets_in_text};
 
 /// The text of one entry, indented as if it stood alone.
 #[derive(Clone)]
@@ -34,6 +34,28 @@ impl EntryText {
         self.json.value()
     }
 
+    /// [`Self::value`], with every digit of the numbers among the arguments, variables and headers.
+    pub fn exact_value(&self) -> Result<Value, Diagnosis> {
+        self.json.value_with_typed_numbers()
+    }
+
+    /// Fails if a comment has a secret that is not in `file` already. A comment has no place in the secret store.
+    pub fn check_comments_for_secrets(&self, file: &str) -> Result<(), Diagnosis> {
+        let text = self.json.text();
+        let without_comments = self.value().to_string();
+        for span in secrets_in_text(text, &Value::Null) {
+            let secret = &text[span.clone()];
+            let line = text[..span.start].rsplit('\n').next().unwrap_or_default();
+            let may_be_in_comment = line.contains("//") || text[..span.start].contains("/*");
+            if may_be_in_comment && !without_comments.contains(secret) && !file.contains(secret) {
+                let line_number = text[..span.start].matches('\n').count() + 1;
+                let message = format!("line {line_number} has a key in a comment, which would be saved as plain text");
+                return Err(Diagnosis::new(Code::InvalidEntry, message).hint("take the key out of the comment"));
+            }
+        }
+        Ok(())
+    }
+
     /// Makes the text say `value`, and touches only what differs.
     pub fn set_value(&mut self, value: &Value) -> Result<(), Diagnosis> {
         self.json.set(&[], value)
@@ -46,6 +68,7 @@ impl EntryText {
         server: &MCPServerConfigV2,
         without_secrets: &MCPServerConfigV2,
     ) -> Result<(), Diagnosis> {
+        self.set_value(&self.exact_value()?)?;
         let wanted = without_secrets.to_entry();
         let mut changes = Vec::new();
         collect_changes(&server.to_entry(), &wanted, &mut Vec::new(), &mut changes);

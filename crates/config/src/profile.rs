@@ -133,6 +133,25 @@ impl Profile {
         }
     }
 
+    /// Gives a server its new name in both lists, or with `None` takes it out of them.
+    pub fn move_server(&mut self, server: &str, new_name: Option<&str>) {
+        if let Some(new_name) = new_name
+            && new_name != server
+            && self.names(server)
+        {
+            // What was left under the new name was said of another server.
+            self.servers.shift_remove(new_name);
+            self.hidden_servers.shift_remove(new_name);
+        }
+        for servers in [&mut self.servers, &mut self.hidden_servers] {
+            if let Some((position, _, choice)) = servers.shift_remove_full(server)
+                && let Some(new_name) = new_name
+            {
+                servers.insert_before(position, new_name.to_owned(), choice);
+            }
+        }
+    }
+
     /// Whether having this profile is the same as having none.
     pub fn hides_nothing(&self) -> bool {
         let has_every_tool = self.servers.values().all(|tools| *tools == ToolChoice::default());
@@ -316,28 +335,12 @@ impl Document {
 
     /// Gives a server its new name in every profile, or with `None` takes it out of them. A later server that takes
     /// the old name must not inherit its clients.
-    pub fn move_in_profiles(&mut self, server: &str, new_name: Option<&str>) -> Result<(), Diagnosis> {
+    pub(crate) fn move_in_profiles(&mut self, server: &str, new_name: Option<&str>) -> Result<(), Diagnosis> {
         for (name, readable) in self.profiles().by_name {
             if readable.is_err() {
                 continue;
             }
-            self.change_profile(&name, |profile| {
-                if let Some(new_name) = new_name
-                    && new_name != server
-                    && profile.names(server)
-                {
-                    // What was left under the new name was said of another server.
-                    profile.servers.shift_remove(new_name);
-                    profile.hidden_servers.shift_remove(new_name);
-                }
-                for servers in [&mut profile.servers, &mut profile.hidden_servers] {
-                    if let Some((position, _, choice)) = servers.shift_remove_full(server)
-                        && let Some(new_name) = new_name
-                    {
-                        servers.insert_before(position, new_name.to_owned(), choice);
-                    }
-                }
-            })?;
+            self.change_profile(&name, |profile| profile.move_server(server, new_name))?;
         }
         Ok(())
     }

@@ -36,6 +36,10 @@ impl UndoableRemovals {
         self.last_id
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.removals.is_empty()
+    }
+
     pub(crate) fn get(&self, id: u32) -> Option<&Removal> {
         let (_, removal) = self.removals.iter().find(|(known, _)| *known == id)?;
         Some(removal)

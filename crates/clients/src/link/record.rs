@@ -120,6 +120,12 @@ impl Links {
 }
 
 impl Link {
+    /// Taking a hand-written entry out of a file does not link its client, which must not become known by that.
+    fn has_only_taken(&self) -> bool {
+        let has_written = self.steps.iter().any(|step| !step.replaced.is_empty() || !step.added.is_empty());
+        !has_written && self.steps.iter().any(|step| !step.taken.is_empty())
+    }
+
     pub fn client(&self) -> Option<ClientKind> {
         self.client.or_else(|| ClientKind::of_path(&self.file))
     }
@@ -127,5 +133,6 @@ impl Link {
 
 /// The clients that have a linked file, in any release's record.
 pub fn linked_clients(home: &Home) -> Result<Vec<ClientKind>, Diagnosis> {
-    Ok(Links::of(home).read()?.links.iter().filter_map(Link::client).collect())
+    let links = Links::of(home).read()?.links;
+    Ok(links.iter().filter(|link| !link.has_only_taken()).filter_map(Link::client).collect())
 }

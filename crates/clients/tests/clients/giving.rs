@@ -69,6 +69,17 @@ fn a_merged_client_is_given_a_server_through_that_entry_unless_a_rule_names_it()
 }
 
 #[test]
+fn a_record_of_the_third_version_gives_back_what_was_taken() {
+    let desk = Desk::with(Roo, json!({"mcpServers": {}}));
+    let record = include_str!("fixtures/links-v3.json").replace("\"FILE\"", &json!(desk.file).to_string());
+    crate::put(&desk.home.join("links.json"), record);
+    assert!(!patchbay_clients::needs_migration(&desk.home));
+    desk.save("a", json!({"command": "a"}));
+    desk.give("a");
+    assert_eq!(desk.value()["mcpServers"]["mine"]["disabledTools"], json!(["wipe"]));
+}
+
+#[test]
 fn a_record_of_the_second_version_gives_back_what_was_taken() {
     let desk = Desk::with(Roo, json!({"mcpServers": {}}));
     let record = include_str!("fixtures/links-v2.json").replace("\"FILE\"", &json!(desk.file).to_string());

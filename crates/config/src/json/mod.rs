@@ -56,6 +56,13 @@ impl JsonDocument {
         &self.value
     }
 
+    /// [`Self::value`], in which a number that a server is given as text is the text that was typed for it.
+    pub(crate) fn value_with_typed_numbers(&self) -> Result<Value, Diagnosis> {
+        let mut value = self.value.clone();
+        keep_typed_numbers(&self.text, &mut value)?;
+        Ok(value)
+    }
+
     pub fn get(&self, path: &[&str]) -> Option<&Value> {
         path.iter().try_fold(&self.value, |value, step| match value {
             Value::Array(items) => items.get(step.parse::<usize>().ok()?),

@@ -148,7 +148,7 @@ impl Request for GetRetention {
     }
 }
 
-/// Deletes recorded calls.
+/// Deletes recorded calls, and the raw messages that hold the same.
 #[derive(Serialize, Deserialize, TS)]
 pub struct ClearActivity {
     /// The server whose calls are deleted. `null` stands for all.
@@ -161,6 +161,11 @@ impl Request for ClearActivity {
     type Reply = ();
 
     async fn run(self, hub: &Arc<Hub>) -> Result<(), Diagnosis> {
+        for server in hub.manager.servers() {
+            if self.server.as_deref().is_none_or(|name| *name == *server.name()) {
+                server.clear_frames();
+            }
+        }
         let server = self.server.map(|name| hub.recorded_id(&name));
         hub.with_activity(move |activity| activity.clear(server)).await
     }

@@ -24,6 +24,8 @@ pub(crate) struct ClientProfiles {
     pub saved_servers: Vec<String>,
     pub profiles: Profiles,
     pub rights: IndexMap<String, Rights>,
+    /// A removed server that is put back must find the profiles that hid it.
+    may_undo_removal: bool,
 }
 
 /// What one client's profile is to become. Nothing is saved before [`ProfileChange::apply`].
@@ -50,13 +52,15 @@ impl ClientProfiles {
     pub async fn read(hub: &Hub) -> Result<Self, Diagnosis> {
         let file = hub.file.clone();
         let tokens = hub.gateway.tokens().clone();
+        // The lock is held while a server is being removed, which may in turn wait for this.
+        let may_undo_removal = !hub.undoable_removals.try_lock().is_ok_and(|removals| removals.is_empty());
         blocking(move || {
             tokens.reload()?;
             let document = file.document()?;
             let saved_servers: Vec<String> = document.parsed().servers.into_iter().map(|server| server.name).collect();
             let mut profiles = document.profiles();
             profiles.list_other_servers(&saved_servers, &document.identities().unfinished_renames());
-            Ok(Self { saved_servers, profiles, rights: tokens.all_rights() })
+            Ok(Self { saved_servers, profiles, rights: tokens.all_rights(), may_undo_removal })
         })
         .await
     }
@@ -88,7 +92,7 @@ impl ClientProfiles {
         if self.clients_of(profile_name).len() > 1 {
             return Ok(Some(self.create(client, profile)));
         }
-        let is_needless = profile.hides_nothing() && profile_name == name_stem(client);
+        let is_needless = profile.hides_nothing() && profile_name == name_stem(client) && !self.may_undo_removal;
         let kind = if is_needless { ChangeKind::Remove } else { ChangeKind::Edit };
         Ok(Some(ProfileChange { client: client.to_owned(), profile_name: profile_name.to_owned(), profile, kind }))
     }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use ts_rs::TS;
 
+use super::secrets::secrets_of_rejected_servers;
 use super::{Effect, Request, Topic};
 use crate::background;
 use crate::hub::Hub;
@@ -129,12 +130,13 @@ async fn replaceable_secrets(hub: &Hub, name: &str, edited: &Value) -> BTreeSet<
         config.secret_references().iter().filter_map(|written| identity.stored_name(written)).collect()
     };
     let still_referred_to = stored_names(&edited);
+    let Ok(used_by_rejected) = secrets_of_rejected_servers(hub).await else { return replaceable };
     for (stored_name, users) in hub.manager.secrets_in_use().await {
         let [user] = &users[..] else { continue };
         // A secret that is in use with no reference is the answer to an input, which the edited entry may still ask for.
         let was_referred_to = user.config().is_ok_and(|saved| stored_names(&saved).contains(&stored_name));
         let is_still_used = still_referred_to.contains(&stored_name) || (!was_referred_to && edited.asks_for_input());
-        if *user.name() == *name && !is_still_used {
+        if *user.name() == *name && !is_still_used && !used_by_rejected.contains_key(&stored_name) {
             replaceable.insert(stored_name);
         }
     }
@@ -202,13 +204,14 @@ pub(super) fn save_as_typed(
     mode: SaveMode,
     replaceable: &BTreeSet<String>,
 ) -> Result<Vec<Secret>, Diagnosis> {
-    let (server, _warnings) = MCPServerConfigV2::from_entry(name, typed.value())
+    let (server, _warnings) = MCPServerConfigV2::from_entry(name, &typed.exact_value()?)
         .map_err(|rejected| Diagnosis::new(Code::InvalidEntry, format!("`{name}`: {}", rejected.reason)))?;
     let (without_secrets, secrets) =
         store.separate_replacing(&server, &mode.identity(document, &server), replaceable)?;
     if !secrets.is_empty() {
         typed.hide_secrets(&server, &without_secrets)?;
     }
+    typed.check_comments_for_secrets(document.text())?;
     mode.put(document, name, typed.value())?;
     if matches!(mode, SaveMode::Edit) || typed.has_own_layout() {
         document.write_as_typed(name, typed)?;

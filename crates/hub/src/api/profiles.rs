@@ -137,7 +137,9 @@ impl Request for TickInProfile {
         let Self { name, server, on } = self;
         hub.edit(move |document| {
             let Some(server) = server else {
-                let saved: Vec<String> = document.parsed().servers.into_iter().map(|server| server.name).collect();
+                let parsed = document.parsed();
+                let mut saved: Vec<String> = parsed.servers.into_iter().map(|server| server.name).collect();
+                saved.extend(parsed.rejected.into_iter().map(|rejected| rejected.name));
                 return document.change_profile(&name, |profile| profile.set_other_servers(on, &saved));
             };
             if !on {

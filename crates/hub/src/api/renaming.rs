@@ -97,15 +97,16 @@ impl Hub {
         notes
     }
 
-    /// A rename by hand leaves the old name in the profiles. If any profile has the new name, then the user or
-    /// [`Document::rename`] has changed them already.
+    /// A rename by hand leaves the old name in the profiles. A profile that has the new name has been changed
+    /// already, by the user or by [`Document::rename`].
     async fn rename_in_profiles(&self, Rename { from, to }: Rename) -> Result<(), Diagnosis> {
         self.edit(move |document| {
-            let profiles = document.profiles().by_name;
-            if profiles.values().flatten().any(|profile| profile.names(&to)) {
-                return Ok(());
+            for (name, profile) in document.profiles().by_name {
+                if profile.is_ok_and(|profile| !profile.names(&to)) {
+                    document.change_profile(&name, |profile| profile.move_server(&from, Some(&to)))?;
+                }
             }
-            document.move_in_profiles(&from, Some(&to))
+            Ok(())
         })
         .await
     }

@@ -67,14 +67,30 @@ impl Request for ListSecretUsers {
     type Reply = BTreeMap<String, Vec<String>>;
 
     async fn run(self, hub: &Arc<Hub>) -> Result<Self::Reply, Diagnosis> {
-        let in_use = hub.manager.secrets_in_use().await;
-        let names = hub.manager.identities().written_names(in_use.keys().cloned().collect());
-        let mut users = BTreeMap::new();
-        for (name, servers) in names.into_iter().zip(in_use.values()) {
-            users.insert(name, servers.iter().map(|server| server.name().to_string()).collect());
+        // The window says so itself if the file cannot be read.
+        let mut users = secrets_of_rejected_servers(hub).await.unwrap_or_default();
+        for (stored_name, servers) in hub.manager.secrets_in_use().await {
+            users.entry(stored_name).or_default().extend(servers.iter().map(|server| server.name().to_string()));
         }
-        Ok(users)
+        let names = hub.manager.identities().written_names(users.keys().cloned().collect());
+        Ok(names.into_iter().zip(users.into_values()).collect())
     }
+}
+
+/// By each secret's name in the store, the servers that refer to it but have a mistake in their settings. The manager
+/// does not count those as users, but they need the secret once they are fixed.
+pub(super) async fn secrets_of_rejected_servers(hub: &Hub) -> Result<BTreeMap<String, Vec<String>>, Diagnosis> {
+    let file = hub.file.clone();
+    let document = blocking(move || file.document()).await?;
+    let mut users: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for rejected in document.parsed().rejected {
+        let text = document.entry_text(&rejected.name).unwrap_or_default();
+        for reference in text.split("${secret:").skip(1) {
+            let Some((written, _)) = reference.split_once('}') else { continue };
+            users.entry(document.identities().stored_name(written)).or_default().push(rejected.name.clone());
+        }
+    }
+    Ok(users)
 }
 
 /// Stores secrets or the answers to inputs, and restarts the servers that use them. Answers with a warning for each

@@ -46,6 +46,10 @@ impl Hub {
         let profiles = ClientProfiles::read(self).await?;
         for WithdrawnTools { client, server, tools } in withdrawn {
             let Some(name) = profiles.profile_of(&client).map(str::to_owned) else { continue };
+            // A client whose profile is missing or unreadable has no tools at all.
+            if profiles.profiles.get(&name).is_err() {
+                continue;
+            }
             self.edit(move |document| {
                 document.change_profile(&name, |profile| {
                     if !profile.names(&server) {

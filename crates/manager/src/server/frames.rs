@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use patchbay_config::Record;
+use patchbay_config::{Record, mask_secrets_in_json};
 use patchbay_connection::Direction;
 use patchbay_secrets::Masker;
 use serde::{Deserialize, Serialize};
@@ -39,7 +39,7 @@ pub struct Frame {
     pub ts: u64,
     /// Whether the message went to the server.
     pub sent: bool,
-    /// The start of the message, with known secrets masked.
+    /// The start of the message, with secrets masked.
     pub text: String,
     /// The whole length in bytes.
     pub size: usize,
@@ -61,11 +61,13 @@ impl KeptFrame {
     fn masked(&self, limit: usize, masker: &Masker) -> Frame {
         // The masker must see the whole of a secret that the cut runs through.
         let start = String::from_utf8_lossy(&self.start[..self.start.len().min(limit + masker.longest())]);
+        let without_known_secrets = masker.mask_start(&start, limit);
+        let (text, _) = mask_secrets_in_json(&without_known_secrets);
         Frame {
             seq: self.seq,
             ts: self.ts,
             sent: self.direction == Direction::Sent,
-            text: masker.mask_start(&start, limit).into_owned(),
+            text: text.into_owned(),
             size: self.size,
             cut: self.size > limit,
         }
@@ -87,7 +89,18 @@ struct Kept {
     bytes: usize,
 }
 
+impl Kept {
+    fn clear(&mut self) {
+        self.frames.clear();
+        self.bytes = 0;
+    }
+}
+
 impl Frames {
+    pub(super) fn clear(&self) {
+        self.kept.lock().clear();
+    }
+
     /// Gives the start of each frame whose `seq` is above `after`, and waits a while if there are none. With `None`, it
     /// gives all at once.
     pub(super) async fn read(&self, after: Option<u64>, masker: &Masker, removed: &CancellationToken) -> Vec<Frame> {
@@ -117,17 +130,15 @@ impl Frames {
     /// If the user wants no arguments or results of the server recorded, its frames are kept only while watched.
     pub(crate) fn note(&self, direction: Direction, message: &[u8], detail: Record, masker: &Masker) {
         let ts = now_ms();
-        let size = message.len();
-        let kept_size = if size > MAX_FRAME_BYTES { size.min(MAX_FRAME_BYTES + masker.longest()) } else { size };
-        let start: Arc<[u8]> = message[..kept_size].into();
-
         let mut kept = self.kept.lock();
         let is_watched = ts <= kept.watched_until;
         if detail != Record::Full && !is_watched {
-            kept.frames.clear();
-            kept.bytes = 0;
-            return;
+            return kept.clear();
         }
+
+        let size = message.len();
+        let kept_size = if size > MAX_FRAME_BYTES { size.min(MAX_FRAME_BYTES + masker.longest()) } else { size };
+        let start: Arc<[u8]> = message[..kept_size].into();
         kept.last_seq += 1;
         let seq = kept.last_seq;
         kept.frames.push_back(KeptFrame { seq, ts, direction, start, size });

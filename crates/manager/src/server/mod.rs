@@ -398,6 +398,10 @@ impl Server {
         self.frames.read_whole(seq, self.services.masker())
     }
 
+    pub fn clear_frames(&self) {
+        self.frames.clear();
+    }
+
     /// Publishes the status if it has changed.
     pub(crate) fn announce_status(&self) {
         let mut announced = self.announced_status.lock();

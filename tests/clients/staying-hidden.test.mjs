@@ -1,0 +1,50 @@
+// Edits that must not give a client a server which it did not have.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { scratchHome, until } from "../rig/index.mjs";
+
+const serversOf = async (client) => (await client.call("patchbay_ping")).structuredContent.servers.map((s) => s.name);
+
+test("a hidden server that is renamed by hand in only another profile stays hidden", async (t) => {
+  const home = scratchHome(t);
+  const prod = home.scripted("prod");
+  const most = { servers: {}, hidden_servers: { prod: {} }, other_servers: true };
+  home.save({ prod }, { profiles: { most, work: { servers: ["prod"] } } });
+  const hub = await home.serve();
+  const bot = await hub.client({ token: await hub.token("bot", { profile: "most" }) });
+
+  home.save({ live: prod }, { profiles: { most, work: { servers: ["live"] } } });
+  await until("the profile to follow", () => JSON.parse(home.saved).profiles.most.hidden_servers.live);
+  assert.deepEqual(await serversOf(bot), []);
+});
+
+test("a hidden server that is removed and put back stays hidden, also if it was the last hidden one", async (t) => {
+  const home = scratchHome(t);
+  const hub = await home.serve({ a: home.scripted("a"), b: home.scripted("b") });
+  const bot = await hub.client({ token: await hub.token("bot") });
+  for (const server of ["a", "b"]) await hub.api("share_server", { client: "bot", server, shared: false });
+
+  const { id } = await hub.api("remove_server_with_undo", { name: "b" });
+  await hub.api("share_server", { client: "bot", server: "a", shared: true });
+  await hub.api("restore_server", { id });
+  assert.deepEqual(await serversOf(bot), ["a"]);
+});
+
+test("a server with a mistake does not count as one that is added later", async (t) => {
+  const home = scratchHome(t);
+  home.save({ a: { command: "a" }, flawed: { scope: "galaxy" } }, { profiles: { work: { servers: ["a"] } } });
+  const hub = await home.serve();
+  await hub.api("tick_in_profile", { name: "work", server: null, on: true });
+  assert.deepEqual(JSON.parse(home.saved).profiles.work.hidden_servers, { flawed: {} });
+});
+
+test("taking a server from a client that is refused does not let the client in", async (t) => {
+  const home = scratchHome(t);
+  home.save({ a: home.scripted("a"), b: home.scripted("b") }, { profiles: { work: { servers: ["a"] } } });
+  const byHand = (server) => ({ command: "patchbay", args: ["connect", "--client", "cursor", "--server", server] });
+  home.write(".cursor/mcp.json", { mcpServers: { a: byHand("a"), b: byHand("b") } });
+  await home.serve();
+  await home.ok("link", "cursor", "--remove", "a");
+  assert.deepEqual(await serversOf(await home.connect({ args: ["--client", "cursor"] })), []);
+});
