@@ -142,3 +142,28 @@ test("a profile that a client has and that is missing can be created where that 
   await ui.press("Create the profile work");
   await page.getByRole("dialog", { name: "Profile work" }).waitFor();
 });
+
+test("a profile that is chosen by mouse applies at once, and one that was not applied is not dropped silently", async (t) => {
+  const { hub, page, ui, rightsOf } = await openWithProfiles(t);
+  await hub.token("bot", { profile: "work" });
+  const list = page.getByLabel("Profile", { exact: true });
+  await ui.go("clients", "bot");
+  await list.press("ArrowUp");
+  await ui.sees("Not applied yet");
+  await ui.go("clients");
+  await ui.sees("you did not press Apply");
+
+  await ui.go("clients", "bot");
+  await list.dispatchEvent("pointerdown");
+  await list.selectOption("");
+  await until("no profile", async () => (await rightsOf("bot")).profile === null);
+});
+
+test("a client that is not linked is not said to be limited by its profile", async (t) => {
+  const { home, ui } = await openWithProfiles(t);
+  home.write(".cursor/mcp.json", { mcpServers: { own: { command: "own" } } });
+  await home.ok("profile", "assign", "work", "cursor");
+  await ui.go("dashboard");
+  await ui.go("clients", "cursor");
+  await ui.sees("Cursor is not linked, so nothing here limits it");
+});

@@ -136,8 +136,9 @@ test("renaming or removing a server says what that means for a linked client", a
   await ui.press("Dismiss");
   await page.getByRole("heading", { name: "second" }).waitFor();
   await ui.press("Remove");
+  await ui.sees("It stays listed in Cursor", ui.dialog);
   await ui.press("Remove", ui.dialog);
-  await ui.sees("Cursor still lists it", page.locator(".toast"));
+  await ui.sees("is still listed in Cursor", page.locator(".toast"));
 });
 
 test("an entry that would lose something is linked only by a tick, and all clients are unlinked at once", async (t) => {

@@ -234,3 +234,25 @@ test("the JSON view completes keys, with their meaning, and their choices", asyn
   await page.keyboard.type('"h');
   await page.getByRole("option", { name: "hold" }).waitFor();
 });
+
+test("the settings from before a save can be brought back", async (t) => {
+  const { home, hub, ui } = await openAlpha(t);
+  const before = savedServers(home).alpha;
+  await ui.go("servers", "alpha", "settings");
+  await ui.fill("Command", "no-such-program");
+  await ui.press("Save");
+  await hub.untilState("alpha", "failed");
+  await ui.press("Bring back those settings");
+  await ui.press("Save");
+  await hub.untilState("alpha", "running");
+  assert.deepEqual(savedServers(home).alpha, before);
+});
+
+test("a snippet that is pasted into Add a server is passed on to Import", async (t) => {
+  const { ui } = await openAlpha(t);
+  const snippet = '{"mcpServers": {"pasted": {"command": "x"}}}';
+  await ui.press("Add a server");
+  await ui.fill("Name", snippet);
+  await ui.press("Open it in Import");
+  assert.equal(await ui.valueOf("Config to import"), snippet);
+});

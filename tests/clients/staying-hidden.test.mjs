@@ -25,7 +25,7 @@ test("a hidden server that is removed and put back stays hidden, also if it was 
   const bot = await hub.client({ token: await hub.token("bot") });
   for (const server of ["a", "b"]) await hub.api("share_server", { client: "bot", server, shared: false });
 
-  const { id } = await hub.api("remove_server_with_undo", { name: "b" });
+  const id = await hub.api("remove_server_with_undo", { name: "b" });
   await hub.api("share_server", { client: "bot", server: "a", shared: true });
   await hub.api("restore_server", { id });
   assert.deepEqual(await serversOf(bot), ["a"]);

@@ -52,3 +52,11 @@ test("a new key does not replace one that a server with a mistake still refers t
   await hub.api("save_server", { name: "good", entry, replacing: "good" });
   assert.match(readFileSync(join(home.state, "secrets.json"), "utf8"), /sk-old/);
 });
+
+test("a key that is entered with its scheme is sent with that scheme once", async (t) => {
+  const home = scratchHome(t);
+  const { url } = await home.sdkRemote("legacy", "http", "made-up-0123456789");
+  const hub = await home.serve({ tickets: { url, headers: { Authorization: "Bearer ${secret:tickets/key}" } } });
+  await home.ok("secret", "set", "tickets/key", { input: "Bearer made-up-0123456789" });
+  assert.equal((await hub.api("start_server", { name: "tickets" })).state, "running");
+});

@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { scratchHome } from "../rig/index.mjs";
 import { login, oauthService } from "../signin/service.mjs";
 
-const remove = async (hub, name) => (await hub.api("remove_server_with_undo", { name })).id;
+const remove = (hub, name) => hub.api("remove_server_with_undo", { name });
 
 /** A hub whose stopped server `db` has a comment, a key, a suite, lists and a place in two profiles. */
 async function hubWithDb(t) {

@@ -53,3 +53,10 @@ test("a broken file of servers shows in the tray, and the editor that fixes it h
   await window.click("Save");
   await desktop.tray.item("○ mine: idle");
 });
+
+test("Ctrl+Z undoes typing in a field", async (t) => {
+  const { window } = await withUnsavedSettings(t);
+  await window.type("Call timeout", Key.chord(Key.CONTROL, "z"));
+  const isUnsaved = "return document.querySelector('main').textContent.includes('Unsaved changes')";
+  await until("the draft to go", async () => !(await window.driver.executeScript(isUnsaved)));
+});

@@ -115,7 +115,7 @@ pub(crate) fn join_command_line(command: &str, args: &[String]) -> String {
 }
 
 /// Quotes a word for a POSIX shell, if it needs that. The dots of a masked secret need no quotes.
-pub(crate) fn quote(word: &str) -> String {
+pub fn quote(word: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "_-+=@%:,./~•".contains(c);
     if !word.is_empty() && word.chars().all(is_plain) {
         word.to_owned()

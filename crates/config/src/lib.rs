@@ -28,7 +28,7 @@ mod tool_patterns;
 mod typed_command;
 
 pub use address::is_public_address;
-pub use command_line::split_command_line;
+pub use command_line::{quote, split_command_line};
 pub use container::{MAX_SERVERS, parse_server_configs, parse_text, parse_value};
 pub use document::{Document, OTHER_KEYS};
 #[allow(deprecated)]

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use patchbay_config::{Profile, Settings};
+use patchbay_config::{Profile, Settings, quote};
 use patchbay_connection::MCPTool;
 use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_wire::{code, error};
@@ -165,7 +165,7 @@ impl Refusal {
                 let message =
                     format!("the tool `{tool}` of `{name}` is new or has changed, and is held until it is approved");
                 Diagnosis::new(Code::Held, message)
-                    .hint(format!("ask the user to review it in Patchbay, or with `patchbay approve {name}`"))
+                    .hint(format!("ask the user to review it in Patchbay, or with `patchbay approve {}`", quote(name)))
                     .window_hint("review the change, and approve it if you trust it")
             }
         }
@@ -184,7 +184,8 @@ impl Refusal {
 }
 
 pub(crate) fn no_such_server(name: &str) -> Diagnosis {
-    Diagnosis::new(Code::NotFound, format!("there is no server `{name}`")).terminal_hint("`patchbay status` lists them")
+    Diagnosis::new(Code::NotFound, format!("there is no server `{name}`"))
+        .terminal_hint("`patchbay status` lists them, and a client's profile may leave one out")
 }
 
 #[cfg(test)]

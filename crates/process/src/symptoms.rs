@@ -27,7 +27,10 @@ pub(super) fn of_exit(server: &str, process: &Process, how: &str, said: &[String
         return found(Code::InterpreterMissing, &what, how_to_install(interpreter));
     }
     if let Some(line) = line_with(&["cannot find module", "can't open file"])
-        && process.args.iter().any(|arg| is_script(arg) && line.contains(&format!("{}'", arg.trim_start_matches("./"))))
+        && process.args.iter().any(|arg| {
+            let is_path = is_script(arg) || Path::new(arg).is_absolute();
+            is_path && line.contains(&format!("{}'", arg.trim_start_matches("./")))
+        })
     {
         let hint = "check the path in the arguments (`args`): a relative one starts from the folder (`cwd`)";
         return found(Code::CommandNotFound, "its script was not found", hint);

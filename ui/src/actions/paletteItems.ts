@@ -8,8 +8,9 @@ import type { Hub } from "../api/hub";
 import { navigate } from "../app/route";
 import { openForm } from "../calls/openForm";
 import { assignProfile } from "../clients/access";
-import { type Client, useClients } from "../clients/client";
+import { type Client, linkableServers, useClients } from "../clients/client";
 import { linkingActions } from "../clients/ClientList";
+import { openLink } from "../clients/LinkDialog";
 import { openProfile } from "../clients/ProfileDialog";
 import { newProfileAction } from "../clients/Profiles";
 import { newTokenAction } from "../clients/Tokens";
@@ -35,6 +36,7 @@ export function usePaletteItems(pageActions: Action[]): PaletteItem[] {
   const globalActions = [
     ...servers.flatMap((server) => actionsOfServer(hub, server)),
     ...Object.values(linkingActions(clients.flatMap(({ files }) => files))),
+    ...clients.map(linkAction),
     ...clients.flatMap((client) => profileSwitches(hub, client, profileNames)),
     ...profileNames.map((name) => ({ label: `Edit the profile ${name}`, icon: Layers, run: () => openProfile(name) })),
     newProfileAction,
@@ -76,6 +78,11 @@ function actionsOfServer(hub: Hub, server: ServerStatus): Action[] {
     if (!actions.some((action) => action.label === label)) actions.push({ ...fix, label });
   }
   return [...actions, doctorAction(hub, server.name), reviewAction(server)];
+}
+
+function linkAction({ title, files }: Client): Action {
+  const toLink = files.filter((file) => linkableServers(file).length > 0);
+  return { label: `Link ${title}`, icon: Cable, applies: toLink.length > 0, run: () => openLink(toLink) };
 }
 
 function profileSwitches(hub: Hub, client: Client, profiles: string[]): Action[] {

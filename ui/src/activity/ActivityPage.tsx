@@ -18,7 +18,10 @@ export function ActivityPage() {
   useRegisterActions([clear, settings]);
   return (
     <>
-      <PageHeader title="Activity" note={<span className="clip">Every tool call, from any client</span>}>
+      <PageHeader
+        title="Activity"
+        note={<span className="clip">Every tool call by a client or by you, but not by a test</span>}
+      >
         <ActionButton action={clear} tone="quiet" />
         <ActionButton action={settings} show="icon" />
       </PageHeader>

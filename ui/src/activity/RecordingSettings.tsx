@@ -86,7 +86,10 @@ function LimitInput({ id, limit, retention }: { id: string; limit: Limit; retent
   const { key, label, unit, loss } = limit;
   const changing = useSend("change_setting");
   const draft = useStore(drafts)[key];
-  const setDraft = (text: string | undefined) => drafts.update((all) => ({ ...all, [key]: text }));
+  const setDraft = (text: string | undefined) => {
+    changing.reset();
+    drafts.update((all) => ({ ...all, [key]: text }));
+  };
   const saved = retention[key];
   const value = Number(draft ?? saved);
   const isValid = value > 0 && Number.isFinite(value);

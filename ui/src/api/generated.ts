@@ -336,7 +336,7 @@ seq: number,
 ts: number,
 /** Whether the message went to the server. */
 sent: boolean,
-/** The start of the message, with known secrets masked. */
+/** The start of the message, with secrets masked. */
 text: string,
 /** The whole length in bytes. */
 size: number,
@@ -792,12 +792,6 @@ origin: string, };
 /** Patterns that pick some of a server's tools. */
 export type ToolRules = { "offered": ToolChoice } | { "asked": Array<string> };
 
-export type UndoableRemoval = {
-/** What to give to `restore_server`. */
-id: number,
-/** What the user should know about the clients that had the server. */
-notes: Array<string>, };
-
 /** A server in a client's file that does not go through Patchbay. */
 export type UnlinkedServer = {
 /** Its name in the client. */
@@ -842,7 +836,7 @@ get_statistics: { params: { name: string,
 span_ms: number, }, reply: Statistics },
 /** How much of the record is kept, which the setting `activity` changes. */
 get_retention: { params: Record<string, never>, reply: Retention },
-/** Deletes recorded calls. */
+/** Deletes recorded calls, and the raw messages that hold the same. */
 clear_activity: { params: {
 /** The server whose calls are deleted. `null` stands for all. */
 server: string | null, }, reply: null },
@@ -1062,11 +1056,11 @@ allow_changes: boolean,
 dry_run: boolean, }, reply: SavedTest },
 /** Removes a server, saved or temporary. Answers with what the user should know about the clients that had it. */
 remove_server: { params: { name: string, }, reply: Array<string> },
-/** Removes a saved server. For a minute `restore_server` can put it back, and only then is it signed out. */
-remove_server_with_undo: { params: { name: string, }, reply: UndoableRemoval },
+/** Removes a saved server. For a minute `restore_server` can put it back, and only then is it signed out. Answers with the removal's id. */
+remove_server_with_undo: { params: { name: string, }, reply: number },
 /** Puts a removed server back, with its settings, secrets, sign-in, lists, suites, calls and places in the profiles. */
 restore_server: { params: {
-/** The `id` that `remove_server_with_undo` gave. */
+/** What `remove_server_with_undo` gave. */
 id: number, }, reply: null },
 /** Gives a saved server another name. Answers with what the user should know about the clients that have it. */
 rename_server: { params: {

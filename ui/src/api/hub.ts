@@ -88,7 +88,11 @@ export function missedEvents(event: HubEvent): boolean {
 function applyEvent(servers: ServerStatus[], event: HubEvent): ServerStatus[] {
   if (event.type === "server_removed") return servers.filter(({ name }) => name !== event.name);
   // A `server` event with the new name follows.
-  if (event.type === "server_renamed") return servers.filter(({ name }) => name !== event.from);
+  if (event.type === "server_renamed") {
+    const isSwap = servers.some(({ name }) => name === event.to);
+    if (isSwap) return servers.filter(({ name }) => name !== event.from);
+    return servers.map((server) => (server.name === event.from ? { ...server, name: event.to } : server));
+  }
   if (event.type !== "server") return servers;
   const index = servers.findIndex(({ name }) => name === event.server.name);
   return index < 0 ? [...servers, event.server] : servers.with(index, event.server);

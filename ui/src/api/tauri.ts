@@ -6,6 +6,7 @@ const RETRY_MS = 2000;
 
 /** The desktop window's backend: the commands of `src-tauri`. */
 export function tauriBackend(): Backend {
+  if (navigator.userAgent.includes("Linux")) addEventListener("keydown", undoOrRedoInField);
   return {
     send: (method, params) => invoke("api", { method, params }),
     subscribe: function subscribe(receive) {
@@ -30,4 +31,13 @@ export function tauriBackend(): Backend {
         ask ? invoke("ask_before_leaving", { ask: new Channel(ask) }) : invoke("leave_unasked"),
     },
   };
+}
+
+/** WebKitGTK leaves these keys to the program around it. */
+function undoOrRedoInField(event: KeyboardEvent): void {
+  const isInField = event.target instanceof HTMLInputElement || event.target instanceof HTMLTextAreaElement;
+  const key = event.key.toLowerCase();
+  if (!isInField || !event.ctrlKey || event.altKey || (key !== "z" && key !== "y")) return;
+  event.preventDefault();
+  document.execCommand(key === "y" || event.shiftKey ? "redo" : "undo");
 }

@@ -1,14 +1,14 @@
 import { ArrowLeft } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useEffectEvent, useRef, useState } from "react";
 import { useHub, useReply } from "../api/hooks";
 import { navigate } from "../app/route";
 import { Button } from "../controls/Button";
 import { Select, Setting, Switch } from "../controls/inputs";
 import { PageBody, PageHeader, Section } from "../controls/layout";
 import { Warning } from "../controls/Problem";
-import { reportFailure } from "../controls/Toasts";
+import { reportFailure, reportNotes } from "../controls/Toasts";
 import { assignProfile, NO_PROFILE_OPTION, removeClient } from "./access";
-import { type Client, SEARCH_MODE_NOTE } from "./client";
+import { type Client, SEARCH_MODE_NOTE, usesPatchbay } from "./client";
 import { FileRow } from "./ClientList";
 import { ONE_SERVER_LABEL, openLink } from "./LinkDialog";
 import { openProfile } from "./ProfileDialog";
@@ -50,7 +50,8 @@ function Access({ client }: { client: Client }) {
   const setSearch = (search: boolean) => hub.send("set_search", { client: name, search }).catch(reportFailure);
   const linkedOneByOne = merged ? undefined : files.find(({ given }) => given.length > 0);
   return (
-    <Section title="What it may use" note="A change takes effect at once, also while the client is connected.">
+    <Section title="What it may use" note="The client needs no restart after a change.">
+      <BeyondProfile client={client} />
       <div className="card">
         <ProfileSetting key={rights.profile} client={client} />
         <Setting label="Search mode" note={SEARCH_MODE_NOTE}>
@@ -83,21 +84,53 @@ function Access({ client }: { client: Client }) {
   );
 }
 
-/** A choice waits for Apply, because an arrow key on a closed list changes its value. */
+/** Says what the client runs without Patchbay, since no setting here limits that. */
+function BeyondProfile({ client }: { client: Client }) {
+  if (!usesPatchbay(client)) return <Warning>{client.title} is not linked, so nothing here limits it.</Warning>;
+  const hasUnlinked = client.files.some(({ unlinked }) => unlinked.length > 0);
+  if (client.rights.profile === null || !hasUnlinked) return null;
+  return <Warning>The profile does not limit the servers that are not linked.</Warning>;
+}
+
+/** A choice by mouse applies at once. One by keyboard waits for Apply, because each arrow key changes a closed list. */
 function ProfileSetting({ client }: { client: Client }) {
   const hub = useHub();
   const profiles = useReply("list_profiles", {}).data ?? [];
   const assigned = client.rights.profile ?? "";
   const [chosen, setChosen] = useState(assigned);
+  const isByMouse = useRef(false);
+  const isUnapplied = useRef(false);
   const options = [NO_PROFILE_OPTION, ...profiles.map(({ name }) => [name, name] as const)];
-  const apply = () => assignProfile(hub, client, chosen || null).catch(reportFailure);
+  const apply = (profile: string) => {
+    isUnapplied.current = false;
+    assignProfile(hub, client, profile || null).catch(reportFailure);
+  };
+  const choose = (profile: string) => {
+    setChosen(profile);
+    isUnapplied.current = profile !== assigned;
+    if (isByMouse.current) apply(profile);
+  };
+  const warnIfUnapplied = useEffectEvent(() => {
+    if (isUnapplied.current)
+      reportNotes([`The profile of \`${client.title}\` is as it was, since you did not press Apply`]);
+  });
+  useEffect(() => () => warnIfUnapplied(), []);
+
+  const note = chosen === assigned ? "The client cannot see or call what its profile leaves out." : "Not applied yet.";
   return (
-    <Setting label="Profile" note="The client cannot see or call what its profile leaves out.">
+    <Setting label="Profile" note={note}>
       {(id) => (
         <div className="row">
-          <Select id={id} options={options} value={chosen} onChange={setChosen} />
+          <Select
+            id={id}
+            options={options}
+            value={chosen}
+            onChange={choose}
+            onPointerDown={() => (isByMouse.current = true)}
+            onKeyDown={() => (isByMouse.current = false)}
+          />
           {chosen !== assigned && (
-            <Button tone="primary" onClick={apply}>
+            <Button tone="primary" onClick={() => apply(chosen)}>
               Apply
             </Button>
           )}

@@ -126,7 +126,9 @@ function Step({ found, initial, position, isFirst, undo, onNext, onClose }: Step
     <>
       {change.action === "link" && (
         <Checkbox value={change.merged} onChange={(merged) => setChange({ ...change, merged })}>
-          {ONE_SERVER_LABEL}
+          <span title="The client then lists one server, patchbay, that has the tools of all these.">
+            {ONE_SERVER_LABEL}
+          </span>
         </Checkbox>
       )}
       <span className="grow" />
@@ -159,9 +161,15 @@ function explain(client: string, change: LinkChange): string {
       if (change.merged) {
         return `${client} will list one server, patchbay, that has the tools of all. Unlink puts the file back.`;
       }
-      return `${client} will reach these servers through Patchbay, under the same names. Unlink puts the file back.`;
+      return (
+        `${client} will reach these servers through Patchbay, under the same names. ` +
+        "Unlink puts them back into the file, with any changes that you make to their settings."
+      );
     case "unlink":
-      return `${client} will run its servers without Patchbay again. They also stay in Patchbay.`;
+      return (
+        `${client} will run its servers without Patchbay again, so no profile hides a tool and no call asks first. ` +
+        "Servers that you gave it here leave its file. All stay in Patchbay."
+      );
     case "give":
       return `${client} will reach this server through Patchbay.`;
     case "take":
@@ -218,7 +226,7 @@ function LinkedEntry({ adoption }: { adoption: LinkPreview["adopted"][number] })
     <div className="import-server">
       <div className="row">
         <strong className="clip grow">{escapeControls(entry)}</strong>
-        {per_project && <Badge>runs per project</Badge>}
+        {per_project && <Badge>one copy for each project</Badge>}
         <Badge>{server === entry ? status : `${status} as ${escapeControls(server)}`}</Badge>
       </div>
       <pre className="soft">{escapeControls(target)}</pre>

@@ -64,7 +64,7 @@ export function NewTokenDialog({ onClose }: { onClose: () => void }) {
           </Setting>
         )}
         <Setting
-          label="Tell it of every call"
+          label="Let it watch the calls of all clients"
           note="It is told when any client has called a tool, without arguments or results."
         >
           {(id) => <Switch id={id} value={rights.events} onChange={(events) => choose({ events })} />}

@@ -9,7 +9,7 @@ import { Section } from "../controls/layout";
 import { Problem } from "../controls/Problem";
 import { escapeControls } from "../text/untrusted";
 import { removeClient } from "./access";
-import { type Client, isInProfile } from "./client";
+import { type Client, isInProfile, usesPatchbay } from "./client";
 import { openLink } from "./LinkDialog";
 import { applyTick, type Tick } from "./ticks";
 
@@ -94,7 +94,9 @@ function ClientHeading({ client }: { client: Client }) {
           <IconButton icon={X} label={`Remove ${name}`} onClick={() => removeClient(hub, client)} />
         )}
       </div>
-      {rights.profile !== null && <p className="faint clip">profile {escapeControls(rights.profile)}</p>}
+      {rights.profile !== null && usesPatchbay(client) && (
+        <p className="faint clip">profile {escapeControls(rights.profile)}</p>
+      )}
     </th>
   );
 }

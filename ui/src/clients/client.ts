@@ -42,6 +42,11 @@ function joinClients(found: FoundClient[], known: Clients): Client[] {
   });
 }
 
+/** Whether any of the client's calls go through Patchbay. Only those can a profile limit. */
+export function usesPatchbay({ merged, given }: Client): boolean {
+  return merged || given.length > 0;
+}
+
 export function isInProfile({ rights }: Client, server: string, profiles: ProfileInfo[]): boolean {
   if (rights.profile === null) return true;
   return Object.hasOwn(profiles.find(({ name }) => name === rights.profile)?.servers ?? {}, server);

@@ -5,6 +5,7 @@ import { Store, useStore } from "../api/store";
 import { Button, IconButton } from "./Button";
 import { ErrorBoundary } from "./ErrorBoundary";
 import { Problem } from "./Problem";
+import { ignoreRepeatedEnter } from "./repeatedInput";
 import { useUnsavedWork } from "./unsavedWork";
 
 const openDialogs = new Store<{ id: number; content: ReactNode; close: () => void }[]>([]);
@@ -53,7 +54,14 @@ export function Modal({ onClose, ...rest }: Omit<ComponentProps<"dialog">, "onCl
     const marked = dialog.querySelector<HTMLElement>("[data-autofocus]");
     const toFocus = marked ?? dialog.querySelector<HTMLElement>(".dialog-body");
     toFocus?.focus();
-    return () => dialog.close();
+
+    let lastKey: globalThis.KeyboardEvent | undefined;
+    dialog.addEventListener("keydown", (event) => (lastKey = event));
+    dialog.addEventListener("pointerdown", () => (lastKey = undefined));
+    return () => {
+      dialog.close();
+      if (lastKey?.key === "Enter") ignoreRepeatedEnter(lastKey);
+    };
   }, []);
   return (
     <dialog

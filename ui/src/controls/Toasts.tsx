@@ -1,7 +1,10 @@
 import { CircleAlert, CircleCheck, TriangleAlert, X } from "lucide-react";
+import { useEffect } from "react";
+import { createPortal } from "react-dom";
 import { asDiagnosis, hintOf } from "../api/backend";
 import { Store, useStore } from "../api/store";
 import { Sentence } from "../text/Sentence";
+import { keepAboveDialogs } from "./aboveDialogs";
 
 const ICONS = {
   good: <CircleCheck className="good" />,
@@ -44,7 +47,7 @@ export function reportDone(message: string, undo?: () => Promise<unknown>): void
 /** Shows what the user still has to do after a change, if anything. Gives the function that dismisses the toast. */
 export function reportNotes(notes: string[]): () => void {
   if (notes.length === 0) return () => {};
-  const id = show({ tone: "warn", message: notes.join("\n"), hint: null });
+  const id = show({ tone: "warn", message: notes.map((note) => `${note.replace(/\.$/, "")}.`).join("\n"), hint: null });
   return () => dismiss(id);
 }
 
@@ -65,14 +68,22 @@ export function useUndoable(): { message: string; undo: () => void }[] {
   return undoable.map((toast) => ({ message: toast.message, undo: () => undoToast(toast) }));
 }
 
+/** Toasts are drawn into this element. */
+const holder = document.createElement("div");
+
 export function Toasts() {
-  return (
+  useEffect(() => keepAboveDialogs(holder), []);
+  return createPortal(
     <div className="toasts" role="status">
       {useStore(toasts).map(({ id, tone, message, hint, undo }) => (
         <div key={id} className="toast">
           {ICONS[tone]}
           <div className="grow wrap">
-            <Sentence text={message} />
+            {message.split("\n").map((line, index) => (
+              <p key={index}>
+                <Sentence text={line} />
+              </p>
+            ))}
             {hint && (
               <p className="faint">
                 <Sentence text={hint} />
@@ -89,6 +100,7 @@ export function Toasts() {
           </button>
         </div>
       ))}
-    </div>
+    </div>,
+    holder,
   );
 }

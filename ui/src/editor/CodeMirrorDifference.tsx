@@ -21,7 +21,6 @@ const theme = EditorView.theme({
   "&.cm-merge-b .cm-deletedChunk": { padding: "0", background: "var(--bad-wash)", color: "var(--bad)" },
   "&.cm-editor.cm-merge-b .cm-changedText, &.cm-editor.cm-merge-b .cm-deletedChunk .cm-deletedText": {
     background: "linear-gradient(currentColor, currentColor) bottom / 100% 1px no-repeat",
-    fontWeight: "700",
   },
   "&.cm-merge-b .cm-collapsedLines": { padding: "2px 22px", background: "var(--sunken)", color: "var(--text-faint)" },
 });

@@ -63,7 +63,13 @@ export default function CodeMirrorEditor(props: EditorProps) {
   );
   const create = useEffectEvent(() => {
     const created = new EditorView({ state: newState(value), parent: parent.current ?? undefined });
-    if (props.autoFocus) created.focus();
+    if (props.autoFocus) {
+      const [firstMistake] = marksOf(created.state.doc, language, undefined, problems ?? []);
+      if (firstMistake) created.dispatch({ selection: { anchor: firstMistake.from }, scrollIntoView: true });
+      // A dialog that is not open yet takes no focus. When it opens, it looks for this mark.
+      created.contentDOM.dataset.autofocus = "";
+      created.focus();
+    }
     return created;
   });
 

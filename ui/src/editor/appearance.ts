@@ -14,7 +14,7 @@ const theme = EditorView.theme({
   ".cm-content": { padding: "8px 0", caretColor: "var(--text)" },
   ".cm-line": { padding: "0 10px" },
   ".cm-gutters": { border: "none", background: "var(--sunken)", color: "var(--text-faint)" },
-  ".cm-placeholder": { color: "var(--text-faint)" },
+  ".cm-placeholder": { position: "absolute", color: "var(--text-faint)" },
   ".cm-specialChar": { color: "var(--bad)" },
   ".cm-tooltip": {
     border: "1px solid var(--line-strong)",

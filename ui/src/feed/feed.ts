@@ -84,8 +84,15 @@ export function useFeedRecorder(): void {
       const lines: (FeedLine | undefined)[] = [];
       for (const event of events) {
         if (event.type === "server_removed") lastStates.delete(event.name);
-        if (event.type === "server_renamed") lastStates.delete(event.from);
-        lines.push(event.type === "server" ? lineIfStateChanged(event.server) : lineOf(event));
+        if (event.type === "server_renamed") {
+          const state = lastStates.get(event.from);
+          lastStates.delete(event.from);
+          if (state) lastStates.set(event.to, state);
+        }
+        // `since_ms` is of a server's process, which a stop of an idle server leaves as it was.
+        const line =
+          event.type === "server" ? lineIfStateChanged({ ...event.server, since_ms: Date.now() }) : lineOf(event);
+        lines.push(line);
       }
       appendLines(lines.filter((line) => line !== undefined));
     });
@@ -97,8 +104,8 @@ export function useFeedRecorder(): void {
 }
 
 function stateLine({ name, state, problem, since_ms }: ServerStatus): FeedLine {
-  const { word, tone } = STATES[state];
-  const line = { ts: since_ms, server: name, kind: "state", text: word };
+  const { word, meaning, tone } = STATES[state];
+  const line = { ts: since_ms, server: name, kind: "state", text: state === "idle" ? `${word}. ${meaning}` : word };
   if (tone !== "bad" && tone !== "warn") return line;
   return { ...line, tone, text: problem ? `${word}: ${withoutName(problem.message, name)}` : word };
 }

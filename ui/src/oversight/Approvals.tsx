@@ -43,7 +43,7 @@ function ApprovalCard({ approval, waiting }: { approval: Approval; waiting: numb
       <Button disabled={isDecided} onClick={decide("deny")}>
         Deny
       </Button>
-      <Button disabled={isDecided} onClick={decide("always")} title="No longer ask about this tool, for any client">
+      <Button disabled={isDecided} onClick={decide("always")}>
         Allow always
       </Button>
       <Button disabled={isDecided} onClick={decide("once")} tone="primary">
@@ -62,6 +62,7 @@ function ApprovalCard({ approval, waiting }: { approval: Approval; waiting: numb
       <div className="well">
         <LongText text={escapeInvisible(indentJson(approval.arguments))} json />
       </div>
+      <p className="faint">“Allow always” stops asking about this tool for every client.</p>
       {seconds < COUNTDOWN_S && <p className="faint">If you do not answer within {seconds} s, the call is denied.</p>}
       {deciding.error && <Problem problem={deciding.error} />}
     </WaitingCard>

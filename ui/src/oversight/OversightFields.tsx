@@ -56,7 +56,7 @@ export function OversightFields({ server, ...props }: EntryProps & { server: Ser
         <div className="card entry-behaviour">
           <Setting
             label="When a tool changes"
-            note="An update can change what a tool tells the model. Clients do not get a tool that is held."
+            note="An update can change what a tool tells the model. A held tool is kept from clients until you approve its change."
           >
             {(id) => <Select id={id} options={ON_CHANGE} {...choice("on_tool_change")} />}
           </Setting>

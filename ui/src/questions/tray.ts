@@ -2,6 +2,7 @@
 
 import { shortcutOf } from "../actions/shortcuts";
 import { Store } from "../api/store";
+import { keepAboveDialogs } from "../controls/aboveDialogs";
 
 export const GO_TO_CARD_SHORTCUT = "mod+shift+a";
 
@@ -21,13 +22,8 @@ tray.addEventListener("focusin", ({ relatedTarget }) => {
   if (relatedTarget instanceof HTMLElement && !tray.contains(relatedTarget)) focusBefore = relatedTarget;
 });
 
-/** A modal dialog blocks all that is outside it, so the tray moves into the topmost one. */
-function placeTray(): void {
-  const parent = [...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body;
-  if (tray.parentElement !== parent) parent.append(tray);
-}
-
-const dialogWatcher = new MutationObserver(placeTray);
+/** Set while the tray is shown. */
+let removeTray: (() => void) | undefined;
 
 /** Moves the focus to the first card, or from one card to the next. */
 export function goToCard(): void {
@@ -45,17 +41,16 @@ function goToCardOnShortcut(event: KeyboardEvent): void {
 
 /** Shows the tray for as long as it has a card. Returns the function that takes this card out. */
 export function addCard(card: Card): () => void {
-  placeTray();
-  dialogWatcher.observe(document.body, { subtree: true, attributeFilter: ["open"] });
+  removeTray ??= keepAboveDialogs(tray);
   addEventListener("keydown", goToCardOnShortcut, { capture: true });
   cards.update((others) => [...others, card]);
   return () => {
     cards.update((all) => all.filter((other) => other !== card));
     giveFocusBack();
     if (cards.get().length > 0) return;
-    dialogWatcher.disconnect();
     removeEventListener("keydown", goToCardOnShortcut, { capture: true });
-    tray.remove();
+    removeTray?.();
+    removeTray = undefined;
   };
 }
 

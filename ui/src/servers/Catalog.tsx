@@ -32,6 +32,10 @@ export function Catalog<T extends Pickable>({ read, ...props }: Props<T>) {
   const items = useMemo(() => (lists ? read(lists) : []), [lists, read]);
   if (lists && items.length > 0) return <Listed {...props} items={items} lists={lists} />;
   if (server.listed_at_ms === null) return <Unlisted server={server} noun={noun} icon={icon} />;
+  if (lists && noun === "resources" && server.scope === "project" && server.state !== "running") {
+    const note = "Those that it lists in a client's project are not shown here. Start it to see its others.";
+    return <Empty icon={icon} title={`No resources of ${server.name} are known`} note={note} />;
+  }
   if (lists) return <Empty icon={icon} title={`${server.name} offers no ${noun}`} />;
   return <PageBody>{error && <Problem problem={error} />}</PageBody>;
 }

@@ -109,12 +109,17 @@ function settingsFix(hub: Hub, name: string, { label, set }: Fix, asksForValue: 
 }
 
 async function remove(hub: Hub, { name, state }: ServerStatus): Promise<void> {
-  const body =
+  const files = await hub.send("find_clients", {}).catch(() => []);
+  const clients = new Set(files.filter(({ given }) => given.includes(name)).map(({ title }) => title));
+  const listed = new Intl.ListFormat("en").format(clients);
+  const leftOver = `\`${name}\` is still listed in ${listed}, and fails there until you take it out under Clients.`;
+  let body =
     "It stops, its settings are deleted, and clients lose its tools. To keep it for later, disable it instead.";
+  if (clients.size > 0) body += ` It stays listed in ${listed}, and fails there until you take it out under Clients.`;
   const isConfirmed = await confirm({ title: `Remove ${name}?`, body, verb: "Remove" });
   if (!isConfirmed) return;
-  const { id, notes } = await hub.send("remove_server_with_undo", { name });
-  const dismissNotes = reportNotes(notes);
+  const id = await hub.send("remove_server_with_undo", { name });
+  const dismissNotes = reportNotes(clients.size > 0 ? [leftOver] : []);
   reportDone(`Removed ${name}`, async () => {
     await hub.send("restore_server", { id });
     dismissNotes();

@@ -2,15 +2,19 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useHub } from "../api/hooks";
 import { navigate } from "../app/route";
+import { Button } from "../controls/Button";
 import { CancelOrSubmit, Dialog } from "../controls/Dialog";
 import { Checkbox } from "../controls/inputs";
-import { Problem } from "../controls/Problem";
+import { Problem, Warning } from "../controls/Problem";
+import { openImport } from "../import/ImportDialog";
+import { asText } from "../json/exact";
 import { startNewServers } from "../servers/actions";
-import { readEntry } from "./entry";
+import { field, readEntry } from "./entry";
 import { EntryEditor } from "./EntryEditor";
 import { saveTyped, type TypedServer } from "./saving";
 
 const BLANK = '{\n  "command": ""\n}';
+const SNIPPET = /"(mcpServers|servers)"\s*:/;
 
 /** Asks for a new server's name and entry, saves it, and by default starts it. */
 export function AddServerDialog({ onClose }: { onClose: () => void }) {
@@ -25,6 +29,12 @@ export function AddServerDialog({ onClose }: { onClose: () => void }) {
     onClose();
     navigate("servers", name);
     if (start) startNewServers(hub, [name]);
+  };
+  // People paste a README's whole snippet into whichever field has the focus.
+  const snippet = [name, asText(field(entry, "command")) ?? "", text].find((typed) => SNIPPET.test(typed));
+  const importSnippet = (pasted: string) => {
+    onClose();
+    openImport({ text: pasted, path: null });
   };
   const failedRequest = saving.variables;
   const isUnchangedSinceFailure = failedRequest?.text === text && failedRequest.name === name;
@@ -41,13 +51,21 @@ export function AddServerDialog({ onClose }: { onClose: () => void }) {
               Start it now
             </Checkbox>
           </div>
-          {name === "" && text !== BLANK && <span className="faint">It needs a name.</span>}
+          {name === "" && text !== BLANK && !snippet && <span className="faint">It needs a name.</span>}
           <CancelOrSubmit onCancel={onClose} ready={name !== "" && !entry.error && !saving.isPending}>
             Add
           </CancelOrSubmit>
         </>
       }
     >
+      {snippet && (
+        <Warning>
+          <div className="row">
+            <p className="grow">This is a whole snippet, which Import takes as it is.</p>
+            <Button onClick={() => importSnippet(snippet)}>Open it in Import</Button>
+          </div>
+        </Warning>
+      )}
       <EntryEditor name={typedName} savedName={null} onRename={setName} entry={entry} onChange={setText} />
       {saving.error && isUnchangedSinceFailure && (
         <div className="entry-failure">

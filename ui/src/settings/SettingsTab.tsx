@@ -21,7 +21,7 @@ import { SignInSetting } from "../signin/SignInSetting";
 import { Sentence } from "../text/Sentence";
 import { ticksInFlight } from "../tools/useTicks";
 import { BehaviourFields } from "./BehaviourFields";
-import { type Draft, drafts, isChanged, rebase } from "./draft";
+import { type Draft, drafts, earlierSettings, isChanged, rebase } from "./draft";
 import { type Entry, type EntryKey, field, readEntry, withFields } from "./entry";
 import { EntryEditor } from "./EntryEditor";
 import { OfferedTools } from "./OfferedTools";
@@ -45,11 +45,18 @@ function Editor({ server, saved }: { server: ServerStatus; saved: string }) {
   const hub = useHub();
   const key = { server: server.name };
   const stored = useServerValue(drafts, key);
+  const earlier = useServerValue(earlierSettings, key);
   const rebased = useMemo(() => rebase(stored ?? { text: saved, base: saved }, saved), [stored, saved]);
   const saving = useMutation({
     mutationFn: (typed: TypedServer) =>
       drafts.setDuring(key, async (setDraft) => {
-        reportNotes(await saveTyped(hub, typed));
+        const earlierBefore = earlierSettings.get(key);
+        if (typed.text !== saved) earlierSettings.set(key, saved);
+        const notes = await saveTyped(hub, typed).catch((failure) => {
+          earlierSettings.set(key, earlierBefore);
+          throw failure;
+        });
+        reportNotes(notes);
         await hub.refresh({ queryKey: ["get_entry", { name: typed.name }] });
         const latest = drafts.get({ server: typed.name }) ?? drafts.get(key);
         const wasEditedMeanwhile = latest !== undefined && latest.text !== typed.text;
@@ -112,6 +119,17 @@ function Editor({ server, saved }: { server: ServerStatus; saved: string }) {
               </p>
             ))}
           </Warning>
+        )}
+        {earlier !== undefined && earlier !== saved && (
+          <div className="card">
+            <Setting label="Before your last save" note="A key that you replaced does not come back.">
+              {() => (
+                <Button icon={Undo2} disabled={stored !== undefined} onClick={() => edit({ text: earlier })}>
+                  Bring back those settings
+                </Button>
+              )}
+            </Setting>
+          </div>
         )}
         {mayHaveSeveralCopies && (
           <RunningCopies

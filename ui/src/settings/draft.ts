@@ -1,6 +1,6 @@
 import { ENTRY_LABELS } from "../api/generated";
 import { asText, member } from "../json/exact";
-import { DraftStore } from "../servers/serverStore";
+import { DraftStore, ServerStore } from "../servers/serverStore";
 import { type Entry, readEntry } from "./entry";
 import { commentsIn, isSameValue, withValue } from "./textEdits";
 
@@ -14,6 +14,9 @@ export type Draft = {
 
 /** Each server's unsaved settings, which survive a look at another tab. */
 export const drafts = new DraftStore<Draft>(({ server }) => `The settings of ${server}`);
+
+/** The text that each server had before its last save in this window. */
+export const earlierSettings = new ServerStore<string>();
 
 export function isChanged({ newName, text, base }: Draft): boolean {
   return newName !== undefined || text !== base;

@@ -100,7 +100,9 @@ fn in_plain_words(problem: &str) -> String {
         "Unexpected close bracket" => "this `]` comes too early, or is one too many",
         "Unexpected token in object" => "a name in double quotes, or `}`, is missing here",
         "Unexpected token" => "this character is not valid JSON outside double quotes",
-        "Text cannot contain more than one JSON value" => "more text follows the end of the JSON: check its braces",
+        "Text cannot contain more than one JSON value" => {
+            "more text follows the end of the JSON: check its braces, or give one snippet at a time"
+        }
         other => return format!("this is not valid JSON: {}", other.to_lowercase()),
     };
     mistake.to_owned()

@@ -33,7 +33,10 @@ pub(super) fn build_remote(
 fn headers(config: &RemoteTransportConfig) -> Result<Vec<(String, String)>, String> {
     let mut headers = Vec::new();
     for (name, value) in &config.headers {
-        headers.push((name.clone(), value.trim().to_owned()));
+        // A key is often copied with its scheme, and then entered for the blank in `Bearer <YOUR_KEY>`.
+        let value = value.trim();
+        let value = if value.starts_with("Bearer Bearer ") { &value["Bearer ".len()..] } else { value };
+        headers.push((name.clone(), value.to_owned()));
     }
     if !has_authorization_header(config)
         && let Some(token) = &config.auth_token

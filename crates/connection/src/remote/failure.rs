@@ -135,9 +135,7 @@ fn of_status(server: &str, has_own_token: bool, response: &Response) -> Diagnosi
     let place = address_to_show(response.url());
     let is_page = has_content_type(response, "text/html");
     let answered = |code: Code| Diagnosis::new(code, format!("`{server}`: {place} answered {status}"));
-    let needs_no_quotes = server.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
-    let how_to_sign_in =
-        format!("from Patchbay's window, or with `patchbay login {}`", if needs_no_quotes { server } else { "NAME" });
+    let how_to_sign_in = format!("from Patchbay's window, or with `patchbay login {}`", patchbay_config::quote(server));
     match status {
         StatusCode::UNAUTHORIZED if has_own_token => answered(Code::Unauthorized)
             .hint("it does not accept the token that it was given: enter a new one, or remove the token and sign in"),

@@ -46,15 +46,8 @@ impl Request for RemoveServer {
     }
 }
 
-#[derive(Serialize, Deserialize, TS)]
-pub struct UndoableRemoval {
-    /// What to give to `restore_server`.
-    pub id: u32,
-    /// What the user should know about the clients that had the server.
-    pub notes: Vec<String>,
-}
-
 /// Removes a saved server. For a minute `restore_server` can put it back, and only then is it signed out.
+/// Answers with the removal's id.
 #[derive(Serialize, Deserialize, TS)]
 pub struct RemoveServerWithUndo {
     pub name: String,
@@ -63,9 +56,9 @@ pub struct RemoveServerWithUndo {
 impl Request for RemoveServerWithUndo {
     const METHOD: &str = "remove_server_with_undo";
     const EFFECT: Effect = Effect::Changes(&[Topic::Config]);
-    type Reply = UndoableRemoval;
+    type Reply = u32;
 
-    async fn run(self, hub: &Arc<Hub>) -> Result<UndoableRemoval, Diagnosis> {
+    async fn run(self, hub: &Arc<Hub>) -> Result<u32, Diagnosis> {
         let mut undoable = hub.undoable_removals.lock().await;
         let removal = take_out(hub, self.name.clone(), hub.manager.keep_state_of(&self.name)).await?;
         let id = undoable.add(removal);
@@ -78,14 +71,14 @@ impl Request for RemoveServerWithUndo {
                 hub.undoable_removals.lock().await.finish_up_to(id, &hub.manager).await;
             }
         });
-        Ok(UndoableRemoval { id, notes: notes_on_leftover_entries(hub, &self.name).await })
+        Ok(id)
     }
 }
 
 /// Puts a removed server back, with its settings, secrets, sign-in, lists, suites, calls and places in the profiles.
 #[derive(Serialize, Deserialize, TS)]
 pub struct RestoreServer {
-    /// The `id` that `remove_server_with_undo` gave.
+    /// What `remove_server_with_undo` gave.
     pub id: u32,
 }
 

@@ -2,6 +2,7 @@
 //!
 //! The client is told less, and in words for its model: whatever its profile hides is described to it as not existing.
 
+use patchbay_config::quote;
 use patchbay_diagnosis::{Code, Diagnosis};
 
 use crate::gate::{Permissions, Refusal};
@@ -24,7 +25,7 @@ impl RefusedCall<'_> {
                 .window_hint("Clients shows what each client may use."),
             Some(Refusal::ServerDisabled) => {
                 Diagnosis::new(Code::Disabled, format!("`{server}` was disabled, so clients did not see it"))
-                    .hint(format!("`patchbay enable {server}` switches it on"))
+                    .hint(format!("`patchbay enable {}` switches it on", quote(server)))
                     .window_hint("Enable the server to let clients use it.")
             }
             // A client that has the server under its own name is not offered it among the merged ones.
@@ -41,7 +42,7 @@ impl RefusedCall<'_> {
                 let message =
                     format!("the tool `{tool}` of `{server}` was new or changed, and you had not approved it");
                 Diagnosis::new(Code::Held, message)
-                    .hint(format!("`patchbay approve {server} --dry-run` shows what has changed"))
+                    .hint(format!("`patchbay approve {} --dry-run` shows what has changed", quote(server)))
                     .window_hint("Clients can call it once you have reviewed and approved the change.")
             }
             Some(Refusal::ToolMisspelt(_)) => {
@@ -58,7 +59,7 @@ impl RefusedCall<'_> {
         }
         Diagnosis::new(Code::Denied, message)
             .hint("`patchbay profile list` shows what each profile allows")
-            .window_hint("To allow it, tick it for that client under Clients.")
+            .window_hint("To allow it, edit that profile under Clients.")
     }
 
     fn unknown_name(&self) -> Diagnosis {

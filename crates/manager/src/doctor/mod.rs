@@ -6,7 +6,7 @@ pub(crate) mod report;
 use std::sync::Arc;
 use std::time::Duration;
 
-use patchbay_config::{Endpoint, Launch};
+use patchbay_config::{Endpoint, Launch, quote};
 use patchbay_connection::{Audience, Connection, ListKind, MCPTool, Observer, Options, SignInOffer};
 use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_process::{Environment, Output, find_program, outdate_login_variables, program_outside_login_path};
@@ -170,7 +170,9 @@ impl Examination {
         let name = &self.checkup.server;
         for sentence in self.server.definition.load().unmatched_rules(tools) {
             let warning = Diagnosis::new(Code::InvalidEntry, format!("`{name}`: {sentence}"));
-            self.checkup.warnings.push(warning.terminal_hint(format!("`patchbay tools {name}` lists their names")));
+            self.checkup
+                .warnings
+                .push(warning.terminal_hint(format!("`patchbay tools {}` lists their names", quote(name))));
         }
     }
 

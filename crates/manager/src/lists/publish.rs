@@ -40,9 +40,9 @@ pub(super) fn publish_first_lists(server: &Server, copy: &ServerCopy) {
         return;
     }
     let mut general = Catalog::clone(&catalog);
-    // The resources are likely to be one project's files.
+    // The resources are likely to be one project's files, so the general list keeps those that it had.
     if copy.context.key.folder.is_some() {
-        general.resources.clear();
+        general.resources = server.catalog().map(|before| before.resources.clone()).unwrap_or_default();
     }
     publish_for_all(server, general, &[]);
 }

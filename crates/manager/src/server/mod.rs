@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::{ArcSwap, ArcSwapOption};
 use parking_lot::Mutex;
-use patchbay_config::{MCPServerConfigV2, OnToolChange, Scope, ServerId};
+use patchbay_config::{MCPServerConfigV2, OnToolChange, Scope, ServerId, quote};
 use patchbay_connection::{Connection, ListKind, MCPTool};
 use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_wire::LogLevel;
@@ -171,7 +171,7 @@ impl Server {
         definition.check_accepted()?;
         if definition.settings.disabled {
             let name = self.name();
-            let hint = format!("switch it on in Patchbay, or with `patchbay enable {name}`");
+            let hint = format!("switch it on in Patchbay, or with `patchbay enable {}`", quote(&name));
             return Err(Diagnosis::new(Code::Disabled, format!("`{name}` is disabled"))
                 .hint(hint)
                 .window_hint("enable it first"));
@@ -185,7 +185,10 @@ impl Server {
     pub(crate) fn stopped_by_user(&self) -> Diagnosis {
         let name = self.name();
         Diagnosis::new(Code::Stopped, format!("`{name}` has been stopped"))
-            .hint(format!("it was stopped by the user: start it in Patchbay, or with `patchbay start {name}`"))
+            .hint(format!(
+                "it was stopped by the user: start it in Patchbay, or with `patchbay start {}`",
+                quote(&name)
+            ))
             .window_hint("it stays stopped until you start it")
     }
 
@@ -234,7 +237,8 @@ impl Server {
             if lease.copy.state.lock().state == State::FinishingCalls {
                 let name = self.name();
                 let message = format!("`{name}` restarts once an earlier call has ended, so this request was not sent");
-                let hint = format!("try again later, or cut that call off with `patchbay restart {name} --now`");
+                let hint =
+                    format!("try again later, or cut that call off with `patchbay restart {} --now`", quote(&name));
                 return Err(Diagnosis::new(Code::Busy, message)
                     .hint(hint)
                     .window_hint("try again later, or cut that call off with Restart now"));
