@@ -21,12 +21,13 @@ const MAX_SEARCH_BYTES: usize = 1000;
 /// The most tools that are offered to filter by.
 const MAX_FACET_TOOLS: usize = 2000;
 
-/// Which calls are wanted. A gap matches any filter, since nobody knows what was in it.
+/// Which calls are wanted. A gap, which stands for calls that were not recorded, matches any filter.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
 #[serde(default)]
 #[ts(rename = "ActivityFilter", optional_fields)]
 pub struct Filter {
     pub client: Option<String>,
+    /// The server's name in a request, and its id once the hub passes it here.
     pub server: Option<String>,
     pub tool: Option<String>,
     /// `denied` stands for every call that was not let through, and so for `refused` and `held` too.
@@ -155,7 +156,7 @@ impl Activity {
         }
     }
 
-    /// The names in the record. The tools are those of `server`, if one is given.
+    /// The clients, server ids and tools in the record. The tools are those of `server`, if one is given.
     pub fn facets(&self, server: Option<&str>) -> Result<Facets, Diagnosis> {
         self.read(|connection| {
             let mut statement = connection.prepare(&format!(

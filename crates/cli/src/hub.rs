@@ -40,7 +40,7 @@ impl Serve {
         let host = Host::start(options).await.map_err(failure_to_open_hub)?;
         output::warnings(&host.warnings);
         output::note(format_args!("The gateway is at http://127.0.0.1:{}/mcp", host.port()));
-        if host.is_beside
+        if host.serves_only_its_file
             && let Some(file) = &self.source.config
         {
             output::note(format_args!(

@@ -1,4 +1,4 @@
-//! `import`.
+//! `patchbay import` saves the servers of a file, and reports on each.
 
 use std::collections::{HashMap, HashSet};
 use std::io::Read;
@@ -105,7 +105,7 @@ fn table_of(report: &ImportReport) -> Table {
 
 fn print_notes(ImportReport { servers, rejected, warnings }: &ImportReport) {
     let mut seen = HashSet::new();
-    // The report has a warning for a later server of the same name.
+    // A repeated name gets no notes, since the report already warns of it.
     for server in servers {
         let is_first_of_its_name = seen.insert(&server.name);
         if is_first_of_its_name || server.name.is_empty() {
@@ -168,9 +168,9 @@ fn print_notes_on_server(server: &ImportedServer) {
             let changes: Vec<String> = clash.differences.iter().map(name_of_difference).collect();
             difference += &format!("\n  replacing changes: {}", changes.join(", "));
         }
-        let unless = if server.clients.is_empty() { "add" } else { "import the client's file with" };
+        let how = if server.clients.is_empty() { "add" } else { "import the client's file with" };
         output::warning(format_args!(
-            "`{name}` differs from the saved one, which stays unless you {unless} `--replace {name}`{difference}"
+            "`{name}` differs from the saved one, which stays unless you {how} `--replace {name}`{difference}"
         ));
     }
 }

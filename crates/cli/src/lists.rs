@@ -111,7 +111,8 @@ impl List {
                     output::error(&cause);
                     None
                 }
-                Err(refusal) => return Err(refusal),
+                // Wrong input, such as an unknown server, ends the command.
+                Err(wrong_input) => return Err(wrong_input),
             };
             fetched.insert(name, lists);
         }

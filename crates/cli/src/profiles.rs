@@ -21,24 +21,24 @@ pub enum Profile {
     List,
     /// Make a profile of some servers
     Create { profile: String, servers: Vec<String> },
-    /// Put a server into a profile, or change which of its tools that has
+    /// Add a server to a profile, or choose its tools there
     Add {
         profile: String,
         server: String,
-        /// Only these tools. A name may end in *
+        /// Only these tools. A * stands for any text
         #[arg(long, value_name = "TOOL", value_delimiter = ',')]
         only: Option<Vec<String>>,
         /// Hide these tools, as well as any that it hides already
         #[arg(long, value_name = "TOOL", value_delimiter = ',')]
         except: Vec<String>,
     },
-    /// Take a server out of a profile, and forget which of its tools that had
+    /// Take a server out of a profile, and forget its choice of tools
     Remove { profile: String, server: String },
     /// Delete a profile that no client has
     Delete { profile: String },
     /// Give a client a profile, at once for its open connections too
     Assign { profile: String, client: String },
-    /// Let a client see every server, also one whose name is not known yet
+    /// Let a client see every server. The client's name may be new
     Unassign { client: String },
 }
 
@@ -114,7 +114,9 @@ async fn assign(api: &Api, client: String, profile: Option<String>) -> Outcome {
 async fn current_choice(api: &Api, profile: &str, server: &str) -> Outcome<ToolChoice> {
     let profiles = api.send(requests::ListProfiles {}).await?;
     let found = profiles.iter().find(|info| info.name == profile);
-    Ok(found.map(|info| info.profile.clone().show(server).clone()).unwrap_or_default())
+    let Some(info) = found else { return Ok(ToolChoice::default()) };
+    let choice = info.profile.servers.get(server).or(info.profile.hidden_servers.get(server));
+    Ok(choice.cloned().unwrap_or_default())
 }
 
 /// A misspelt `--except` would show what it was meant to hide. A server that was never listed is not started for this.

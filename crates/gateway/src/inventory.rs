@@ -23,7 +23,7 @@ const FIRST_LISTING_TIMEOUT: Duration = Duration::from_secs(15);
 
 const ASCII_CHARS_PER_TOKEN: usize = 4;
 
-/// One of a client's ways into the gateway: an entry in its file, or a token.
+/// One of a client's ways into the gateway: an entry in its file, or a stand-in for a client that is not linked.
 pub struct GatewayEntry {
     /// What the client calls the entry.
     pub name: String,
@@ -77,10 +77,10 @@ pub struct Withheld {
 pub(crate) async fn take(services: &Services, client: &str, entries: &[GatewayEntry]) -> Inventory {
     let access = services.policy.access(client);
     let user = Client::user(Origin::Window);
-    let mut unlisted = access.servers_of(&services.manager);
-    unlisted.retain(|server| server.status().problem.is_none() && entries.iter().any(|entry| entry.leads_to(server)));
+    let mut reachable = access.servers_of(&services.manager);
+    reachable.retain(|server| server.status().problem.is_none() && entries.iter().any(|entry| entry.leads_to(server)));
     join_all(
-        unlisted
+        reachable
             .iter()
             .map(|server| timeout(FIRST_LISTING_TIMEOUT, services.manager.list_if_never_listed(server, &user))),
     )
@@ -118,7 +118,14 @@ fn listed_through(services: &Services, entry: &GatewayEntry, access: &Access) ->
             let name = definition.object().and_then(|fields| fields.read::<String>("name")).unwrap_or_default();
             (view.find(ListKind::Tools, &name).map(|target| target.server), definition)
         };
-        return view.list(ListKind::Tools, true).items().unwrap_or_default().into_iter().map(owned).collect();
+        let is_client_modern = true;
+        return view
+            .list(ListKind::Tools, is_client_modern)
+            .items()
+            .unwrap_or_default()
+            .into_iter()
+            .map(owned)
+            .collect();
     };
     let server = services.manager.server(only).ok();
     let Some((catalog, server)) = server.and_then(|server| Some((server.catalog()?, server))) else {
@@ -161,12 +168,12 @@ impl Inventory {
     /// Says why the client does not list a server, or some of its tools.
     fn explain(&mut self, server: &Server, access: &Access, entries: &[GatewayEntry]) {
         let name = &server.name();
-        let outside = match &access.permissions {
+        let profile_reason = match &access.permissions {
             Permissions::Profile(profile, _) => format!("not in the profile `{profile}`"),
             Permissions::Everything | Permissions::Nothing(_) => "the client's profile cannot be used".to_owned(),
         };
         let mut its_entries: Vec<&GatewayEntry> = entries.iter().filter(|entry| entry.leads_to(server)).collect();
-        if !server.is_public() {
+        if !server.is_visible_to_clients() {
             return self.withhold(name, None, "the server is disabled");
         }
         if its_entries.is_empty() {
@@ -177,7 +184,7 @@ impl Inventory {
             return self.withhold(name, None, "switched off in the client's file");
         }
         if !access.lists_server(server) {
-            return self.withhold(name, None, &outside);
+            return self.withhold(name, None, &profile_reason);
         }
         let Some(catalog) = server.catalog() else {
             let problem = server.status().problem.map(|cause| cause.message);
@@ -190,7 +197,7 @@ impl Inventory {
                 Verdict::Allowed | Verdict::AskFirst => continue,
                 Verdict::Refused(Refusal::ToolSwitchedOff(_)) => "switched off for every client",
                 Verdict::Refused(Refusal::ToolHeld(_)) => "new or changed, and held until you approve it",
-                Verdict::Refused(_) => &outside,
+                Verdict::Refused(_) => &profile_reason,
             };
             self.withhold(name, Some(tool), reason);
         }

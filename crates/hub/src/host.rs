@@ -38,8 +38,9 @@ pub struct Host {
     home_check: Arc<HomeCheck>,
     tasks: JoinSet<()>,
     _watches: Vec<Watch>,
-    /// Whether this hub serves a `--config` file beside the home's hub, which linked clients and commands go on using.
-    pub is_beside: bool,
+    /// Whether this hub serves a `--config` file and leaves the home's lock alone, so that linked clients and commands
+    /// use a hub of their own. That is so if the home has saved servers or a running hub.
+    pub serves_only_its_file: bool,
     /// What the user should know about how the hub started.
     pub warnings: Vec<String>,
 }
@@ -48,9 +49,9 @@ impl Host {
     /// Takes the lock and starts listening. Fails with [`Code::HubRunning`] if another hub has the lock.
     pub async fn start(options: HubOptions) -> Result<Self, Diagnosis> {
         let file_home = options.config.as_ref().map(|file| options.home.with_hub_of(file));
-        let (locks, is_beside) = take_locks(&options.home, file_home.as_ref()).await?;
+        let (locks, serves_only_its_file) = take_locks(&options.home, file_home.as_ref()).await?;
         let mut warnings = Vec::new();
-        let listener = bind(&options.home, is_beside, &mut warnings).await?;
+        let listener = bind(&options.home, serves_only_its_file, &mut warnings).await?;
         let port = listener.local_addr().map_err(|error| Diagnosis::io("find Patchbay's port", &error))?.port();
 
         // The watches come first, so that no edit falls between reading a file and watching it.
@@ -91,7 +92,7 @@ impl Host {
         for warning in &warnings {
             tracing::warn!("{warning}");
         }
-        Ok(Self { hub, locks, home_check, tasks, _watches: watches, is_beside, warnings })
+        Ok(Self { hub, locks, home_check, tasks, _watches: watches, serves_only_its_file, warnings })
     }
 
     /// The hub's port on 127.0.0.1.
@@ -167,10 +168,10 @@ async fn take_locks(home: &Home, file_home: Option<&Home>) -> Result<(Vec<HubLoc
     Ok((vec![own], true))
 }
 
-async fn bind(home: &Home, is_beside: bool, warnings: &mut Vec<String>) -> Result<TcpListener, Diagnosis> {
+async fn bind(home: &Home, serves_only_its_file: bool, warnings: &mut Vec<String>) -> Result<TcpListener, Diagnosis> {
     let asked = port_from_environment()?;
     // The usual port is where HTTP clients expect the saved servers.
-    let port = asked.unwrap_or(if is_beside { 0 } else { DEFAULT_PORT });
+    let port = asked.unwrap_or(if serves_only_its_file { 0 } else { DEFAULT_PORT });
     let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await {
         Err(error) if error.kind() == ErrorKind::AddrInUse && asked.is_some() && !has_hub_on_port(home, port) => {
             return Err(Diagnosis::new(Code::PortTaken, format!("port {port} is taken"))

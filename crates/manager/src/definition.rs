@@ -72,13 +72,13 @@ impl Definition {
     }
 
     /// Whether the server is to behave as if its client ran it. `link` sets that up, by `environment: "client"`.
-    pub(crate) fn is_linked(&self) -> bool {
+    pub(crate) fn runs_as_if_by_client(&self) -> bool {
         self.settings.environment == BaseEnvironment::Client
     }
 
     /// Whether the user and all clients share one copy.
     pub(crate) fn has_one_copy(&self) -> bool {
-        self.settings.scope == Scope::Shared && !self.is_linked()
+        self.settings.scope == Scope::Shared && !self.runs_as_if_by_client()
     }
 
     pub(crate) fn is_remote(&self) -> bool {

@@ -93,7 +93,7 @@ pub fn explain_exit(server: &str, process: &Process, status: Option<ExitStatus>,
         if let Some(cause) = symptoms::of_exit(server, process, &how, &said) {
             return cause.evidence(said);
         }
-        if said.last().is_some_and(|line| symptoms::is_question(line)) {
+        if said.last().is_some_and(|line| symptoms::asks_for_input(line)) {
             return symptoms::prompt(server).evidence(said);
         }
     }

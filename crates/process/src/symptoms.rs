@@ -277,17 +277,17 @@ pub(super) fn of_silence(server: &str, process: &Process, seen: &Silence) -> Opt
 
 const YES_OR_NO: &[&str] = &["[y/n]", "(y/n)", "(yes/no", "? (y)", "press enter", "press any key"];
 
-pub(super) fn is_question(line: &str) -> bool {
+pub(super) fn asks_for_input(line: &str) -> bool {
     has_any(line, YES_OR_NO)
 }
 
 /// Whether a whole line, followed by silence, reads as a prompt.
 fn is_asking(line: &str) -> bool {
-    is_question(line) || line.ends_with('?') || line.ends_with(':') && has_any(line, &["enter ", "password"])
+    asks_for_input(line) || line.ends_with('?') || line.ends_with(':') && has_any(line, &["enter ", "password"])
 }
 
 fn is_prompt(unfinished: &str) -> bool {
-    unfinished.ends_with([':', '?', '>']) || is_question(unfinished)
+    unfinished.ends_with([':', '?', '>']) || asks_for_input(unfinished)
 }
 
 pub(super) fn prompt(server: &str) -> Diagnosis {

@@ -9,8 +9,8 @@ export type Action = {
   shortLabel?: string;
   icon: LucideIcon;
   /**
-   * Such as `n` or `mod+k`. `mod` is ⌘ on macOS and Ctrl elsewhere. A key without it may be a stray one, so it is only
-   * for an action that changes nothing, such as opening a page or a dialog.
+   * Such as `n` or `mod+k`. `mod` is ⌘ on macOS and Ctrl elsewhere. A key without it may be pressed by accident, so it is
+   * only for an action that changes nothing, such as opening a page or a dialog.
    */
   shortcut?: string;
   /** False while the action cannot be run. The default is true. */

@@ -8,7 +8,7 @@ import { escapeControls } from "../text/untrusted";
 import { askFor, inputFor } from "./InputsDialog";
 import { StoreNote } from "./StoreNote";
 
-/** Where secrets are kept, and which servers use each. A value can be replaced, and is never shown. */
+/** The section of Preferences that says where secrets are kept and which servers use each. No value is shown. */
 export function SecretsSection() {
   const names = useReply("list_secrets", {}).data?.names;
   const { data: users } = useReply("list_secret_users", {});

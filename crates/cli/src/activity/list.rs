@@ -66,7 +66,7 @@ impl Activity {
     pub async fn run(self, home: Home, json: bool) -> Outcome {
         let Self { id, follow, limit, client, server, tool, outcome, failed, search, export: format, clear } = self;
         if let Some(id) = id {
-            return with_saved_servers(home, async |api| super::show::call(api, id, json).await).await;
+            return with_saved_servers(home, async |api| super::show::print_call(api, id, json).await).await;
         }
         if clear {
             with_saved_servers(home, async |api| Ok(api.send(requests::ClearActivity { server }).await?)).await?;

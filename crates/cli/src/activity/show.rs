@@ -11,7 +11,7 @@ use crate::output::{self, DIM, one_line};
 use crate::results;
 
 /// One call: who made it, how it ended, the line that makes it again, and its result.
-pub async fn call(api: &Api, id: i64, json: bool) -> Outcome {
+pub async fn print_call(api: &Api, id: i64, json: bool) -> Outcome {
     let CallDetail { call, command, obstacle, .. } = api.send(requests::GetCall { id }).await?;
     if json {
         return output::print_json(&call.to_json().with("command", Raw::of(&command)));
@@ -44,6 +44,7 @@ pub async fn call(api: &Api, id: i64, json: bool) -> Outcome {
     Ok(())
 }
 
+/// `text` is a tool's result, a server's JSON-RPC error or a `Diagnosis`. If it was cut short, it is printed as it is.
 fn print_result(text: String, outcome: CallOutcome) -> Outcome {
     if matches!(outcome, CallOutcome::Ok | CallOutcome::Error)
         && let Some(result) = Raw::parse(text.clone()).ok().and_then(|result| result.object())

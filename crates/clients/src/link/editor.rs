@@ -75,7 +75,7 @@ impl<'a> Editor<'a> {
     /// Whether the file is in OpenCode's second format, which has its entries in `mcp.servers`. Releases differ in what
     /// a `timeout` means there.
     pub fn is_in_second_format(&self) -> bool {
-        self.client.has(Quirk::SecondFormat) && self.container.len() > 1
+        self.client.has(Quirk::EntriesAlsoInMcpServers) && self.container.len() > 1
     }
 
     /// Whether the file had an entry at `path` before the plan.

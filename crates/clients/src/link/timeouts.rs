@@ -105,7 +105,7 @@ impl Timeouts {
             Some(call) if call.is_finite() && call > default_call => Some(call.max(patchbay_call_seconds())),
             _ => None,
         };
-        if longer_call.is_none() && !rules.is_short_by_default {
+        if longer_call.is_none() && !rules.start_default_may_be_too_short {
             return;
         }
         let start = self.start.unwrap_or_default().max(MERGED_START_SECONDS);

@@ -113,7 +113,7 @@ fn collect<'a>(value: &'a Value, path: &mut Vec<String>, patterns: &[Pattern], f
 /// The keys that lead to where a new entry belongs in a client's config.
 pub(super) fn container_for_new_entries(config: &Value, client: ClientKind) -> Pattern {
     let containers = client.record().config.containers;
-    if client.has(Quirk::SecondFormat) && has_servers_inside_mcp(config) {
+    if client.has(Quirk::EntriesAlsoInMcpServers) && has_servers_inside_mcp(config) {
         return &["mcp", "servers"];
     }
     if client.has(Quirk::ContainerDependsOnFile) {

@@ -22,7 +22,7 @@ pub(super) async fn revoke(record: SavedSignIn, remote: Option<&Remote>) -> Resu
     if token_endpoint.scheme() == "http" && is_public_address(&token_endpoint) {
         return Err("they were not sent, since they would go unencrypted to a public address".to_owned());
     }
-    // The entry may lead elsewhere by now, and its headers are for where it leads.
+    // The entry's headers go only to its present address, which may have changed since the sign-in.
     let server = remote.and_then(|remote| remote.addresses.first()).map_or(&token_endpoint, |address| &address.url);
     let network = SignInNetwork::new(server.clone(), Some(token_endpoint.clone()), remote);
     let oauth = remote.and_then(|remote| remote.oauth.as_ref());
@@ -36,7 +36,7 @@ pub(super) async fn revoke(record: SavedSignIn, remote: Option<&Remote>) -> Resu
             return client.revoke(&endpoint, &tokens.access, "access_token").await;
         };
         let outcome = client.revoke(&endpoint, refresh, "refresh_token").await;
-        // A service need not be able to revoke an access token, and many end it with its refresh token.
+        // This may fail: revoking access tokens is optional, and many services end them with the refresh token.
         let _ = client.revoke(&endpoint, &tokens.access, "access_token").await;
         outcome
     };

@@ -105,7 +105,7 @@ impl HttpEndpoint {
             route = session.route.clone();
         }
         let server = match &route {
-            Route::One(asked) => asked.server().filter(|server| server.is_public()),
+            Route::One(asked) => asked.server().filter(|server| server.is_visible_to_clients()),
             Route::Merged => None,
         };
         if server.is_some() && session.is_some() {

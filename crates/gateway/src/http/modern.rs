@@ -34,12 +34,15 @@ pub(super) fn answer_modern(
             return Err(Refusal::new(StatusCode::BAD_REQUEST, &Message::Response { id, outcome: Err(error) }));
         }
     };
+    // Requests of one token on one route share a session, which the client never learns of.
     let session = services.sessions.shared_session(requester, route).ok_or_else(too_many_sessions)?;
     note_modern_client(services, &session, &request, &context);
     let mailbox = Arc::<Mailbox>::default();
-    let outcome = answer_request(services, &session, request, context, mailbox.clone(), Cancelling::OnlyByHangingUp);
+    let pending_outcome =
+        answer_request(services, &session, request, context, mailbox.clone(), Cancelling::OnlyByHangingUp);
     let own_mailbox = if takes_streams(request_headers) { Some(mailbox) } else { None };
-    Ok(Answering::new(&session, id, outcome, own_mailbox, true))
+    let is_modern = true;
+    Ok(Answering::new(&session, id, pending_outcome, own_mailbox, is_modern))
 }
 
 /// The request's context, if every header agrees with the body.

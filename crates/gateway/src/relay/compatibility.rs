@@ -41,10 +41,10 @@ fn revision_to_convert_to(request: &ClientRequest, server: &str) -> Revision {
     if request.context.is_modern {
         return Revision::NEWEST;
     }
-    // A linked server was told the client's revision, so the client gets whatever it would have got directly.
+    // A server with `environment: "client"` was told the client's revision, so its answer needs no change.
     if let Some(client) = request.session.peer.introduction.get()
         && client.revision < Revision::V2025_06_18
-        && !request.services.manager.server(server).is_ok_and(|server| server.is_linked())
+        && !request.services.manager.server(server).is_ok_and(|server| server.runs_as_if_by_client())
     {
         return client.revision;
     }

@@ -83,13 +83,13 @@ fn fails_handshake(server: &Server, cause: &Diagnosis) -> bool {
         cause.code,
         Code::NeedsInput | Code::Unauthorized | Code::TokenExpired | Code::Stopped | Code::Disabled
     );
-    server.is_linked() && !waits_for_user
+    server.runs_as_if_by_client() && !waits_for_user
 }
 
 fn describe_one(server: &Server, handshake: HandshakeResult) -> ServerDescription {
     let mut capabilities = handshake.capabilities;
     // A cached list may turn out to be out of date, and clients heed a change only if `listChanged` is declared.
-    if server.is_linked() {
+    if server.runs_as_if_by_client() {
         for kind in ListKind::ANNOUNCED {
             if let Some(features) = capabilities.object(kind.capability()) {
                 capabilities.set(kind.capability(), features.with("listChanged", Raw::of(&true)).to_raw());

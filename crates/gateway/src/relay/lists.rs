@@ -23,7 +23,7 @@ const LINKED_START_TIMEOUT: Duration = Duration::from_secs(25);
 pub(super) fn lists_of<'a>(request: &'a ClientRequest, server: &'a Arc<Server>) -> ClientLists<'a> {
     let start_timeout = match request.session.route {
         Route::One(_) => None,
-        Route::Merged if server.is_linked() => Some(LINKED_START_TIMEOUT),
+        Route::Merged if server.runs_as_if_by_client() => Some(LINKED_START_TIMEOUT),
         Route::Merged => Some(MERGED_START_TIMEOUT),
     };
     ClientLists { server, client: &request.session.client, capabilities: &request.context.capabilities, start_timeout }

@@ -96,14 +96,14 @@ impl SuiteFolder {
         Ok(text)
     }
 
-    /// Adds a case for a recorded call to the suite `name`, as [`append_case`] does.
+    /// Adds a case for a recorded call to the suite `name`, and gives the case as YAML.
     pub fn append(&self, name: &str, call: &RecordedCall, masker: &Masker) -> Result<String, Diagnosis> {
         let path = self.path(name)?;
         let _lock = FileLock::acquire(&path)?;
         append_case(&path, call, masker)
     }
 
-    /// What [`Self::append`] would give. Nothing is written.
+    /// The YAML that [`Self::append`] would add. Nothing is written.
     pub fn preview(&self, name: &str, call: &RecordedCall, masker: &Masker) -> Result<String, Diagnosis> {
         preview_case(&self.path(name)?, call, masker)
     }

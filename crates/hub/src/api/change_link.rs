@@ -162,7 +162,7 @@ fn needs_a_note(change: &LinkChange, profile_change: &ProfileChange) -> bool {
 fn available_servers(hub: &Hub, profiles: &ClientProfiles, client: ClientKind) -> Vec<String> {
     let client = client.to_string();
     let mut servers = profiles.saved_servers.clone();
-    servers.retain(|name| hub.manager.server(name).is_ok_and(|server| server.is_public()));
+    servers.retain(|name| hub.manager.server(name).is_ok_and(|server| server.is_visible_to_clients()));
     if profiles.profile_of(&client).is_some() {
         servers.retain(|name| profiles.tools_of(&client, name).is_some());
     }

@@ -35,6 +35,7 @@ impl CallOutcome {
         [Self::Ok, Self::Error, Self::Rejected, Self::Failed, Self::Refused, Self::Held, Self::Denied, Self::Cancelled];
 
     /// The outcome of a call that the gate has let through. `was_sent` says whether it went to the server.
+    /// `OpenCall` records the others: the gate's refusal, an approval that was not given, and a dropped call.
     pub(crate) fn of(result: &CallResult, was_sent: bool) -> Self {
         match result {
             CallResult::Answered(result) if result.is_true("isError") => Self::Error,

@@ -201,8 +201,8 @@ fn context_for(
 ) -> Result<CopyContext, Diagnosis> {
     let scope = definition.settings.scope;
     let is_user = client.origin.is_user();
-    let is_linked = definition.is_linked();
-    if definition.has_one_copy() || (is_user && scope == Scope::Session && !is_linked) {
+    let runs_as_if_by_client = definition.runs_as_if_by_client();
+    if definition.has_one_copy() || (is_user && scope == Scope::Session && !runs_as_if_by_client) {
         return Ok(CopyContext::default());
     }
 
@@ -212,7 +212,8 @@ fn context_for(
         return Ok(context);
     }
     // `link` gives every local server the scope `project`, so a linked server may not need a folder at all.
-    let needs_folder = !is_linked || definition.config.as_ref().is_ok_and(|config| config.depends_on_project());
+    let needs_folder =
+        !runs_as_if_by_client || definition.config.as_ref().is_ok_and(|config| config.depends_on_project());
     if scope == Scope::Project && context.key.folder.is_none() && needs_folder {
         let message = format!("`{server}` runs once for each project, and this client has named no folder");
         let hint = "link the client, so that Patchbay learns its folder, or change the server's scope (`scope`)";
@@ -234,7 +235,7 @@ fn context_for(
         context.key.capabilities = Some(canonical(&declared));
     }
     context.client_capabilities = Some(declared);
-    if is_linked {
+    if runs_as_if_by_client {
         context.key.revision = client.legacy_revision.get().copied();
     }
     Ok(context)
@@ -251,7 +252,7 @@ fn folder_and_variables(definition: &Definition, client: &Client) -> CopyContext
             context.key.workspace = client.workspace();
         }
     }
-    if definition.is_linked()
+    if definition.runs_as_if_by_client()
         && let Some(variables) = client.variables()
     {
         context.key.variables = Some(digest_of_variables(&variables, definition));

@@ -44,7 +44,7 @@ impl<'a> ClientLists<'a> {
         if self.must_wait_for_roots() {
             let mut handshake = server.catalog().map(|catalog| catalog.handshake.clone());
             if let Some(handshake) = &mut handshake
-                && server.is_linked()
+                && server.runs_as_if_by_client()
             {
                 // The instructions may be about another project.
                 handshake.instructions = None;
@@ -150,7 +150,7 @@ impl<'a> ClientLists<'a> {
             && !catalog.is_outdated()
         {
             // `npx` may bring a new version at any start, and nothing on disk tells of that.
-            if has_new_client && (server.is_linked() || is_old(catalog.listed_at_ms)) {
+            if has_new_client && (server.runs_as_if_by_client() || is_old(catalog.listed_at_ms)) {
                 check_soon(server.clone(), copy.clone());
             }
             return Ok(());

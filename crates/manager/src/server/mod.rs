@@ -103,7 +103,7 @@ impl Server {
     }
 
     /// Whether AI clients may see the server.
-    pub fn is_public(&self) -> bool {
+    pub fn is_visible_to_clients(&self) -> bool {
         !self.is_temporary && !self.definition.load().settings.disabled
     }
 
@@ -117,8 +117,8 @@ impl Server {
     }
 
     /// Whether the server is to behave as if its client ran it, as its entry says by `environment: "client"`.
-    pub fn is_linked(&self) -> bool {
-        self.definition.load().is_linked()
+    pub fn runs_as_if_by_client(&self) -> bool {
+        self.definition.load().runs_as_if_by_client()
     }
 
     pub(crate) fn is_remote(&self) -> bool {

@@ -30,7 +30,7 @@ pub(super) fn is_task_of(server: &Server, copy: &ServerCopy, task: &str, caller:
         Some(owner) => owner == *caller,
         // A task with no known owner may be from before the hub started. A client that is linked to a remote server
         // could have fetched such a task without Patchbay too.
-        None => server.is_linked() && server.is_remote(),
+        None => server.runs_as_if_by_client() && server.is_remote(),
     }
 }
 

@@ -7,7 +7,7 @@ pub enum Quirk {
     /// The containers belong to different kinds of file, so a new entry goes into whichever the file has.
     ContainerDependsOnFile,
     /// A second format has the entries in `mcp.servers`. The first has them directly in `mcp`.
-    SecondFormat,
+    EntriesAlsoInMcpServers,
     /// The client reads all of the user's config files, and not only the first that exists.
     ReadsAllUserFiles,
     /// Entries of the same name in several files are laid over each other key by key.

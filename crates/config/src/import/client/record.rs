@@ -168,13 +168,18 @@ pub struct TimeoutRules {
     pub default_start: Option<f64>,
     pub default_call: Option<f64>,
     /// Whether the default for a start may be too short for a merged entry, which must then state a timeout.
-    pub is_short_by_default: bool,
+    pub start_default_may_be_too_short: bool,
 }
 
 impl TimeoutRules {
     /// An entry cannot state a timeout, and the client's defaults are no longer than Patchbay's.
-    pub(super) const NONE: Self =
-        Self { key: None, max: f64::INFINITY, default_start: None, default_call: None, is_short_by_default: false };
+    pub(super) const NONE: Self = Self {
+        key: None,
+        max: f64::INFINITY,
+        default_start: None,
+        default_call: None,
+        start_default_may_be_too_short: false,
+    };
 }
 
 /// How an entry states its timeouts.

@@ -138,7 +138,7 @@ const CLAUDE_CODE: ClientRecord = ClientRecord {
         max: f64::INFINITY,
         default_start: None,
         default_call: Some(f64::INFINITY),
-        is_short_by_default: false,
+        start_default_may_be_too_short: false,
     },
     tools: ToolLimits {
         max_count: None,
@@ -268,7 +268,7 @@ const VSCODE: ClientRecord = ClientRecord {
         max: f64::INFINITY,
         default_start: None,
         default_call: Some(f64::INFINITY),
-        is_short_by_default: false,
+        start_default_may_be_too_short: false,
     },
     tools: ToolLimits {
         max_count: Some(128),
@@ -384,7 +384,7 @@ const CLINE: ClientRecord = ClientRecord {
         max: 3600.0,
         default_start: None,
         default_call: None,
-        is_short_by_default: true,
+        start_default_may_be_too_short: true,
     },
     tools: ToolLimits {
         max_count: None,
@@ -446,7 +446,7 @@ const ROO: ClientRecord = ClientRecord {
         max: 3600.0,
         default_start: None,
         default_call: None,
-        is_short_by_default: false,
+        start_default_may_be_too_short: false,
     },
     tools: ToolLimits {
         max_count: None,
@@ -507,7 +507,7 @@ const ZED: ClientRecord = ClientRecord {
         max: f64::INFINITY,
         default_start: None,
         default_call: None,
-        is_short_by_default: false,
+        start_default_may_be_too_short: false,
     },
     tools: ToolLimits {
         max_count: None,
@@ -565,7 +565,7 @@ const GEMINI: ClientRecord = ClientRecord {
         max: f64::INFINITY,
         default_start: Some(600.0),
         default_call: Some(600.0),
-        is_short_by_default: false,
+        start_default_may_be_too_short: false,
     },
     tools: ToolLimits {
         max_count: Some(512),
@@ -638,7 +638,7 @@ const CODEX: ClientRecord = ClientRecord {
         max: f64::INFINITY,
         default_start: None,
         default_call: None,
-        is_short_by_default: true,
+        start_default_may_be_too_short: true,
     },
     tools: ToolLimits {
         max_count: None,
@@ -714,7 +714,7 @@ const OPENCODE: ClientRecord = ClientRecord {
         max: f64::INFINITY,
         default_start: None,
         default_call: None,
-        is_short_by_default: true,
+        start_default_may_be_too_short: true,
     },
     tools: ToolLimits {
         max_count: None,
@@ -742,7 +742,7 @@ const OPENCODE: ClientRecord = ClientRecord {
         sign_ins: Some(SignInStore::Opencode),
     },
     quirks: &[
-        Quirk::SecondFormat,
+        Quirk::EntriesAlsoInMcpServers,
         Quirk::ReadsAllUserFiles,
         Quirk::OverlaysEntries,
         Quirk::OptionsForAllServers,
@@ -787,7 +787,7 @@ const GOOSE: ClientRecord = ClientRecord {
         max: f64::INFINITY,
         default_start: None,
         default_call: None,
-        is_short_by_default: false,
+        start_default_may_be_too_short: false,
     },
     tools: ToolLimits::NONE_KNOWN,
     settings: SettingsFiles::NONE,
@@ -828,7 +828,7 @@ const CONTINUE: ClientRecord = ClientRecord {
         max: f64::INFINITY,
         default_start: None,
         default_call: None,
-        is_short_by_default: true,
+        start_default_may_be_too_short: true,
     },
     tools: ToolLimits::NONE_KNOWN,
     settings: SettingsFiles::NONE,
@@ -920,7 +920,7 @@ const LM_STUDIO: ClientRecord = ClientRecord {
         max: f64::INFINITY,
         default_start: None,
         default_call: None,
-        is_short_by_default: false,
+        start_default_may_be_too_short: false,
     },
     tools: ToolLimits::NONE_KNOWN,
     settings: SettingsFiles::NONE,
@@ -961,7 +961,7 @@ const COPILOT_CLI: ClientRecord = ClientRecord {
         max: f64::INFINITY,
         default_start: None,
         default_call: None,
-        is_short_by_default: false,
+        start_default_may_be_too_short: false,
     },
     tools: ToolLimits::NONE_KNOWN,
     settings: SettingsFiles {
