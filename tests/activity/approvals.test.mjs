@@ -46,11 +46,14 @@ for (const [before, after] of [
   [["echo", "fail"], ["fail"]],
   [["*"], ["*", "!echo"]],
 ]) {
-  test(`"always" turns ask_tools ${before} into ${after}, and lets that tool's other calls go on`, async (t) => {
+  test(`"always" turns ask_tools ${before} into ${after}, and lets no call go on that the user has not seen`, async (t) => {
     const { home, hub, client, nextApproval, decide } = await servingWithWindow(t, { ask_tools: before });
     const calls = ["a", "b"].map((text) => client.text("alpha__echo", { text }));
-    await nextApproval();
+    const { id } = await nextApproval();
     await decide("always");
+    await Promise.race(calls);
+    assert.equal((await hub.api("list_approvals")).length, 1);
+    await hub.api("decide", { id, decision: "once" });
     assert.deepEqual(await Promise.all(calls), ["a", "b"]);
     assert.deepEqual(JSON.parse(home.saved).mcpServers.alpha.ask_tools, after);
     assert.equal(await client.text("alpha__echo", { text: "c" }), "c");

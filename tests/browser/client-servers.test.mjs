@@ -189,3 +189,13 @@ test("a second click on Link does not link the next client unseen", async (t) =>
   assert.ok(await ui.dialog.getByRole("button", { name: "Link Kiro" }).isDisabled());
   assert.doesNotMatch(readFileSync(second, "utf8"), /connect/);
 });
+
+test("a deleted profile comes back with Undo, with its client and its hidden tools", async (t) => {
+  const { ui, bot } = await openWithProfile(t);
+  await ui.press("Delete the profile work");
+  await ui.press("Delete", ui.dialog);
+  await bot.untilListed("alpha__crash");
+  await ui.press("Undo");
+  await untilGone(bot, "alpha__crash");
+  assert.ok((await bot.names()).includes("alpha__echo"));
+});

@@ -44,3 +44,21 @@ test("Tab leaves the editor, and Ctrl+Enter runs its text unchanged", async (t) 
   await page.keyboard.press("Tab");
   assert.equal(await page.evaluate(() => document.activeElement.isContentEditable), false);
 });
+
+test("a paste over marked text stays in the editor, and opens no import", async (t) => {
+  const { page, ui } = await openAlpha(t);
+  await ui.openTool("alpha", "reflect");
+  await ui.press("JSON");
+  await ui.fill(LABEL, '{"count": "many"}');
+  const mark = page.locator("[class*=cm-lintRange]").first();
+  await mark.waitFor();
+  await page.keyboard.press("Control+a");
+  await mark.evaluate((element) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", '{"text": "pasted"}');
+    element.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+  });
+  await page.keyboard.press("Control+Enter");
+  await ui.sees("pasted", ui.result);
+  assert.equal(await ui.dialog.count(), 0);
+});

@@ -256,3 +256,23 @@ test("a snippet that is pasted into Add a server is passed on to Import", async 
   await ui.press("Open it in Import");
   assert.equal(await ui.valueOf("Config to import"), snippet);
 });
+
+test("the Token field says when a header takes its place", async (t) => {
+  const remote = { url: "http://127.0.0.1:1/mcp", headers: { authorization: "Bearer <YOUR_KEY>" } };
+  const { page, ui } = await openUi(t, () => ({ remote }));
+  await ui.go("servers", "remote", "settings");
+  await ui.sees("Not used: the Authorization header below has the key.");
+  assert.ok(await page.getByLabel("Token", { exact: true }).isDisabled());
+});
+
+test("undoing a removal brings back unsaved settings too", async (t) => {
+  const { ui } = await openAlpha(t);
+  await ui.go("servers", "alpha", "settings");
+  await ui.fill("Call timeout", "77");
+  await ui.press("Remove");
+  await ui.press("Remove", ui.dialog);
+  await ui.press("Undo");
+  await ui.sees("unsaved");
+  await ui.go("servers", "alpha", "settings");
+  assert.equal(await ui.valueOf("Call timeout"), "77");
+});

@@ -93,3 +93,11 @@ test("Undo can be pressed while a dialog is open", async (t) => {
   await ui.sees("unsaved", page.getByRole("navigation", { name: "Sidebar" }));
   assert.equal(await ui.valueOf("Call timeout"), "77");
 });
+
+test("a tab opens again with the tool that it had", async (t) => {
+  const { page, ui } = await openAlpha(t);
+  await ui.openTool("alpha", "reflect");
+  await page.getByRole("link", { name: "Logs" }).click();
+  await page.getByRole("link", { name: /^Tools/ }).click();
+  await page.getByRole("heading", { name: "reflect", exact: true }).waitFor();
+});

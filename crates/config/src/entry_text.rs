@@ -68,7 +68,7 @@ impl EntryText {
         server: &MCPServerConfigV2,
         without_secrets: &MCPServerConfigV2,
     ) -> Result<(), Diagnosis> {
-        self.set_value(&self.exact_value()?)?;
+        let exact = JsonDocument::parse(self.exact_value()?.to_string())?;
         let wanted = without_secrets.to_entry();
         let mut changes = Vec::new();
         collect_changes(&server.to_entry(), &wanted, &mut Vec::new(), &mut changes);
@@ -79,14 +79,14 @@ impl EntryText {
             for key in &keys {
                 let mut typed_path = vec![key.as_str()];
                 typed_path.extend(path.iter().skip(1).map(String::as_str));
-                if self.json.get(&typed_path).is_some_and(|typed| as_text(typed) == as_text(&old)) {
+                if exact.get(&typed_path).is_some_and(|typed| as_text(typed) == as_text(&old)) {
                     self.json.set(&typed_path, &new)?;
                 }
             }
         }
 
         // A secret may have no place of its own in the text, as in a `command` that is a whole command line.
-        let read_again = MCPServerConfigV2::from_entry(&server.name, self.value());
+        let read_again = MCPServerConfigV2::from_entry(&server.name, &self.exact_value()?);
         if read_again.is_ok_and(|(read, _)| read == *without_secrets) { Ok(()) } else { self.set_value(&wanted) }
     }
 

@@ -48,7 +48,7 @@ pub use import::{
 pub use json::{JsonDocument, parse_json};
 pub use launch::{
     Authorization, Endpoint, Input, Launch, NETWORK_VARIABLES, Network, Process, Remote, RemoteAddress,
-    UNENCRYPTED_HINT, ValueSources, may_be_unencrypted,
+    UNENCRYPTED_HINT, ValueSources, has_authorization_header, may_be_unencrypted,
 };
 pub use parsed::{Parsed, Rejected, Warning};
 pub use profile::{Profile, Profiles, ToolChoice};

@@ -36,7 +36,7 @@ export function usePaletteItems(pageActions: Action[]): PaletteItem[] {
   const globalActions = [
     ...servers.flatMap((server) => actionsOfServer(hub, server)),
     ...Object.values(linkingActions(clients.flatMap(({ files }) => files))),
-    ...clients.map(linkAction),
+    ...clients.flatMap(linkAndUnlink),
     ...clients.flatMap((client) => profileSwitches(hub, client, profileNames)),
     ...profileNames.map((name) => ({ label: `Edit the profile ${name}`, icon: Layers, run: () => openProfile(name) })),
     newProfileAction,
@@ -80,9 +80,14 @@ function actionsOfServer(hub: Hub, server: ServerStatus): Action[] {
   return [...actions, doctorAction(hub, server.name), reviewAction(server)];
 }
 
-function linkAction({ title, files }: Client): Action {
+function linkAndUnlink({ title, files }: Client): Action[] {
   const toLink = files.filter((file) => linkableServers(file).length > 0);
-  return { label: `Link ${title}`, icon: Cable, applies: toLink.length > 0, run: () => openLink(toLink) };
+  const toUnlink = files.filter((file) => file.can_unlink);
+  const unlink = () => openLink(toUnlink, { action: "unlink" });
+  return [
+    { label: `Link ${title}`, icon: Cable, applies: toLink.length > 0, run: () => openLink(toLink) },
+    { label: `Unlink ${title}`, icon: Cable, applies: toUnlink.length > 0, run: unlink },
+  ];
 }
 
 function profileSwitches(hub: Hub, client: Client, profiles: string[]): Action[] {

@@ -41,7 +41,7 @@ export function useShortcuts(): void {
       if (event.defaultPrevented || event.isComposing || isDialogOpen()) return;
       const shortcut = shortcutOf(event);
       // Escape leaves a field, so that the keys without `mod` work again.
-      if (shortcut === "escape" && isTyping(event)) return (event.target as HTMLElement).blur();
+      if (shortcut === "escape" && (isTyping(event) || isInForm(event))) return (event.target as HTMLElement).blur();
       if ((isTyping(event) || isInForm(event)) && !shortcut.startsWith("mod+")) return;
       const action = registeredActions().find((candidate) => candidate.shortcut === shortcut);
       if (!action) return;

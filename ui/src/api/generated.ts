@@ -3,8 +3,10 @@
 /** A call, or a place where calls are missing. */
 export type ActivityEntry = { "type": "call" } & CallRecord | { "type": "gap" } & Gap;
 
-/** Which calls are wanted. A gap matches any filter, since nobody knows what was in it. */
-export type ActivityFilter = { client?: string, server?: string, tool?: string,
+/** Which calls are wanted. A gap, which stands for calls that were not recorded, matches any filter. */
+export type ActivityFilter = { client?: string,
+/** The server's name in a request, and its id once the hub passes it here. */
+server?: string, tool?: string,
 /** `denied` stands for every call that was not let through, and so for `refused` and `held` too. */
 outcome?: CallOutcome,
 /** If true, only the calls whose outcome is not `ok`. */
@@ -265,6 +267,8 @@ loses_secret: boolean, };
 export type EntryFacts = { is_remote: boolean,
 /** Whether its address is, or may turn out to be, a public `http://` or `ws://` one. */
 may_be_unencrypted: boolean,
+/** Whether a header is sent in place of its `auth_token`. */
+has_authorization_header: boolean,
 /** The parts of its `command`, if that is more than a program's name. */
 command_line: CommandLine | null,
 /** Why its `command` cannot be read. */
@@ -524,6 +528,15 @@ subject: string, expected: string, actual: string,
 must_equal: boolean,
 /** For long texts, the lines that differ: `-` before an expected one, and `+` before an actual one. */
 changed_lines: string | null, };
+
+/** All that a client with this profile sees. */
+export type Profile = {
+/** Its servers, by name. A name that no server has stands for nothing. */
+servers: { [key in string]: ToolChoice },
+/** The servers that were unticked, each with the tools that it has when it is ticked again. */
+hidden_servers?: { [key in string]: ToolChoice },
+/** Whether it also has every server that neither list names, such as one that is added later. */
+other_servers?: boolean, };
 
 /** A profile, and who has it. */
 export type ProfileInfo = { name: string,
@@ -1022,6 +1035,8 @@ name: string,
 server: string | null, on: boolean, }, reply: null },
 /** Removes a profile that no client has. */
 remove_profile: { params: { name: string, }, reply: null },
+/** Adds a profile that was removed, as `list_profiles` gave it. */
+restore_profile: { params: { name: string, profile: Profile, }, reply: null },
 /** Gives a client a profile, at once for its open connections too. */
 assign_profile: { params: { client: string,
 /** The profile's name. With `null` the client sees every server. */
@@ -1210,6 +1225,7 @@ create_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find
 change_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
 tick_in_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
 remove_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
+restore_profile: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
 assign_profile: ["list_clients", "get_client_tools", "list_profiles"],
 set_search: ["list_clients", "get_client_tools", "list_profiles"],
 save_as_test: ["list_suites", "get_suite", "get_test_inputs"],

@@ -1,7 +1,8 @@
 import { FileWarning, Pencil } from "lucide-react";
-import { useMemo, useState } from "react";
+import { type KeyboardEvent, useMemo, useState } from "react";
 import type { Action } from "../actions/action";
 import { ActionButton } from "../actions/ActionButton";
+import { shortcutOf } from "../actions/shortcuts";
 import { useHub, useReply, useSend } from "../api/hooks";
 import type { Hub } from "../api/hub";
 import { CancelOrSubmit, Dialog, openDialog } from "../controls/Dialog";
@@ -51,6 +52,13 @@ function ServersFileDialog({ base, onClose }: { base: string; onClose: () => voi
     setText(edited);
     saving.reset();
   };
+  const isReady = isChanged && !error && !saving.isPending;
+  const save = () => saving.mutate({ text, base }, { onSuccess: onClose });
+  const saveOnShortcut = (event: KeyboardEvent) => {
+    if (shortcutOf(event.nativeEvent) !== "mod+s") return;
+    event.preventDefault();
+    if (isReady) save();
+  };
   const problem = saving.error ?? (isChanged || error ? null : info?.config_problem);
   return (
     <Dialog
@@ -58,16 +66,16 @@ function ServersFileDialog({ base, onClose }: { base: string; onClose: () => voi
       size="large"
       hasUnsavedWork={isChanged}
       onClose={onClose}
-      onSubmit={() => saving.mutate({ text, base }, { onSuccess: onClose })}
+      onSubmit={save}
       footer={
-        <CancelOrSubmit onCancel={onClose} ready={isChanged && !error && !saving.isPending}>
+        <CancelOrSubmit onCancel={onClose} ready={isReady}>
           Save
         </CancelOrSubmit>
       }
     >
       <p className="mono faint wrap">{info?.config_path}</p>
       {problem && <Problem problem={problem} />}
-      <div className="servers-file">
+      <div className="servers-file" onKeyDown={saveOnShortcut}>
         <JsonEditor label="The file of servers" value={text} onChange={edit} error={error} autoFocus />
       </div>
     </Dialog>

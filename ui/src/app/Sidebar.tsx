@@ -12,6 +12,7 @@ import { usePreference } from "../preferences/preferences";
 import { useServerValue } from "../servers/serverStore";
 import { StateMark, STATES } from "../servers/State";
 import { drafts } from "../settings/draft";
+import { useDraft } from "../tests/drafts";
 import { useAppActions } from "./actions";
 import { PAGES } from "./pages";
 import { href, navigate } from "./route";
@@ -121,11 +122,12 @@ function ServerItem({ server, current, tabStop }: { server: ServerStatus; curren
   );
 }
 
-/** Beside a server's name stands that its settings are unsaved, or else an unusual state, or else that its tools changed, or else their number. */
+/** Beside a server's name stands that it has unsaved edits, or else an unusual state, or else that its tools changed, or else their number. */
 function ServerNote({ server }: { server: ServerStatus }) {
   const { sidebarWord, tone } = STATES[server.state];
-  const hasDraft = useServerValue(drafts, { server: server.name }) !== undefined;
-  if (hasDraft) return <span className="sidebar-count warn">unsaved</span>;
+  const settingsDraft = useServerValue(drafts, { server: server.name });
+  const [suiteDraft] = useDraft(server.name);
+  if (settingsDraft || suiteDraft) return <span className="sidebar-count warn">unsaved</span>;
   if (sidebarWord) return <span className={`sidebar-count ${tone}`}>{sidebarWord}</span>;
   if (server.changed_tools > 0) return <span className="sidebar-count warn">changed</span>;
   return <span className="sidebar-count">{server.tools > 0 && server.tools}</span>;

@@ -159,7 +159,7 @@ function explain(client: string, change: LinkChange): string {
   switch (change.action) {
     case "link":
       if (change.merged) {
-        return `${client} will list one server, patchbay, that has the tools of all. Unlink puts the file back.`;
+        return `${client} will list one server, patchbay, that has the tools of all its servers. Unlink puts the file back.`;
       }
       return (
         `${client} will reach these servers through Patchbay, under the same names. ` +
@@ -168,7 +168,7 @@ function explain(client: string, change: LinkChange): string {
     case "unlink":
       return (
         `${client} will run its servers without Patchbay again, so no profile hides a tool and no call asks first. ` +
-        "Servers that you gave it here leave its file. All stay in Patchbay."
+        "It loses the servers that you added to it in Patchbay. No server is deleted from Patchbay."
       );
     case "give":
       return `${client} will reach this server through Patchbay.`;
@@ -226,10 +226,10 @@ function LinkedEntry({ adoption }: { adoption: LinkPreview["adopted"][number] })
     <div className="import-server">
       <div className="row">
         <strong className="clip grow">{escapeControls(entry)}</strong>
-        {per_project && <Badge>one copy for each project</Badge>}
         <Badge>{server === entry ? status : `${status} as ${escapeControls(server)}`}</Badge>
       </div>
       <pre className="soft">{escapeControls(target)}</pre>
+      {per_project && <p className="soft">As before, it runs once for each project that is open in the client.</p>}
       {secrets.length > 0 && (
         <p className="soft">
           Moves out of the file, into Patchbay's secrets: <code>{secrets.join(", ")}</code>

@@ -9,7 +9,7 @@ import { CancelOrSubmit, confirm, Dialog, openDialog } from "../controls/Dialog"
 import { Setting, TextInput } from "../controls/inputs";
 import { Badge, Section } from "../controls/layout";
 import { Problem } from "../controls/Problem";
-import { reportFailure } from "../controls/Toasts";
+import { reportDone, reportFailure } from "../controls/Toasts";
 import { escapeControls } from "../text/untrusted";
 import { openProfile } from "./ProfileDialog";
 
@@ -50,11 +50,18 @@ function ProfileRow({ profile }: { profile: ProfileInfo }) {
   const { name, problem, clients } = profile;
   const isMissing = problem?.code === "not_found";
   const remove = async () => {
-    const consequence = clients.length > 0 ? `Nothing will be hidden from ${clients.join(", ")} any more. ` : "";
+    const consequence =
+      clients.length > 0 ? `Nothing will be hidden from ${clients.join(", ")} any more: no server, and no tool. ` : "";
     const body = `${consequence}No server is deleted.`;
     if (!(await confirm({ title: `Delete the profile ${name}?`, body, verb: "Delete" }))) return;
     for (const client of clients) await hub.send("assign_profile", { client, profile: null });
     await hub.send("remove_profile", { name });
+    const undo = async () => {
+      const { servers, hidden_servers, other_servers } = profile;
+      await hub.send("restore_profile", { name, profile: { servers, hidden_servers, other_servers } });
+      for (const client of clients) await hub.send("assign_profile", { client, profile: name });
+    };
+    reportDone(`Deleted the profile \`${name}\``, problem ? undefined : undo);
   };
   const create = async () => {
     await hub.send("create_profile", { name, servers: [] });

@@ -22,7 +22,7 @@ export type Client = {
 export const DEFAULT_RIGHTS: Rights = { events: false, search: false, profile: null };
 
 export const SEARCH_MODE_NOTE =
-  "For long lists of tools: the model gets only search_tools and call_tool, and looks up the others.";
+  "For long lists of tools: the model gets search_tools and call_tool in place of them, and looks up what it needs.";
 
 /**
  * Joins the config files that were `found` on this computer with the tokens, rights and sessions that the hub knows.

@@ -24,6 +24,7 @@ type Toast = {
 const MAX_TOASTS = 3;
 const SUCCESS_SHOWN_MS = 4000;
 const UNDO_SHOWN_MS = 20_000;
+const NOTES_SHOWN_MS = 45_000;
 
 const toasts = new Store<Toast[]>([]);
 let nextId = 0;
@@ -32,6 +33,7 @@ function show(toast: Omit<Toast, "id">): number {
   const id = nextId++;
   toasts.update((shown) => [...shown, { ...toast, id }].slice(-MAX_TOASTS));
   if (toast.tone === "good") setTimeout(() => dismiss(id), toast.undo ? UNDO_SHOWN_MS : SUCCESS_SHOWN_MS);
+  if (toast.tone === "warn") setTimeout(() => dismiss(id), NOTES_SHOWN_MS);
   return id;
 }
 

@@ -33,7 +33,8 @@ export function DropTarget() {
     });
     on("paste", (event) => {
       const text = event.clipboardData?.getData("text/plain");
-      if (!text || isTyping(event) || isDialogOpen()) return;
+      // An editor takes a paste by redrawing its line, so the target is no longer in it by now.
+      if (!text || event.defaultPrevented || isTyping(event) || isDialogOpen()) return;
       event.preventDefault();
       openImport({ text, path: null });
     });

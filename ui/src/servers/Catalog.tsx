@@ -1,5 +1,5 @@
 import type { LucideIcon } from "lucide-react";
-import { type ReactNode, useMemo, useState } from "react";
+import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { ActionButton } from "../actions/ActionButton";
 import { rank } from "../actions/rank";
 import type { Lists, ServerStatus } from "../api/generated";
@@ -14,7 +14,11 @@ import { type Pickable, PickList } from "../controls/PickList";
 import { Problem } from "../controls/Problem";
 import { escapeControls, shorten } from "../text/untrusted";
 import { serverActions } from "./actions";
+import { ServerStore } from "./serverStore";
 import type { TabProps } from "./tabProps";
+
+/** For each tab, the id of the item that it opens with again. */
+const lastOpenItems = new ServerStore<string>();
 
 type Props<T> = TabProps & {
   /** Also the id of the tab. */
@@ -32,6 +36,8 @@ export function Catalog<T extends Pickable>({ read, ...props }: Props<T>) {
   const items = useMemo(() => (lists ? read(lists) : []), [lists, read]);
   if (lists && items.length > 0) return <Listed {...props} items={items} lists={lists} />;
   if (server.listed_at_ms === null) return <Unlisted server={server} noun={noun} icon={icon} />;
+  // The status, which has the number of each, may come before the lists do.
+  if (server[noun] > 0 && !error) return <PageBody>{null}</PageBody>;
   if (lists && noun === "resources" && server.scope === "project" && server.state !== "running") {
     const note = "Those that it lists in a client's project are not shown here. Start it to see its others.";
     return <Empty icon={icon} title={`No resources of ${server.name} are known`} note={note} />;
@@ -44,8 +50,12 @@ export function Catalog<T extends Pickable>({ read, ...props }: Props<T>) {
 function Listed<T extends Pickable>(props: Omit<Props<T>, "read"> & { items: T[]; lists: Lists }) {
   const { server, noun, icon, items, lists, belowList, children } = props;
   // If the server's list changes, another item must not take the place of the first one.
-  const [firstId] = useState(items[0]?.id ?? "");
+  const [firstId] = useState(() => {
+    const lastOpen = lastOpenItems.get({ server: server.name, item: noun });
+    return (items.find(({ id }) => id === lastOpen) ?? items[0])?.id ?? "";
+  });
   const wantedId = props.item ?? firstId;
+  useEffect(() => lastOpenItems.set({ server: server.name, item: noun }, wantedId), [server.name, noun, wantedId]);
   const [filter, setFilter] = useState("");
   const searchable = useMemo(() => items.map((item) => ({ ...item, detail: item.description })), [items]);
   const shown = rank(searchable, filter);

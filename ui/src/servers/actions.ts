@@ -9,6 +9,7 @@ import { changeKeyAction, enterTokenAction, inputsAction } from "../secrets/acti
 import type { EntryChanges } from "../settings/entry";
 import { changeSettings } from "../settings/saving";
 import { signInAction } from "../signin/SignInDialog";
+import { copyValuesOf } from "./serverStore";
 import { CODES_NOT_SHOWN_ON_SERVER, startServer, waitForStart } from "./starting";
 import { STATES } from "./State";
 
@@ -73,7 +74,8 @@ export function remedies(hub: Hub, server: ServerStatus): Action[] {
   const retry = { ...(start.applies ? start : restart), icon: RotateCw, shortLabel: "Try again" };
   const actions = [...(server.problem ? fixActions(hub, server, server.problem) : []), retry];
   // A server that is given a wrong key can fail in any way.
-  if (!actions.some(({ label }) => label === changeKey.label)) actions.push(changeKey);
+  const mayHaveKey = server.problem?.code !== "needs_input";
+  if (mayHaveKey && !actions.some(({ label }) => label === changeKey.label)) actions.push(changeKey);
   return actions.filter(applies);
 }
 
@@ -118,10 +120,12 @@ async function remove(hub: Hub, { name, state }: ServerStatus): Promise<void> {
   if (clients.size > 0) body += ` It stays listed in ${listed}, and fails there until you take it out under Clients.`;
   const isConfirmed = await confirm({ title: `Remove ${name}?`, body, verb: "Remove" });
   if (!isConfirmed) return;
+  const restoreValues = copyValuesOf(name);
   const id = await hub.send("remove_server_with_undo", { name });
   const dismissNotes = reportNotes(clients.size > 0 ? [leftOver] : []);
   reportDone(`Removed ${name}`, async () => {
     await hub.send("restore_server", { id });
+    restoreValues();
     dismissNotes();
     if (state === "running") await startServer(hub, name);
   });

@@ -8,6 +8,14 @@ export type ServerKey = { server: string; item?: string };
 
 type Row<T> = ServerKey & { value: T };
 
+const allStores = new Set<{ copyOf: (server: string) => () => void }>();
+
+/** Copies all that the window keeps of a server that is about to be removed. Gives the function that puts it back. */
+export function copyValuesOf(server: string): () => void {
+  const restorers = [...allStores].map((store) => store.copyOf(server));
+  return () => restorers.forEach((restore) => restore());
+}
+
 /**
  * Values that belong to servers and outlive a view, such as drafts and results.
  * A value follows its server's rename, and is forgotten when its server is removed.
@@ -19,6 +27,12 @@ export class ServerStore<T> {
   /** Beyond `limit` values, the value that was set longest ago is dropped. */
   constructor(private readonly limit = Infinity) {
     onServerNamesChanged((newNameOf) => this.rename(newNameOf));
+    allStores.add(this);
+  }
+
+  copyOf(server: string): () => void {
+    const rows = this.rows.get().filter((row) => row.server === server);
+    return () => rows.forEach(({ value, ...key }) => this.set(key, value));
   }
 
   get(key: ServerKey): T | undefined {

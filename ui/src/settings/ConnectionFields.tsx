@@ -100,6 +100,9 @@ function RemoteFields({ facts, ...props }: EntryProps & { facts: EntryFacts }) {
   const shownTransport = TRANSPORTS_BY_NAME.get(transport.value) ?? transport.value;
   const url = json("url");
   const token = text("auth_token");
+  const tokenNote = facts.has_authorization_header
+    ? "Not used: the Authorization header below has the key."
+    : undefined;
   const port = text("port").value;
   const unencrypted = json("allow_unencrypted_credentials");
   return (
@@ -119,13 +122,14 @@ function RemoteFields({ facts, ...props }: EntryProps & { facts: EntryFacts }) {
       <Setting label={ENTRY_LABELS.transport} wide>
         {(id) => <Select id={id} options={TRANSPORTS} value={shownTransport} onChange={transport.onChange} />}
       </Setting>
-      <Setting label={ENTRY_LABELS.auth_token} wide>
+      <Setting label={ENTRY_LABELS.auth_token} note={tokenNote} wide>
         {(id) => (
           <div className="row">
             <SecretInput
               id={id}
               className="mono"
-              placeholder="none"
+              placeholder={facts.has_authorization_header ? "" : "none"}
+              disabled={facts.has_authorization_header && token.value === ""}
               concealed={!token.value.includes("${")}
               {...token}
             />

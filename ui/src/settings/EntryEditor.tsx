@@ -50,9 +50,9 @@ export function EntryEditor({ name, savedName, onRename, entry, onChange, childr
           </div>
         )}
         <p className="faint">
-          A key or token that you type is moved to Patchbay's secrets, and shows as <code>{"${secret:…}"}</code>. A
-          blank such as <code>{"<YOUR_KEY>"}</code> stays, and stands for the key that you entered. Type over that to
-          change it. <code>{"${NAME}"}</code> stands for an environment variable.
+          A key or token that you type is moved to Patchbay's secrets, and shows as <code>{"${secret:…}"}</code>. Type
+          over that to change it. A blank such as <code>{"<YOUR_KEY>"}</code> is asked for, and stays here after you
+          have entered its key. <code>{"${NAME}"}</code> stands for an environment variable.
         </p>
       </Section>
       {form && children}

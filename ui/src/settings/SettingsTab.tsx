@@ -1,6 +1,6 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Check, Clock, Undo2 } from "lucide-react";
-import { useMemo } from "react";
+import { useEffect, useEffectEvent, useMemo, useState } from "react";
 import { useRegisterActions } from "../actions/action";
 import { ActionButton } from "../actions/ActionButton";
 import { ENTRY_KEYS, type ServerStatus } from "../api/generated";
@@ -82,16 +82,27 @@ function Editor({ server, saved }: { server: ServerStatus; saved: string }) {
   const isTicking = useStore(ticksInFlight) > 0;
   const isComplete = !entry.error && name !== "" && clashes.length === 0;
 
+  const saveDraft = () => {
+    if (stored === undefined || !isComplete) return;
+    drafts.set(key, draft);
+    saving.mutate({ name, text: draft.text, saved: { name: server.name, base: draft.base } });
+  };
+  const [savesAfterTicks, setSavesAfterTicks] = useState(false);
+  const saveAfterTicks = useEffectEvent(() => {
+    setSavesAfterTicks(false);
+    saveDraft();
+  });
+  useEffect(() => {
+    if (savesAfterTicks && !isTicking) saveAfterTicks();
+  }, [savesAfterTicks, isTicking]);
+
   const save = {
     label: "Save the settings",
     shortLabel: "Save",
     icon: Check,
     shortcut: "mod+s",
-    applies: stored !== undefined && isComplete && !saving.isPending && !isTicking,
-    run: () => {
-      drafts.set(key, draft);
-      saving.mutate({ name, text: draft.text, saved: { name: server.name, base: draft.base } });
-    },
+    applies: (stored !== undefined || isTicking) && isComplete && !saving.isPending,
+    run: () => (isTicking ? setSavesAfterTicks(true) : saveDraft()),
   };
   const discard = {
     label: "Discard the changes",
@@ -122,7 +133,10 @@ function Editor({ server, saved }: { server: ServerStatus; saved: string }) {
         )}
         {earlier !== undefined && earlier !== saved && (
           <div className="card">
-            <Setting label="Before your last save" note="A key that you replaced does not come back.">
+            <Setting
+              label="Before your last save"
+              note="This takes back all that you changed with that save, but for a key that you replaced."
+            >
               {() => (
                 <Button icon={Undo2} disabled={stored !== undefined} onClick={() => edit({ text: earlier })}>
                   Bring back those settings

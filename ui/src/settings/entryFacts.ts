@@ -14,7 +14,13 @@ export function useEntryFacts(entry: Entry, replacing: string | null) {
   const query = useQuery({ ...queryFor(entry.text), placeholderData: keepPreviousData, staleTime: 0, gcTime: KEPT_MS });
   /** Shows the kind that the user has just chosen for `text` at once, and not only when the hub has answered. */
   const expectKind = (text: string, is_remote: boolean) => {
-    const facts: EntryFacts = { is_remote, may_be_unencrypted: false, command_line: null, command_problem: null };
+    const facts: EntryFacts = {
+      is_remote,
+      may_be_unencrypted: false,
+      has_authorization_header: false,
+      command_line: null,
+      command_problem: null,
+    };
     hub.queries.setQueryData(queryFor(text).queryKey, facts);
   };
   return { facts: query.data, error: query.error, isCurrent: !query.isPlaceholderData, expectKind };

@@ -15,7 +15,7 @@ export function SignInSetting({ name }: { name: string }) {
     if (await confirm({ title: `Sign out of ${name}?`, body, verb: "Sign out" })) await hub.send("sign_out", { name });
   };
   const signOut = { label: "Sign out", icon: LogOut, run: askAndSignOut };
-  const scopes = signIn?.scopes.length ? `, for ${signIn.scopes.join(", ")}` : "";
+  const scopes = signIn?.scopes.length ? `, with these permissions: ${signIn.scopes.join(", ")}` : "";
   const note = signIn
     ? `Signed in at ${signIn.issuer}${scopes}.`
     : (error?.message ?? "Not signed in. Only some servers ask for it.");

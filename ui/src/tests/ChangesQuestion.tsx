@@ -1,9 +1,11 @@
-import { Play, SkipForward } from "lucide-react";
+import { MessageCircleQuestion, Play, SkipForward } from "lucide-react";
+import { useRef } from "react";
 import { useRegisterActions } from "../actions/action";
 import { ActionButton } from "../actions/ActionButton";
 import type { ChangingCall } from "../api/generated";
 import { Warning } from "../controls/Problem";
 import { useHasSettled } from "../controls/useHasSettled";
+import { GO_TO_CARD_SHORTCUT } from "../questions/tray";
 import { LongText } from "../text/LongText";
 import { counted } from "../text/quantities";
 import { escapeControls } from "../text/untrusted";
@@ -28,7 +30,14 @@ export function ChangesQuestion({ runId, calls, onAnswer }: Props) {
     applies: hasSettled,
     run: () => onAnswer(calls),
   };
-  useRegisterActions([skip, allow]);
+  const answers = useRef<HTMLDivElement>(null);
+  const goToAnswers = {
+    label: "Go to the question of the test run",
+    icon: MessageCircleQuestion,
+    shortcut: GO_TO_CARD_SHORTCUT,
+    run: () => answers.current?.querySelector("button")?.focus(),
+  };
+  useRegisterActions([skip, allow, goToAnswers]);
 
   return (
     <div className="stack" role="group" aria-label="Calls that may change real data">
@@ -49,7 +58,7 @@ export function ChangesQuestion({ runId, calls, onAnswer }: Props) {
           </li>
         ))}
       </ul>
-      <div className="row test-answers">
+      <div ref={answers} className="row test-answers">
         <ActionButton action={skip} tone="primary" />
         <ActionButton action={allow} tone="danger" />
       </div>

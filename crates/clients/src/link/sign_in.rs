@@ -94,6 +94,6 @@ fn is_for_browser_sign_in(settings: &Value) -> bool {
 }
 
 fn has_token(remote: &RemoteTransportConfig) -> bool {
-    let mut headers = remote.headers.keys().chain(remote.env_headers.keys());
-    remote.auth_token.is_some() || headers.any(|name| name.eq_ignore_ascii_case("authorization"))
+    let headers = remote.headers.keys().chain(remote.env_headers.keys());
+    remote.auth_token.is_some() || patchbay_config::has_authorization_header(headers)
 }

@@ -234,7 +234,7 @@ impl WriteBack<'_> {
         for (header, variable) in &remote.env_headers {
             headers.insert(header.clone(), format!("${{{variable}}}"));
         }
-        let has_authorization = headers.keys().any(|name| name.eq_ignore_ascii_case("authorization"));
+        let has_authorization = crate::has_authorization_header(headers.keys());
         if !has_authorization && let Some(token) = &remote.auth_token {
             let spelt_out = with_secrets(token, self.secret);
             let is_known = references(&spelt_out, self.saved.bare_variables).is_empty();

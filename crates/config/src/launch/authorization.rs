@@ -17,6 +17,11 @@ pub enum Authorization {
     Key,
 }
 
+/// Whether one of these headers is `Authorization`, in any case. That header takes the place of `auth_token`.
+pub fn has_authorization_header(names: impl IntoIterator<Item = impl AsRef<str>>) -> bool {
+    names.into_iter().any(|name| name.as_ref().eq_ignore_ascii_case("authorization"))
+}
+
 impl MCPServerConfigV2 {
     /// `None` for a local server.
     pub fn authorization(&self) -> Option<Authorization> {
@@ -26,7 +31,7 @@ impl MCPServerConfigV2 {
             headers.push(input.header_key.as_ref().unwrap_or(&input.name));
         }
         let has_token = remote.auth_token.as_ref().is_some_and(|token| !token.trim().is_empty());
-        if has_token || headers.iter().any(|header| header.eq_ignore_ascii_case("authorization")) {
+        if has_token || has_authorization_header(headers) {
             return Some(Authorization::Token);
         }
         let has_oauth = remote.oauth.as_ref().is_some_and(|oauth| *oauth != false);

@@ -15,7 +15,7 @@ mod resolve;
 mod sources;
 mod value_file;
 
-pub use authorization::Authorization;
+pub use authorization::{Authorization, has_authorization_header};
 pub use context::ValueSources;
 pub use encryption::{UNENCRYPTED_HINT, may_be_unencrypted};
 pub use endpoint::{Endpoint, Launch, Process, Remote, RemoteAddress};

@@ -12,6 +12,7 @@ use super::endpoint::{Remote, RemoteAddress};
 use super::network::Network;
 use crate::MCPTransportType::{self, Http, Sse, Websocket};
 use crate::address::parse_url;
+use crate::has_authorization_header;
 use crate::sensitive::secret_values;
 use crate::{Addressing, OAuth, RemoteTransportConfig};
 
@@ -38,7 +39,7 @@ fn headers(config: &RemoteTransportConfig) -> Result<Vec<(String, String)>, Stri
         let value = if value.starts_with("Bearer Bearer ") { &value["Bearer ".len()..] } else { value };
         headers.push((name.clone(), value.to_owned()));
     }
-    if !has_authorization_header(config)
+    if !has_authorization_header(config.headers.keys())
         && let Some(token) = &config.auth_token
         && let Some(value) = config.auth_token_type.header_value(token)
     {
@@ -66,15 +67,11 @@ fn check_header(name: &str, value: &str) -> Result<(), String> {
 /// `expires_at` is about `auth_token`, or without one about the `Authorization` in `headers`. With both, the token is
 /// not sent, so its expiry does not matter.
 fn expiry(config: &RemoteTransportConfig) -> Option<SystemTime> {
-    let has_exactly_one = config.auth_token.is_some() != has_authorization_header(config);
+    let has_exactly_one = config.auth_token.is_some() != has_authorization_header(config.headers.keys());
     if !has_exactly_one {
         return None;
     }
     UNIX_EPOCH.checked_add(Duration::from_millis(config.expires_at?))
-}
-
-fn has_authorization_header(config: &RemoteTransportConfig) -> bool {
-    config.headers.keys().any(|name| name.eq_ignore_ascii_case("authorization"))
 }
 
 /// The address that the entry asks for, and then a fallback if the entry gives no transport or only a legacy port.

@@ -176,7 +176,7 @@ impl Accounts {
 
     /// Reads the store afresh, since another process may have signed in. An entry with its own token has no account.
     pub(crate) async fn open(&self, launch: &Launch, remote: &Remote) -> Result<Option<Account>, Diagnosis> {
-        if remote.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("authorization")) {
+        if patchbay_config::has_authorization_header(remote.headers.iter().map(|(name, _)| name)) {
             return Ok(None);
         }
         let server = Arc::new(ProtectedServer::new(&launch.name, remote)?);

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use patchbay_config::{
-    CommandLine, TypedCommand, is_file_at_full_path, is_remote_entry, may_be_unencrypted, parse_json,
+    CommandLine, TypedCommand, has_authorization_header, is_file_at_full_path, is_remote_entry, may_be_unencrypted,
+    parse_json,
 };
 use patchbay_diagnosis::Diagnosis;
 use patchbay_manager::blocking;
@@ -21,6 +22,8 @@ pub struct EntryFacts {
     pub is_remote: bool,
     /// Whether its address is, or may turn out to be, a public `http://` or `ws://` one.
     pub may_be_unencrypted: bool,
+    /// Whether a header is sent in place of its `auth_token`.
+    pub has_authorization_header: bool,
     /// The parts of its `command`, if that is more than a program's name.
     pub command_line: Option<CommandLine>,
     /// Why its `command` cannot be read.
@@ -66,7 +69,9 @@ impl Request for DescribeEntry {
                 Err(problem) => (None, Some(problem)),
             };
             let may_be_unencrypted = entry["url"].as_str().is_some_and(may_be_unencrypted);
-            Ok(EntryFacts { is_remote, may_be_unencrypted, command_line, command_problem })
+            let has_authorization_header =
+                entry["headers"].as_object().is_some_and(|headers| has_authorization_header(headers.keys()));
+            Ok(EntryFacts { is_remote, may_be_unencrypted, has_authorization_header, command_line, command_problem })
         })
         .await
     }

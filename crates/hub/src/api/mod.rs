@@ -104,7 +104,10 @@ requests! {
     keys::{ListKeys, ChangeKeys},
     links::{FindClients, GetClientTools},
     oversight::{ListApprovals, Decide, GetToolChanges, ApproveTools, GetFrames, GetWholeFrame},
-    profiles::{ListProfiles, CreateProfile, ChangeProfile, TickInProfile, RemoveProfile, AssignProfile, SetSearch},
+    profiles::{
+        ListProfiles, CreateProfile, ChangeProfile, TickInProfile, RemoveProfile, RestoreProfile, AssignProfile,
+        SetSearch,
+    },
     recorded_call::{GetCall, CompareResults},
     save_as_test::{SaveAsTest, AddCase},
     removal::{RemoveServer, RemoveServerWithUndo, RestoreServer},

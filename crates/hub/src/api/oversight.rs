@@ -56,21 +56,11 @@ impl Request for Decide {
         if self.decision == Decision::Always
             && let Some(approval) = hub.manager.approvals().into_iter().find(|approval| approval.id == self.id)
         {
-            return always_allow(hub, approval).await;
+            // Other calls of the tool that wait already go on waiting, since the user has not seen their arguments.
+            stop_asking(hub, approval.server, approval.tool).await?;
         }
         hub.manager.decide(self.id, self.decision != Decision::Deny)
     }
-}
-
-async fn always_allow(hub: &Hub, approval: Approval) -> Result<(), Diagnosis> {
-    stop_asking(hub, approval.server.clone(), approval.tool.clone()).await?;
-    for waiting in hub.manager.approvals() {
-        if waiting.server == approval.server && waiting.tool == approval.tool {
-            // This fails only for a call that has just given up waiting.
-            let _ = hub.manager.decide(waiting.id, true);
-        }
-    }
-    Ok(())
 }
 
 async fn stop_asking(hub: &Hub, server: String, tool: String) -> Result<(), Diagnosis> {

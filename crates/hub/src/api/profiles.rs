@@ -156,6 +156,23 @@ impl Request for TickInProfile {
     }
 }
 
+/// Adds a profile that was removed, as `list_profiles` gave it.
+#[derive(Serialize, Deserialize, TS)]
+pub struct RestoreProfile {
+    pub name: String,
+    pub profile: Profile,
+}
+
+impl Request for RestoreProfile {
+    const METHOD: &str = "restore_profile";
+    const EFFECT: Effect = Effect::Changes(&[Topic::Config]);
+    type Reply = ();
+
+    async fn run(self, hub: &Arc<Hub>) -> Result<(), Diagnosis> {
+        hub.edit(move |document| document.add_profile(&self.name, &self.profile)).await
+    }
+}
+
 /// Removes a profile that no client has.
 #[derive(Serialize, Deserialize, TS)]
 pub struct RemoveProfile {

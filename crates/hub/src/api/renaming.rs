@@ -161,7 +161,7 @@ impl Rename {
         linker.apply(&plan).map_err(failed)?;
         let mut notes = plan.preview.notes;
         if changes_file {
-            notes.insert(0, format!("{client} now asks for `{to}`"));
+            notes.insert(0, format!("{client} keeps the server, and its file now leads to `{to}`"));
         }
         Ok(notes)
     }

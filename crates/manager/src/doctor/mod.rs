@@ -233,7 +233,7 @@ async fn program_path(launch: &Launch) -> String {
 /// Finds out whether signing in would get anywhere.
 async fn with_sign_in_advice(launch: &Launch, cause: Diagnosis) -> Diagnosis {
     let Endpoint::Remote(remote) = &launch.endpoint else { return cause };
-    let has_own_token = remote.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("authorization"));
+    let has_own_token = patchbay_config::has_authorization_header(remote.headers.iter().map(|(name, _)| name));
     match SignInOffer::of(launch).await {
         Ok(Some(offer)) => cause.evidence([format!("it signs in through {}", offer.issuer)]),
         Ok(None) if has_own_token => {
