@@ -251,7 +251,7 @@ test("the settings from before a save can be brought back", async (t) => {
 test("a snippet that is pasted into Add a server is passed on to Import", async (t) => {
   const { ui } = await openAlpha(t);
   const snippet = '{"mcpServers": {"pasted": {"command": "x"}}}';
-  await ui.press("Add a server");
+  await ui.press("Add server");
   await ui.fill("Name", snippet);
   await ui.press("Open it in Import");
   assert.equal(await ui.valueOf("Config to import"), snippet);

@@ -87,7 +87,7 @@ test("Undo can be pressed while a dialog is open", async (t) => {
   await ui.go("servers", "alpha", "settings");
   await ui.fill("Call timeout", "77");
   await ui.press("Discard");
-  await ui.press("Add a server");
+  await ui.press("Add server");
   await ui.press("Undo");
   await page.keyboard.press("Escape");
   await ui.sees("unsaved", page.getByRole("navigation", { name: "Sidebar" }));
