@@ -182,7 +182,7 @@ for (const colorScheme of ["light", "dark"]) {
 
     await hub.api("change_server", { name: "alpha", set: entry(MARKUP) });
     await hub.api("restart_server", { name: "alpha" });
-    await check("the dashboard", page, "2 tools changed; 1 withheld");
+    await check("the dashboard", page, "2 tools changed; 1 held");
     await ui.go("servers", "alpha", "logs");
     await ui.press("Review");
     await check("the changes", ui.dialog);

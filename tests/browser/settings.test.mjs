@@ -276,3 +276,18 @@ test("undoing a removal brings back unsaved settings too", async (t) => {
   await ui.go("servers", "alpha", "settings");
   assert.equal(await ui.valueOf("Call timeout"), "77");
 });
+
+test("after a rename, bringing back the settings takes back the rename and no earlier save", async (t) => {
+  const { home, page, ui } = await openAlpha(t);
+  await ui.go("servers", "alpha", "settings");
+  await ui.fill("Call timeout", "77");
+  await ui.press("Save");
+  await page.getByText("Unsaved changes").waitFor({ state: "detached" });
+  await ui.fill("Name", "beta");
+  await ui.press("Save");
+  await ui.sees("What differs now: Name.");
+  await ui.press("Bring back those settings");
+  await ui.press("Save");
+  await page.getByRole("heading", { name: "alpha" }).waitFor();
+  assert.equal(savedServers(home).alpha.call_timeout_s, 77);
+});

@@ -46,5 +46,5 @@ test("taking a server from a client that is refused does not let the client in",
   home.write(".cursor/mcp.json", { mcpServers: { a: byHand("a"), b: byHand("b") } });
   await home.serve();
   await home.ok("link", "cursor", "--remove", "a");
-  assert.deepEqual(await serversOf(await home.connect({ args: ["--client", "cursor"] })), []);
+  await assert.rejects(home.connect({ args: ["--client", "cursor"] }), /offered no servers/);
 });

@@ -1,6 +1,8 @@
 // The record of calls, approvals and tool changes, in the real window and tray.
 
 import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { real, scratchHome, until } from "../rig/index.mjs";
@@ -32,6 +34,13 @@ test("an official client's call is found in the window, saved as a test, and fai
   await window.sees("dialog [aria-label='Test case']", "Buy more patch cables.");
   await window.click("Save");
   await window.sees(".toasts", "Added to");
+
+  await window.click("Export");
+  await window.sees("dialog", "Export calls");
+  await window.click("Export");
+  await window.sees(".toasts", "Downloads");
+  const [exported] = readdirSync(join(home.path, "Downloads"));
+  assert.match(readFileSync(join(home.path, "Downloads", exported), "utf8"), /read_text_file.*patch cables/);
 
   const runSuite = () => home.cli("test", "--server", "files", "--test-tool", "read_text_file");
   const passed = await runSuite();

@@ -41,12 +41,12 @@ test("Quit in the tray asks first if there are unsaved settings", async (t) => {
 
 test("a broken file of servers shows in the tray, and the editor that fixes it has its styles", async (t) => {
   const home = scratchHome(t);
-  home.write("state/servers.json", '{"mcpServers": {"mine": {"command": "x"}}');
+  home.write("state/servers.json", '{"mcpServers": {"mine": {"command": "x"}}}x');
   const desktop = await startDesktop(home);
   const window = await desktop.drive();
   await desktop.tray.click("▲ Your file of servers has a mistake…");
   await window.click("Edit the file");
-  await window.type("The file of servers", `${Key.chord(Key.CONTROL, Key.END)}}`);
+  await window.type("The file of servers", Key.END + Key.BACK_SPACE);
   // CodeMirror's own rules give this display, and the content security policy must let them in.
   const display = "return getComputedStyle(document.querySelector('.cm-scroller')).display";
   assert.equal(await window.driver.executeScript(display), "flex");
@@ -59,4 +59,20 @@ test("Ctrl+Z undoes typing in a field", async (t) => {
   await window.type("Call timeout", Key.chord(Key.CONTROL, "z"));
   const isUnsaved = "return document.querySelector('main').textContent.includes('Unsaved changes')";
   await until("the draft to go", async () => !(await window.driver.executeScript(isUnsaved)));
+});
+
+test("a key that is typed at the question before discarding does not reach the editor behind it", async (t) => {
+  const window = await (await startDesktop(scratchHome(t))).drive();
+  const press = (keys) => window.driver.actions().sendKeys(keys).perform();
+  await window.click("Import servers");
+  await window.type("Config to import", "abc");
+  await window.sees(".cm-content", "abc");
+  await press(Key.ESCAPE);
+  await window.sees("dialog", "Discard what you typed?");
+  await press("x");
+  await press(Key.ENTER);
+  const dialogs = "return document.querySelectorAll('dialog').length";
+  await until("the question to close", async () => (await window.driver.executeScript(dialogs)) === 1);
+  await press("d");
+  await window.sees(".cm-content", "abcd");
 });

@@ -6,7 +6,7 @@ export const OUTCOMES: Record<CallOutcome, { tone: "good" | "warn" | "bad"; mean
   ok: { tone: "good", meaning: "The tool gave a result" },
   error: { tone: "bad", meaning: "The tool reported an error" },
   rejected: { tone: "bad", meaning: "The server did not accept the request" },
-  failed: { tone: "bad", meaning: "The server gave no answer" },
+  failed: { tone: "bad", meaning: "The call got no result" },
   refused: { tone: "warn", meaning: "Patchbay kept the call from the server" },
   held: { tone: "warn", meaning: "The tool was new or changed, and not approved yet" },
   denied: { tone: "warn", meaning: "The call was not allowed" },

@@ -194,6 +194,11 @@ function Plan({ preview, explanation, included, onInclude }: PlanProps) {
     <div className="link-plan">
       <div className="stack tight">
         <p className="soft">{explanation}</p>
+        {notes.map((note, index) => (
+          <p key={index}>
+            <Sentence text={`${note}.`} />
+          </p>
+        ))}
         {adopted.map((adoption, index) => (
           <LinkedEntry key={index} adoption={adoption} />
         ))}
@@ -206,11 +211,6 @@ function Plan({ preview, explanation, included, onInclude }: PlanProps) {
           <Checkbox key={name} value={included.includes(name)} onChange={(on) => onInclude(name, on)}>
             <span className="clip">Link {escapeControls(name)} anyway</span>
           </Checkbox>
-        ))}
-        {notes.map((note, index) => (
-          <p key={index} className="soft">
-            <Sentence text={`${note}.`} />
-          </p>
         ))}
       </div>
       <FileChange preview={preview} />

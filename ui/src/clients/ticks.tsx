@@ -32,7 +32,7 @@ async function changeProfile(hub: Hub, { client, server, on }: Tick): Promise<vo
     if (!isConfirmed) return;
   }
   await hub.send("share_server", request);
-  reportDone(`\`${client.title}\` ${on ? "has" : "no longer has"} \`${server}\`.`, async () => {
+  reportDone(`\`${client.title}\` ${on ? "has" : "no longer has"} \`${server}\`.${profileNote(client)}`, async () => {
     await hub.send("share_server", { ...request, shared: !on });
     if (newProfile !== null) await returnToSharedProfile(hub, client);
   });
@@ -57,8 +57,14 @@ async function changeFiles(hub: Hub, { client, server, on }: Tick): Promise<void
   };
   if (needsPreview) return openLink(files, change, undo);
   for (const found of files) {
-    reportDone(describeDone(found.title, change, await send(found, change, false)), () => undo(found));
+    reportDone(describeDone(found.title, change, await send(found, change, false)) + profileNote(client), () =>
+      undo(found),
+    );
   }
+}
+
+function profileNote({ rights }: Client): string {
+  return rights.profile === null ? "" : " Its profile was changed to match.";
 }
 
 /** The files that have an entry for the server, or else those with a merged entry, or else the client's first file. */

@@ -51,6 +51,9 @@ export function Modal({ onClose, ...rest }: Omit<ComponentProps<"dialog">, "onCl
     const dialog = ref.current;
     if (!dialog) return;
     dialog.showModal();
+    // WebKit types wherever the caret is, even into an editor that lies behind a modal and has lost the focus.
+    const caret = getSelection()?.anchorNode;
+    if (caret && !dialog.contains(caret)) getSelection()?.removeAllRanges();
     const marked = dialog.querySelector<HTMLElement>("[data-autofocus]");
     const toFocus = marked ?? dialog.querySelector<HTMLElement>(".dialog-body");
     toFocus?.focus();

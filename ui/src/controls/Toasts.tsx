@@ -78,7 +78,7 @@ export function Toasts() {
   return createPortal(
     <div className="toasts" role="status">
       {useStore(toasts).map(({ id, tone, message, hint, undo }) => (
-        <div key={id} className="toast">
+        <div key={id} className="toast" data-tone={tone}>
           {ICONS[tone]}
           <div className="grow wrap">
             {message.split("\n").map((line, index) => (

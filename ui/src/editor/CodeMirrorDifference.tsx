@@ -43,6 +43,8 @@ export default function CodeMirrorDifference({ label, before, after, folds }: Pr
           original: escapeInvisible(before),
           mergeControls: false,
           gutter: false,
+          // Where whole lines come or go, underlining every word of them only hinders reading.
+          highlightChanges: before.split("\n").length === after.split("\n").length,
           diffConfig: DIFF_LIMITS,
           collapseUnchanged: folds ? FOLDING : undefined,
         }),

@@ -86,11 +86,17 @@ const JSON_SPELLING: Spelling = {
 /** Takes JSON, and anything that is not JSON as a string. */
 export function JsonInput(props: InputProps<Json | undefined>) {
   const text = useTypedText(props, JSON_SPELLING);
+  const hasCarriageReturn = asText(props.value)?.includes("\r");
   const isBrokenJson = asText(props.value) === text.value && /^\s*[{["]/.test(text.value);
   return (
     <>
       <LinesInput {...props} {...text} className="mono" />
-      {isBrokenJson && <p className="faint">This is not valid JSON, so it would be sent as text.</p>}
+      {hasCarriageReturn && (
+        <p className="faint">It has a carriage return, so it is shown as JSON. Type inside the quotes.</p>
+      )}
+      {isBrokenJson && (
+        <p className="warn">This is not valid JSON, so it would be sent as text, with any quotes and backslashes.</p>
+      )}
     </>
   );
 }

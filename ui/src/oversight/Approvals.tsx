@@ -75,5 +75,7 @@ async function sendDecision(hub: Hub, { id, server: name, tool }: Approval, deci
   await hub.send("decide", { id, decision });
   if (entryBefore === undefined) return;
   const set = { ask_tools: field(readEntry(entryBefore), "ask_tools") ?? null };
-  reportDone(`\`${tool}\` no longer asks first, for any client`, () => hub.send("change_server", { name, set }));
+  reportDone(`From its next call on, \`${tool}\` no longer asks first, for any client`, () =>
+    hub.send("change_server", { name, set }),
+  );
 }

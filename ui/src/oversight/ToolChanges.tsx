@@ -30,7 +30,7 @@ export function reviewAction({ name, changed_tools }: ServerStatus): Action {
 
 function summary({ changed_tools, held_tools }: ServerStatus): string {
   const changed = `${counted(changed_tools, "tool")} changed`;
-  return held_tools > 0 ? `${changed}; ${held_tools} withheld from clients until you approve` : changed;
+  return held_tools > 0 ? `${changed}; ${held_tools} held back from clients until you approve` : changed;
 }
 
 /** The bar on a server's page that says that its tools have changed. */
@@ -118,7 +118,7 @@ function ReviewDialog({ name, onClose }: { name: string; onClose: () => void }) 
           <div className="row">
             <h3 className="clip">{escapeInvisible(change.tool)}</h3>
             <Badge>{change.kind}</Badge>
-            {change.held && <Badge tone="warn">withheld</Badge>}
+            {change.held && <Badge tone="warn">held</Badge>}
             <span className="grow" />
             {changes.length > 1 && (
               <Button aria-label={`Approve ${change.tool}`} disabled={!mayApprove} onClick={() => approve([change])}>

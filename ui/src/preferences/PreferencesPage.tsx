@@ -81,7 +81,7 @@ function StartAtLogin({ desktop }: { desktop: NonNullable<Backend["desktop"]> })
     onSettled: () => refetch(),
   });
   const note = useReply("hub_info", {}).data?.connect_env.PATCHBAY_HOME
-    ? "In the tray, with no window. It has these servers only if PATCHBAY_HOME is set the same at login."
+    ? "In the tray, with no window. You chose another folder with the variable PATCHBAY_HOME, so set that for your login too."
     : "In the tray, with no window, so that your servers are there for clients.";
   return (
     <Setting label="Start at login" note={note}>

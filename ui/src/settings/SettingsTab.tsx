@@ -22,6 +22,7 @@ import { Sentence } from "../text/Sentence";
 import { ticksInFlight } from "../tools/useTicks";
 import { BehaviourFields } from "./BehaviourFields";
 import { type Draft, drafts, earlierSettings, isChanged, rebase } from "./draft";
+import { EarlierSettings } from "./EarlierSettings";
 import { type Entry, type EntryKey, field, readEntry, withFields } from "./entry";
 import { EntryEditor } from "./EntryEditor";
 import { OfferedTools } from "./OfferedTools";
@@ -45,13 +46,12 @@ function Editor({ server, saved }: { server: ServerStatus; saved: string }) {
   const hub = useHub();
   const key = { server: server.name };
   const stored = useServerValue(drafts, key);
-  const earlier = useServerValue(earlierSettings, key);
   const rebased = useMemo(() => rebase(stored ?? { text: saved, base: saved }, saved), [stored, saved]);
   const saving = useMutation({
     mutationFn: (typed: TypedServer) =>
       drafts.setDuring(key, async (setDraft) => {
         const earlierBefore = earlierSettings.get(key);
-        if (typed.text !== saved) earlierSettings.set(key, saved);
+        earlierSettings.set(key, { name: server.name, text: saved });
         const notes = await saveTyped(hub, typed).catch((failure) => {
           earlierSettings.set(key, earlierBefore);
           throw failure;
@@ -131,20 +131,7 @@ function Editor({ server, saved }: { server: ServerStatus; saved: string }) {
             ))}
           </Warning>
         )}
-        {earlier !== undefined && earlier !== saved && (
-          <div className="card">
-            <Setting
-              label="Before your last save"
-              note="This takes back all that you changed with that save, but for a key that you replaced."
-            >
-              {() => (
-                <Button icon={Undo2} disabled={stored !== undefined} onClick={() => edit({ text: earlier })}>
-                  Bring back those settings
-                </Button>
-              )}
-            </Setting>
-          </div>
-        )}
+        <EarlierSettings server={server.name} saved={saved} hasDraft={stored !== undefined} onEdit={edit} />
         {mayHaveSeveralCopies && (
           <RunningCopies
             server={server}
@@ -171,7 +158,7 @@ function Editor({ server, saved }: { server: ServerStatus; saved: string }) {
               <div className="row">
                 <p className="grow">
                   <Sentence text={`While you edited, this was changed elsewhere: ${clashes.join(", ")}.`} /> Discard
-                  takes that change.
+                  drops your edits and keeps that change.
                 </p>
                 <Button onClick={() => edit(rebased.draft)}>Keep mine</Button>
               </div>

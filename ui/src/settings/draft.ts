@@ -15,8 +15,8 @@ export type Draft = {
 /** Each server's unsaved settings, which survive a look at another tab. */
 export const drafts = new DraftStore<Draft>(({ server }) => `The settings of ${server}`);
 
-/** The text that each server had before its last save in this window. */
-export const earlierSettings = new ServerStore<string>();
+/** The name and the text that each server had before its last save in this window. */
+export const earlierSettings = new ServerStore<{ name: string; text: string }>();
 
 export function isChanged({ newName, text, base }: Draft): boolean {
   return newName !== undefined || text !== base;
@@ -41,9 +41,7 @@ export function rebase(draft: Draft, saved: string): Rebased {
   const myKeys = changedKeys(base, mine);
   const theirKeys = changedKeys(base, theirs);
   const different = changedKeys(mine, theirs);
-  const clashes = myKeys
-    .filter((key) => theirKeys.includes(key) && different.includes(key))
-    .map((key) => asText(member(ENTRY_LABELS, key)) ?? `\`${key}\``);
+  const clashes = myKeys.filter((key) => theirKeys.includes(key) && different.includes(key)).map(labelOf);
 
   // Only one side's comments can be kept, so the changes of the other side are made in that side's text.
   const theyCommented = !hasSameComments(base, theirs) && !hasSameComments(mine, theirs);
@@ -53,6 +51,15 @@ export function rebase(draft: Draft, saved: string): Rebased {
   if (theyCommented) clashes.push("comments");
   const onlyTheirKeys = theirKeys.filter((key) => !myKeys.includes(key));
   return { draft: { ...draft, text: withKeysOf(theirs, onlyTheirKeys, draft.text), base: saved }, clashes };
+}
+
+/** The labels of the settings in which two texts differ. */
+export function changedLabels(before: string, after: string): string[] {
+  return changedKeys(readEntry(before), readEntry(after)).map(labelOf);
+}
+
+function labelOf(key: string): string {
+  return asText(member(ENTRY_LABELS, key)) ?? `\`${key}\``;
 }
 
 function changedKeys(before: Entry, after: Entry): string[] {

@@ -154,7 +154,7 @@ impl ProfileChange {
         let name = &self.profile_name;
         let servers = describe_servers(&self.profile);
         match &self.kind {
-            ChangeKind::Edit => format!("the client's profile `{name}` then has {servers}"),
+            ChangeKind::Edit => format!("the client's profile `{name}` is changed, and then has {servers}"),
             ChangeKind::Remove => format!("the client's profile `{name}` then hides nothing, and is deleted"),
             ChangeKind::Create { in_place_of, is_first } => {
                 let mut description = format!("the client gets a new profile, `{name}`, with {servers}");

@@ -161,7 +161,7 @@ impl Rename {
         linker.apply(&plan).map_err(failed)?;
         let mut notes = plan.preview.notes;
         if changes_file {
-            notes.insert(0, format!("{client} keeps the server, and its file now leads to `{to}`"));
+            notes.insert(0, format!("{client} keeps the server: Patchbay wrote `{to}` into its config file"));
         }
         Ok(notes)
     }
