@@ -17,7 +17,7 @@ async function leaveDrafts(ui) {
 }
 
 test("drafts and results follow a server that is renamed elsewhere", async (t) => {
-  const { home, page, ui } = await openAlpha(t);
+  const { home, ui } = await openAlpha(t);
   await leaveDrafts(ui);
   await home.ok("rename", "alpha", "beta");
 
@@ -32,7 +32,7 @@ test("drafts and results follow a server that is renamed elsewhere", async (t) =
 });
 
 test("a new server gets no drafts or results of a removed one with its name", async (t) => {
-  const { home, hub, page, servers, ui } = await openAlpha(t);
+  const { home, hub, servers, ui } = await openAlpha(t);
   await leaveDrafts(ui);
   await home.ok("remove", "alpha");
   await ui.sees("There is no server named alpha");

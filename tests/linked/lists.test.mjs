@@ -141,3 +141,13 @@ test("`doctor` leaves a shared server's lists in the cache", async (t) => {
   await home.ok("doctor", "alpha");
   assert.equal((await home.json("status")).servers[0].tools, 2);
 });
+
+test("a project's copy does not empty the resources that the window knows of", async (t) => {
+  const home = homeWith(t, (home) => ({ ...home.scripted("alpha").entry, ...LINKED }));
+  const hub = await home.serve();
+  const { resources } = await hub.api("start_server", { name: "alpha" });
+  assert.ok(resources > 0);
+  await (await editor(home, "shop")).text("echo", { text: "from the project" });
+  const after = await hub.server("alpha");
+  assert.deepEqual([after.instances, after.resources], [2, resources]);
+});

@@ -66,13 +66,17 @@ test("a key that is typed at the question before discarding does not reach the e
   const press = (keys) => window.driver.actions().sendKeys(keys).perform();
   await window.click("Import servers");
   await window.type("Config to import", "abc");
-  await window.sees(".cm-content", "abc");
-  await press(Key.ESCAPE);
-  await window.sees("dialog", "Discard what you typed?");
+  await window.sees("dialog", "This is not a config");
+  const dialogCount = () => window.driver.executeScript("return document.querySelectorAll('dialog').length");
+  // An Escape right after typing only ends the editor's search for completions.
+  await until("the question", async () => {
+    if ((await dialogCount()) === 2) return true;
+    await press(Key.ESCAPE);
+    return (await dialogCount()) === 2;
+  });
   await press("x");
   await press(Key.ENTER);
-  const dialogs = "return document.querySelectorAll('dialog').length";
-  await until("the question to close", async () => (await window.driver.executeScript(dialogs)) === 1);
+  await until("the question to close", async () => (await dialogCount()) === 1);
   await press("d");
   await window.sees(".cm-content", "abcd");
 });

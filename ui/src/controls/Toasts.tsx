@@ -1,5 +1,5 @@
 import { CircleAlert, CircleCheck, TriangleAlert, X } from "lucide-react";
-import { useEffect } from "react";
+import { useEffect, useState } from "react";
 import { createPortal } from "react-dom";
 import { asDiagnosis, hintOf } from "../api/backend";
 import { Store, useStore } from "../api/store";
@@ -70,11 +70,9 @@ export function useUndoable(): { message: string; undo: () => void }[] {
   return undoable.map((toast) => ({ message: toast.message, undo: () => undoToast(toast) }));
 }
 
-/** Toasts are drawn into this element. */
-const holder = document.createElement("div");
-
 export function Toasts() {
-  useEffect(() => keepAboveDialogs(holder), []);
+  const [holder] = useState(() => document.createElement("div"));
+  useEffect(() => keepAboveDialogs(holder), [holder]);
   return createPortal(
     <div className="toasts" role="status">
       {useStore(toasts).map(({ id, tone, message, hint, undo }) => (
