@@ -25,7 +25,7 @@ test("one button signs a server in, and its settings sign it out", async (t) => 
   await ui.dialog.waitFor({ state: "detached" });
 
   await ui.go("servers", "work", "settings");
-  await ui.sees(/Signed in at http.*for read/);
+  await ui.sees(/Signed in at http.*permissions: read/);
   await ui.press("Sign out");
   await ui.press("Sign out", ui.dialog);
   await ui.sees("Not signed in.");
