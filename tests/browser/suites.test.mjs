@@ -157,7 +157,7 @@ test("Passed goes when the suite or the server's settings change", async (t) => 
   await ui.fill(TEXT, `${READING}    expect: {contains: never}\n`);
   await ui.sees("Out of date", verdictOf(page));
   await ui.press("Save");
-  await page.getByText("Unsaved").waitFor({ state: "hidden" });
+  await page.getByText("Unsaved", { exact: true }).waitFor({ state: "hidden" });
   await ui.sees("A suite has changed", resultsOf(page));
 
   await ui.fill(TEXT, READING);
