@@ -88,14 +88,14 @@ test("a second Ctrl+Enter for a question does not run the form behind it", async
 });
 
 test("an Escape that is meant for something else denies no call", async (t) => {
-  const { page, ui, first, second, showsSecond } = await openWithTwoApprovals(t);
+  const { page, ui, first, second } = await openWithTwoApprovals(t);
   await page.keyboard.press("Control+k");
   await page.getByRole("combobox", { name: "Search" }).waitFor();
   await page.keyboard.press("Escape");
   await page.keyboard.press("Escape");
   await ui.press("Allow always");
   assert.equal((await first).content[0].text, "first");
-  await showsSecond();
+  await ui.sees('"second"', ui.dialog);
   await ui.press("Allow once");
   assert.equal((await second).content[0].text, "second");
 });

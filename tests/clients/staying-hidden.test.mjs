@@ -48,3 +48,12 @@ test("taking a server from a client that is refused does not let the client in",
   await home.ok("link", "cursor", "--remove", "a");
   await assert.rejects(home.connect({ args: ["--client", "cursor"] }), /offered no servers/);
 });
+
+test("a link that adds a server to the client's profile names that server", async (t) => {
+  const home = scratchHome(t);
+  home.save({ a: { command: "a" } }, { profiles: { safe: { servers: ["a"] } } });
+  home.write(".cursor/mcp.json", { mcpServers: { b: { command: "b" } } });
+  await home.ok("profile", "assign", "safe", "cursor");
+  const { stdout, stderr } = await home.cli("link", "cursor", "--dry-run");
+  assert.match(stdout + stderr, /profile `safe` no longer hides `b`/);
+});

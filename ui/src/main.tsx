@@ -15,7 +15,7 @@ import { Hub } from "./api/hub";
 import { tauriBackend } from "./api/tauri";
 import { webBackend } from "./api/web";
 import { App } from "./app/App";
-import { ignoreClicksThroughClosedViews } from "./controls/repeatedInput";
+import { ignoreClicksThroughDialogs } from "./controls/repeatedInput";
 import { loadPreferences } from "./preferences/preferences";
 import { noteChangedResources } from "./resources/changes";
 import { followServerNames } from "./servers/serverNames";
@@ -24,7 +24,7 @@ const backend = isTauri() ? tauriBackend() : await webBackend();
 const hub = new Hub(backend);
 hub.listen(followServerNames);
 hub.listen(noteChangedResources);
-ignoreClicksThroughClosedViews();
+ignoreClicksThroughDialogs();
 await loadPreferences(backend);
 
 createRoot(document.getElementById("root") as HTMLElement).render(

@@ -89,10 +89,11 @@ impl Contents {
         // An error here comes from a file that cannot be read. The window shows it, and the rest of the menu still
         // works.
         let profiles = api.send(requests::ListProfiles {}).await.unwrap_or_default();
-        let known = api.send(requests::ListClients {}).await.map(|clients| (clients.sessions, clients.rights));
-        let (sessions, rights) = known.unwrap_or_default();
+        let known = api.send(requests::ListClients {}).await.map(|all| (all.sessions, all.linked, all.rights));
+        let (sessions, linked, rights) = known.unwrap_or_default();
         let connected: BTreeSet<String> = sessions.into_iter().map(|session| session.client).collect();
-        let mut assigned: BTreeMap<_, _> = connected.iter().map(|client| (client.clone(), None)).collect();
+        let mut assigned: BTreeMap<_, _> =
+            connected.iter().chain(&linked).map(|client| (client.clone(), None)).collect();
         assigned.extend(rights.into_iter().map(|(client, rights)| (client, rights.profile)));
         let changed = servers.iter().filter(|server| server.changed_tools > 0);
         Ok(Self {

@@ -68,7 +68,8 @@ export class Hub {
     for (const listener of this.listeners) listener(events);
   }
 
-  private async readServers(): Promise<void> {
+  /** Events give no server's place in the file, so this also puts the servers in order. */
+  async readServers(): Promise<void> {
     const eventsDuringRead: HubEvent[] = [];
     this.eventsDuringRead = eventsDuringRead;
     const reply = await this.send("list_servers", {}).catch(asDiagnosis);

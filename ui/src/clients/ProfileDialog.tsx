@@ -31,7 +31,9 @@ function ProfileDialog({ name, onClose }: { name: string; onClose: () => void })
   const footer = (
     <>
       <span className="faint grow">
-        {clients ? `Each change applies at once to ${clients}.` : "Each change is saved at once. No client has it yet."}
+        {clients
+          ? `Each change applies at once to ${clients}. A linked client has only the servers that are ticked under Who has what.`
+          : "Each change is saved at once. No client has it yet."}
       </span>
       <Button type="submit" tone="primary">
         Done

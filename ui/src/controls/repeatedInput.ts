@@ -1,19 +1,22 @@
-// People press twice. If the first press closes a dialog, the second must not reach what lay behind it.
+// People press twice. If the first press opens or closes a dialog, the second must not reach what is there by then.
 
 import { SETTLE_MS } from "./useHasSettled";
 
-/** Drops the second click of a double click if what got the first has gone. Called once, as the page loads. */
-export function ignoreClicksThroughClosedViews(): void {
-  let firstTarget: Node | undefined;
-  const onClick = (event: MouseEvent) => {
+/** Drops the second click of a double click if it is not in the same dialog as the first. Called once, as the page loads. */
+export function ignoreClicksThroughDialogs(): void {
+  let firstDialog: Element | null = null;
+  const onMouse = (event: MouseEvent) => {
+    const dialog = (event.target as Element).closest("dialog");
     if (event.detail <= 1) {
-      firstTarget = (event.target as Element).closest("dialog") ?? undefined;
-    } else if (firstTarget && !firstTarget.isConnected) {
+      firstDialog = dialog;
+    } else if (dialog !== firstDialog) {
       event.preventDefault();
       event.stopPropagation();
     }
   };
-  addEventListener("click", onClick, { capture: true });
+  // The press of the button would move the focus and select a word, before there is a click.
+  addEventListener("mousedown", onMouse, { capture: true });
+  addEventListener("click", onMouse, { capture: true });
 }
 
 /** Keeps Enter from the page for a moment, if it comes with the same modifiers as `first` and no other key came between. */

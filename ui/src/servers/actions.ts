@@ -126,6 +126,7 @@ async function remove(hub: Hub, { name, state }: ServerStatus): Promise<void> {
   reportDone(`Removed ${name}`, async () => {
     await hub.send("restore_server", { id });
     restoreValues();
+    await hub.readServers();
     dismissNotes();
     if (state === "running") await startServer(hub, name);
   });

@@ -37,7 +37,10 @@ pub(crate) struct ProfileChange {
 }
 
 enum ChangeKind {
-    Edit,
+    Edit {
+        /// The servers that the profile did not have before.
+        added: Vec<String>,
+    },
     Create {
         /// The profile that the client has shared with others so far.
         in_place_of: Option<String>,
@@ -93,7 +96,8 @@ impl ClientProfiles {
             return Ok(Some(self.create(client, profile)));
         }
         let is_needless = profile.hides_nothing() && profile_name == name_stem(client) && !self.may_undo_removal;
-        let kind = if is_needless { ChangeKind::Remove } else { ChangeKind::Edit };
+        let added = profile.servers.keys().filter(|server| !before.servers.contains_key(*server)).cloned().collect();
+        let kind = if is_needless { ChangeKind::Remove } else { ChangeKind::Edit { added } };
         Ok(Some(ProfileChange { client: client.to_owned(), profile_name: profile_name.to_owned(), profile, kind }))
     }
 
@@ -154,7 +158,13 @@ impl ProfileChange {
         let name = &self.profile_name;
         let servers = describe_servers(&self.profile);
         match &self.kind {
-            ChangeKind::Edit => format!("the client's profile `{name}` is changed, and then has {servers}"),
+            ChangeKind::Edit { added } if added.is_empty() => {
+                format!("the client's profile `{name}` then has {servers}")
+            }
+            ChangeKind::Edit { added } => {
+                let added = added.join("`, `");
+                format!("the client's profile `{name}` no longer hides `{added}`, and then has {servers}")
+            }
             ChangeKind::Remove => format!("the client's profile `{name}` then hides nothing, and is deleted"),
             ChangeKind::Create { in_place_of, is_first } => {
                 let mut description = format!("the client gets a new profile, `{name}`, with {servers}");
@@ -173,7 +183,7 @@ impl ProfileChange {
     pub async fn apply(self, hub: &Hub) -> Result<(), Diagnosis> {
         let Self { client, profile_name, profile, kind } = self;
         match kind {
-            ChangeKind::Edit => {
+            ChangeKind::Edit { .. } => {
                 hub.edit(move |document| document.change_profile(&profile_name, |saved| *saved = profile)).await
             }
             ChangeKind::Create { .. } => {

@@ -161,7 +161,7 @@ impl Rename {
         linker.apply(&plan).map_err(failed)?;
         let mut notes = plan.preview.notes;
         if changes_file {
-            notes.insert(0, format!("{client} keeps the server: Patchbay wrote `{to}` into its config file"));
+            notes.insert(0, format!("{client} lists the server as before, and reaches `{to}` through that"));
         }
         Ok(notes)
     }
