@@ -77,7 +77,7 @@ pub fn parse_text(text: &str) -> Result<Parsed, Diagnosis> {
 pub(crate) fn parse_document(json: &JsonDocument) -> Result<Parsed, Diagnosis> {
     let repeated = json.repeated_keys();
     check_repeated_keys(&repeated)?;
-    let mut parsed = parse_value(&json.value_with_typed_numbers()?)?;
+    let mut parsed = parse_value(&json.value_with_typed_numbers())?;
     for path in &repeated {
         let server = server_at(json, path);
         match (server, path.as_slice()) {

@@ -3,6 +3,7 @@
 use patchbay_diagnosis::{Code, Diagnosis};
 use serde_json::Value;
 
+use crate::json::value_at;
 use crate::{JsonDocument, MCPServerConfigV2, secrets_in_text};
 
 /// The text of one entry, indented as if it stood alone.
@@ -35,7 +36,7 @@ impl EntryText {
     }
 
     /// [`Self::value`], with every digit of the numbers among the arguments, variables and headers.
-    pub fn exact_value(&self) -> Result<Value, Diagnosis> {
+    pub fn exact_value(&self) -> Value {
         self.json.value_with_typed_numbers()
     }
 
@@ -43,11 +44,11 @@ impl EntryText {
     pub fn check_comments_for_secrets(&self, file: &str) -> Result<(), Diagnosis> {
         let text = self.json.text();
         let without_comments = self.value().to_string();
+        let comments = self.json.comment_spans();
         for span in secrets_in_text(text, &Value::Null) {
             let secret = &text[span.clone()];
-            let line = text[..span.start].rsplit('\n').next().unwrap_or_default();
-            let may_be_in_comment = line.contains("//") || text[..span.start].contains("/*");
-            if may_be_in_comment && !without_comments.contains(secret) && !file.contains(secret) {
+            let is_in_comment = comments.iter().any(|comment| comment.contains(&span.start));
+            if is_in_comment && !without_comments.contains(secret) && !file.contains(secret) {
                 let line_number = text[..span.start].matches('\n').count() + 1;
                 let message = format!("line {line_number} has a key in a comment, which would be saved as plain text");
                 return Err(Diagnosis::new(Code::InvalidEntry, message).hint("take the key out of the comment"));
@@ -68,7 +69,7 @@ impl EntryText {
         server: &MCPServerConfigV2,
         without_secrets: &MCPServerConfigV2,
     ) -> Result<(), Diagnosis> {
-        let exact = JsonDocument::parse(self.exact_value()?.to_string())?;
+        let exact = self.exact_value();
         let wanted = without_secrets.to_entry();
         let mut changes = Vec::new();
         collect_changes(&server.to_entry(), &wanted, &mut Vec::new(), &mut changes);
@@ -79,14 +80,14 @@ impl EntryText {
             for key in &keys {
                 let mut typed_path = vec![key.as_str()];
                 typed_path.extend(path.iter().skip(1).map(String::as_str));
-                if exact.get(&typed_path).is_some_and(|typed| as_text(typed) == as_text(&old)) {
+                if value_at(&exact, &typed_path).is_some_and(|typed| as_text(typed) == as_text(&old)) {
                     self.json.set(&typed_path, &new)?;
                 }
             }
         }
 
         // A secret may have no place of its own in the text, as in a `command` that is a whole command line.
-        let read_again = MCPServerConfigV2::from_entry(&server.name, &self.exact_value()?);
+        let read_again = MCPServerConfigV2::from_entry(&server.name, &self.exact_value());
         if read_again.is_ok_and(|(read, _)| read == *without_secrets) { Ok(()) } else { self.set_value(&wanted) }
     }
 

@@ -82,6 +82,14 @@ pub enum AuthTokenType {
     Custom,
 }
 
+/// A key is often copied with its scheme, and then entered where `Bearer` stands before it already.
+pub(crate) fn with_one_bearer(header_value: &str) -> &str {
+    match header_value.strip_prefix("Bearer ") {
+        Some(rest) if rest.starts_with("Bearer ") => rest,
+        _ => header_value,
+    }
+}
+
 impl AuthTokenType {
     /// The `Authorization` header for a token, which may have been pasted with its scheme. An empty token gives none.
     pub(crate) fn header_value(self, token: &str) -> Option<String> {
@@ -90,7 +98,7 @@ impl AuthTokenType {
             return None;
         }
         Some(match self {
-            Self::Bearer => format!("Bearer {}", token.strip_prefix("Bearer ").unwrap_or(token)),
+            Self::Bearer => with_one_bearer(&format!("Bearer {token}")).to_owned(),
             Self::Basic if token.contains(':') => format!("Basic {}", STANDARD.encode(token)),
             Self::Basic => format!("Basic {}", token.strip_prefix("Basic ").unwrap_or(token)),
             Self::Custom => token.to_owned(),

@@ -18,6 +18,7 @@ mod typescript;
 mod values;
 mod write;
 
+pub(crate) use choices::with_one_bearer;
 pub use choices::{AuthTokenType, BaseEnvironment, OnToolChange, Record, Scope, Start};
 pub(crate) use fields::{kind_of, spellings};
 pub use input_var::{InputKind, InputVar};

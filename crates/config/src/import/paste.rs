@@ -7,7 +7,7 @@ use patchbay_diagnosis::Diagnosis;
 use regex::{Captures, Regex};
 
 use super::syntax::{Syntax, Tree};
-use crate::json::keep_typed_numbers;
+use crate::JsonDocument;
 use crate::pattern::pattern;
 
 static LABEL: LazyLock<Regex> = LazyLock::new(|| pattern(r"\A(?i-u:\s*(?:jsonc?|toml|ya?ml|copy(?: code)?)\r?\n)+"));
@@ -106,9 +106,8 @@ pub(super) fn json_fragment(text: &str) -> Result<Tree, Diagnosis> {
 }
 
 fn json_as_typed(text: &str) -> Result<Tree, Diagnosis> {
-    let mut tree = Syntax::Json.tree(text)?;
-    keep_typed_numbers(text, &mut tree.value)?;
-    Ok(tree)
+    let json = JsonDocument::parse(text)?;
+    Ok(Tree { value: json.value_with_typed_numbers(), repeated: json.repeated_keys() })
 }
 
 fn starts_with_a_key(text: &str) -> bool {

@@ -6,14 +6,15 @@ mod reparse;
 mod syntax;
 mod typed_numbers;
 
+use std::ops::Range;
+
 use patchbay_diagnosis::Diagnosis;
 use patchbay_storage::without_bom;
 use serde_json::Value;
 
 pub(crate) use self::node::MAX_REPEATED_KEYS;
 use self::node::Node;
-use self::syntax::syntax_tree;
-pub(crate) use self::typed_numbers::keep_typed_numbers;
+use self::syntax::{comment_spans, syntax_tree};
 
 /// Reads any JSON text, allowing comments, trailing commas and a byte order mark.
 pub fn parse_json(text: &str) -> Result<Value, Diagnosis> {
@@ -25,6 +26,14 @@ pub(crate) fn parse_noting_repeats(text: &str) -> Result<(Value, Vec<Vec<String>
     let tree = syntax_tree(text)?;
     let repeated = Node::of(&tree).repeated_keys();
     Ok((tree.into(), repeated))
+}
+
+/// What lies at `path` in `value`. The path is one of a [`JsonDocument`].
+pub(crate) fn value_at<'a>(value: &'a Value, path: &[&str]) -> Option<&'a Value> {
+    path.iter().try_fold(value, |value, step| match value {
+        Value::Array(items) => items.get(step.parse::<usize>().ok()?),
+        _ => value.get(step),
+    })
 }
 
 /// A JSON text that can be changed one value at a time, keeping every other byte.
@@ -56,18 +65,13 @@ impl JsonDocument {
         &self.value
     }
 
-    /// [`Self::value`], in which a number that a server is given as text is the text that was typed for it.
-    pub(crate) fn value_with_typed_numbers(&self) -> Result<Value, Diagnosis> {
-        let mut value = self.value.clone();
-        keep_typed_numbers(&self.text, &mut value)?;
-        Ok(value)
+    pub fn get(&self, path: &[&str]) -> Option<&Value> {
+        value_at(&self.value, path)
     }
 
-    pub fn get(&self, path: &[&str]) -> Option<&Value> {
-        path.iter().try_fold(&self.value, |value, step| match value {
-            Value::Array(items) => items.get(step.parse::<usize>().ok()?),
-            _ => value.get(step),
-        })
+    /// Where the comments lie in the text.
+    pub(crate) fn comment_spans(&self) -> Vec<Range<usize>> {
+        comment_spans(&self.text)
     }
 
     /// The value at `path` as it is written, comments included.

@@ -1,5 +1,7 @@
 //! Parsing JSON with comments and trailing commas, within limits.
 
+use std::ops::Range;
+
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{CollectOptions, ParseOptions, Scanner, ScannerOptions, ast};
 use patchbay_diagnosis::{Code, Diagnosis};
@@ -32,6 +34,17 @@ pub(super) fn syntax_tree(text: &str) -> Result<ast::Value<'_>, Diagnosis> {
         .map_err(|error| syntax_error(text, error.range().start, &error.kind().to_string()))?
         .value
         .ok_or_else(|| Diagnosis::new(Code::Unreadable, "there is no JSON in it: it is empty or only comments"))
+}
+
+pub(super) fn comment_spans(text: &str) -> Vec<Range<usize>> {
+    let mut scanner = Scanner::new(text, &ScannerOptions::default());
+    let mut spans = Vec::new();
+    while let Ok(Some(token)) = scanner.scan() {
+        if matches!(token, Token::CommentLine(_) | Token::CommentBlock(_)) {
+            spans.push(scanner.token_start()..scanner.token_end());
+        }
+    }
+    spans
 }
 
 /// This runs before the parser, which recurses and allocates. A token that does not scan is left for it to report.

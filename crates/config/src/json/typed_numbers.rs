@@ -3,50 +3,52 @@
 
 use std::collections::HashSet;
 
-use jsonc_parser::ast;
-use patchbay_diagnosis::Diagnosis;
 use serde_json::{Number, Value};
 
-use super::syntax::syntax_tree;
+use super::JsonDocument;
+use super::node::Node;
 
 /// The keys, in any client's format, whose items or members are passed on as text.
 const KEYS_OF_TEXTS: &[&str] = &["args", "command", "env", "envs", "environment", "custom_env", "headers"];
 
-/// Gives each such number in `value`, which was read from the JSON `text`, as the text that was typed for it. A number
-/// that reads back as it was typed stays a number.
-pub(crate) fn keep_typed_numbers(text: &str, value: &mut Value) -> Result<(), Diagnosis> {
-    restore(&syntax_tree(text)?, value, "", "");
-    Ok(())
-}
+impl JsonDocument {
+    /// [`Self::value`], in which each such number is the text that was typed for it. A number that reads back as it
+    /// was typed stays a number.
+    pub(crate) fn value_with_typed_numbers(&self) -> Value {
+        let mut value = self.value.clone();
+        self.restore_numbers(&self.root, &mut value, "", "");
+        value
+    }
 
-/// `value` is the member or an item of `key`, and that is a member of `outer_key`.
-fn restore(typed: &ast::Value, value: &mut Value, key: &str, outer_key: &str) {
-    match typed {
-        ast::Value::NumberLit(number) if KEYS_OF_TEXTS.contains(&outer_key) => {
-            let is_unaltered = number.value.parse::<Number>().is_ok_and(|read| read.to_string() == number.value);
-            if !is_unaltered {
-                *value = number.value.into();
-            }
-        }
-        ast::Value::Array(typed_items) => {
-            for (typed_item, item) in typed_items.elements.iter().zip(value.as_array_mut().into_iter().flatten()) {
-                restore(typed_item, item, "", key);
-            }
-        }
-        ast::Value::Object(object) => {
-            // A server may be called `env`, and its timeout is a number all the same.
-            let is_server = object.get("command").is_some() || object.get("url").is_some();
-            // Of a repeated key, the last counts.
-            let mut seen = HashSet::new();
-            for property in object.properties.iter().rev() {
-                let name = property.name.as_str();
-                if seen.insert(name)
-                    && let Some(member) = value.get_mut(name)
-                {
-                    restore(&property.value, member, name, if is_server { "" } else { key });
+    /// `value` lies at `node`. It is the member or an item of `key`, and that is a member of `outer_key`.
+    fn restore_numbers(&self, node: &Node, value: &mut Value, key: &str, outer_key: &str) {
+        let typed = &self.text[node.span.clone()];
+        match value {
+            Value::Array(items) => {
+                for (member, item) in node.members.iter().zip(items) {
+                    self.restore_numbers(&member.node, item, "", key);
                 }
             }
+            Value::Object(fields) => {
+                // A server may be called `env`, and its timeout is a number all the same.
+                let is_server = fields.contains_key("command") || fields.contains_key("url");
+                // Of a repeated key, the last counts.
+                let mut seen = HashSet::new();
+                for member in node.members.iter().rev() {
+                    if seen.insert(&member.key)
+                        && let Some(field) = fields.get_mut(&member.key)
+                    {
+                        self.restore_numbers(&member.node, field, &member.key, if is_server { "" } else { key });
+                    }
+                }
+            }
+            _ if KEYS_OF_TEXTS.contains(&outer_key) && is_altered_by_reading(typed) => *value = typed.into(),
+            _ => {}
         }
-        _ => {}
     }
+}
+
+fn is_altered_by_reading(typed: &str) -> bool {
+    let is_number = typed.starts_with(|first: char| first == '-' || first.is_ascii_digit());
+    is_number && !typed.parse::<Number>().is_ok_and(|read| read.to_string() == typed)
 }

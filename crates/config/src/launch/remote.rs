@@ -12,6 +12,7 @@ use super::endpoint::{Remote, RemoteAddress};
 use super::network::Network;
 use crate::MCPTransportType::{self, Http, Sse, Websocket};
 use crate::address::parse_url;
+use crate::entry::with_one_bearer;
 use crate::has_authorization_header;
 use crate::sensitive::secret_values;
 use crate::{Addressing, OAuth, RemoteTransportConfig};
@@ -34,10 +35,7 @@ pub(super) fn build_remote(
 fn headers(config: &RemoteTransportConfig) -> Result<Vec<(String, String)>, String> {
     let mut headers = Vec::new();
     for (name, value) in &config.headers {
-        // A key is often copied with its scheme, and then entered for the blank in `Bearer <YOUR_KEY>`.
-        let value = value.trim();
-        let value = if value.starts_with("Bearer Bearer ") { &value["Bearer ".len()..] } else { value };
-        headers.push((name.clone(), value.to_owned()));
+        headers.push((name.clone(), with_one_bearer(value.trim()).to_owned()));
     }
     if !has_authorization_header(config.headers.keys())
         && let Some(token) = &config.auth_token

@@ -109,6 +109,12 @@ fn each_token_type_makes_its_header_and_a_written_one_wins() {
 }
 
 #[test]
+fn a_key_that_was_copied_with_its_scheme_has_it_once() {
+    assert_eq!(authorization(json!({"auth_token": "Bearer t"})), ["Bearer t"]);
+    assert_eq!(authorization(json!({"headers": {"Authorization": "Bearer Bearer t"}})), ["Bearer t"]);
+}
+
+#[test]
 fn an_expired_token_is_not_sent() {
     let launch = |expires_at: u64| {
         World::default().launch(json!({"url": "https://h", "auth_token": "t", "expires_at": expires_at}))

@@ -204,7 +204,7 @@ pub(super) fn save_as_typed(
     mode: SaveMode,
     replaceable: &BTreeSet<String>,
 ) -> Result<Vec<Secret>, Diagnosis> {
-    let (server, _warnings) = MCPServerConfigV2::from_entry(name, &typed.exact_value()?)
+    let (server, _warnings) = MCPServerConfigV2::from_entry(name, &typed.exact_value())
         .map_err(|rejected| Diagnosis::new(Code::InvalidEntry, format!("`{name}`: {}", rejected.reason)))?;
     let (without_secrets, secrets) =
         store.separate_replacing(&server, &mode.identity(document, &server), replaceable)?;
