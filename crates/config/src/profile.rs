@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ts_rs::TS;
 
-use crate::Document;
 use crate::entry::kind_of;
 use crate::tool_patterns::{check_enabled_tools, is_offered, matches_any};
+use crate::{Document, Identities};
 
 const PROFILES_KEY: &str = "profiles";
 const KEYS_OF_A_PROFILE: [&str; 3] = ["servers", "hidden_servers", "other_servers"];
@@ -119,6 +119,29 @@ impl Profile {
             if !self.names(server) {
                 self.show(server);
             }
+        }
+    }
+
+    /// A server that `other_servers` would let in gets the limits of the servers that it may be a rename of.
+    fn carry_limits_over(&mut self, identities: &Identities) {
+        if !self.other_servers {
+            return;
+        }
+        for identity in identities.saved() {
+            let former_names = &identity.possible_former_names;
+            if former_names.is_empty() || identity.names_in_profiles().any(|name| self.names(name)) {
+                continue;
+            }
+            let mut tools = ToolChoice::default();
+            let mut is_hidden = false;
+            for former in former_names {
+                if let Some(former_tools) = self.servers.get(former).or(self.hidden_servers.get(former)) {
+                    tools.narrow(former_tools);
+                    is_hidden |= !self.servers.contains_key(former);
+                }
+            }
+            let list = if is_hidden { &mut self.hidden_servers } else { &mut self.servers };
+            list.insert(identity.name.to_string(), tools);
         }
     }
 
@@ -238,10 +261,11 @@ impl Profiles {
 
     /// Lists in each profile those of the `saved` servers that it has by `other_servers`.
     ///
-    /// `renames` are the old and new names of the servers that profiles may still know by the old name. Such a server is
-    /// no new one, and must not escape what a profile says of it.
-    pub fn list_other_servers(&mut self, saved: &[String], renames: &[(String, String)]) {
+    /// A server that a profile still knows by an old name is no new one, and must not escape what the profile says of it.
+    pub fn list_other_servers(&mut self, saved: &[String], identities: &Identities) {
+        let renames = identities.unfinished_renames();
         for profile in self.by_name.values_mut().flatten() {
+            profile.carry_limits_over(identities);
             let mut others: Vec<&String> = saved.iter().collect();
             others.retain(|server| !renames.iter().any(|(from, to)| to == *server && profile.names(from)));
             profile.list_other_servers(others);
@@ -299,6 +323,7 @@ impl Document {
     pub fn change_profile(&mut self, name: &str, change: impl FnOnce(&mut Profile)) -> Result<(), Diagnosis> {
         let before = self.profiles().get(name)?.clone();
         let mut after = before.clone();
+        after.carry_limits_over(self.identities());
         change(&mut after);
         if !after.servers.iter().eq(&before.servers) {
             self.set_servers(&[PROFILES_KEY, name, "servers"], &after.servers)?;

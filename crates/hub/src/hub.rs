@@ -224,7 +224,7 @@ impl Hub {
             if self.options.config.is_none() { warnings_of_unknown_keys(&rest) } else { Vec::new() };
         let mut profiles = Profiles::read(rest.get("profiles"));
         let saved_servers: Vec<String> = parsed.servers.iter().map(|server| server.name.clone()).collect();
-        profiles.list_other_servers(&saved_servers, &identities.unfinished_renames());
+        profiles.list_other_servers(&saved_servers, &identities);
         self.manager.reconcile(parsed, identities).await;
         // Profiles refer to servers by name, so nothing may be awaited between `reconcile`, which may rename a server,
         // and this.

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::Identities;
 use super::suites::move_path;
 
-const VERSION: u32 = 1;
+/// Version 1 lacks `possible_former_names`, and is read as it is.
+const VERSION: u32 = 2;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Contents {

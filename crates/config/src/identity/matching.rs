@@ -114,7 +114,23 @@ impl Identities {
             changed.push(config);
         }
         for config in changed {
+            self.note_possible_former_names(config);
             self.edit(config);
+        }
+    }
+
+    /// A server that is renamed and edited at once cannot be told from a second account of the same service. So it
+    /// counts as new, and gets no secrets, but profiles must know whose place it may have taken.
+    fn note_possible_former_names(&mut self, config: &MCPServerConfigV2) {
+        let Some(identity) = self.saved.get_mut(&*config.name) else { return };
+        let is_new = identity.fingerprint.is_none();
+        if !is_new {
+            return;
+        }
+        for removed in &self.removed {
+            if removed.removal == Some(Removal::ByHand) && removed.has_target_of(config) {
+                identity.possible_former_names.push(removed.name.to_string());
+            }
         }
     }
 }

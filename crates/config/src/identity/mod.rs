@@ -57,6 +57,10 @@ pub struct Identity {
     /// The oldest comes first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub former_names: Vec<String>,
+    /// The names of the servers that had been deleted by hand when this one was added by hand, and that led to the same
+    /// place. It may be one of them, renamed and edited at once. It gets nothing of theirs but their limits in profiles.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) possible_former_names: Vec<String>,
     /// The name that AI clients' files still have, from a rename until they are brought up to date.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     name_in_clients: Option<String>,
@@ -92,6 +96,7 @@ impl Identity {
             id,
             name: name.into(),
             former_names: Vec::new(),
+            possible_former_names: Vec::new(),
             name_in_clients: None,
             fingerprint: None,
             target: None,
@@ -108,6 +113,11 @@ impl Identity {
     /// Its name, and then its former names.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&*self.name).chain(self.former_names.iter().map(String::as_str))
+    }
+
+    /// Its name, and its old one while profiles may not have followed a rename.
+    pub(crate) fn names_in_profiles(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&*self.name).chain(self.name_in_clients.as_deref())
     }
 
     fn set_name(&mut self, name: &str) {
@@ -142,6 +152,10 @@ impl Identities {
     /// The identity of the saved server of that name.
     pub fn get(&self, name: &str) -> Option<&Identity> {
         self.saved.get(name)
+    }
+
+    pub(crate) fn saved(&self) -> impl Iterator<Item = &Identity> {
+        self.saved.values()
     }
 
     /// The server that a name stands for: the saved one, or else the last one that had the name.

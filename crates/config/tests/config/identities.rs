@@ -145,7 +145,7 @@ fn the_identities_of_version_1_open() {
 #[test]
 fn newer_identities_are_an_error_and_stay_as_they_are() {
     let scratch = Scratch::new();
-    let newer = r#"{"version": 2}"#;
+    let newer = r#"{"version": 3}"#;
     fs::write(scratch.home.join("identities.json"), newer).unwrap();
     let added = ServersFile::of(&scratch.home).edit(|document| document.add("s", &command("first")));
     assert_eq!(added.unwrap_err().code, Code::NewerFormat);

@@ -62,7 +62,7 @@ impl ClientProfiles {
             let document = file.document()?;
             let saved_servers: Vec<String> = document.parsed().servers.into_iter().map(|server| server.name).collect();
             let mut profiles = document.profiles();
-            profiles.list_other_servers(&saved_servers, &document.identities().unfinished_renames());
+            profiles.list_other_servers(&saved_servers, document.identities());
             Ok(Self { saved_servers, profiles, rights: tokens.all_rights(), may_undo_removal })
         })
         .await
