@@ -1,6 +1,7 @@
 //! Reacts to the hub's events, with or without a window: refreshes the tray, raises the window, or quits.
 
 use futures_util::StreamExt;
+use patchbay_config::ClientKind;
 use patchbay_hub::HubEvent;
 use patchbay_manager::{Approval, Event};
 use tauri::{AppHandle, Manager};
@@ -32,6 +33,7 @@ pub async fn follow(app: AppHandle) {
                 HubEvent::Manager(Event::Approval { approval }) => {
                     refresh_tray.notify_one();
                     let Approval { client, server, tool, arguments, .. } = approval;
+                    let client = ClientKind::title_of(&client);
                     window::ask_for_attention(&app, &format!("{client} wants to call {tool} of {server}"), &arguments);
                 }
                 HubEvent::Pinged => window::open_dashboard(&app),

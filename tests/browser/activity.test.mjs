@@ -27,7 +27,7 @@ test("calls appear as they happen, and can be filtered, searched and cleared", a
   await cursor.call("beta__fail");
   await zed.call("beta__echo", { text: "hay" });
   await untilRows(page, 3);
-  assert.match(await rowsOf(page).first().innerText(), /zed\s+beta \/ echo/);
+  assert.match(await rowsOf(page).first().innerText(), /Zed\s+beta \/ echo/);
 
   for (const [key, value, count] of [
     ["client", "cursor", 2],
@@ -67,7 +67,7 @@ test("a call with a masked secret runs again only once the secret is typed in", 
   await ui.go("activity");
   await untilRows(page, 1);
   await rowsOf(page).first().click();
-  await ui.sees("secrets masked", paneOf(page));
+  await ui.sees("keys masked", paneOf(page));
   await page.keyboard.press("Control+Enter");
   await ui.press("Edit and run");
   await ui.sees("Type it in place of ••••", ui.dialog);

@@ -247,3 +247,28 @@ test("nested fields stay wide enough to type in at 900 by 600", async (t) => {
   assert.ok(width >= 140, `the field is ${width} px wide`);
   await audit(page, "nested fields");
 });
+
+test("JSON that is pasted outside the fields becomes the arguments, and only servers open Import", async (t) => {
+  const { page, ui } = await openAlpha(t);
+  const paste = (text) =>
+    page.evaluate((pasted) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.setData("text/plain", pasted);
+      document.body.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+    }, text);
+  await ui.openTool("alpha", "echo");
+  await ui.fill("text", "typed");
+  await paste('{"text": "pasted"}');
+  await ui.sees("What you pasted has replaced the arguments");
+  assert.equal(await ui.valueOf("text"), "pasted");
+  await ui.press("Undo");
+  assert.equal(await ui.valueOf("text"), "typed");
+
+  await paste("Dear Ann, how are you?");
+  await ui.sees("Nothing was pasted");
+  assert.equal(await ui.dialog.count(), 0);
+
+  await paste('{"mcpServers": {"wiki": {"command": "wiki-mcp"}}}');
+  await ui.sees("wiki-mcp", ui.dialog);
+  assert.equal(await ui.valueOf("text"), "typed");
+});

@@ -37,7 +37,7 @@ test("the feed and Activity have every call under the word for how it ended, and
 
   const feed = page.getByRole("log", { name: "Events" });
   await ui.sees("crash failed", feed);
-  assert.deepEqual((await feed.innerText()).match(/\w+ \w+(?=, for cursor)/g), [
+  assert.deepEqual((await feed.innerText()).match(/\w+ \w+(?=, for Cursor)/g), [
     "grow finished",
     "fail failed",
     "refuse rejected",

@@ -218,7 +218,7 @@ test("the feed names a call's client, and counts a line that repeats", async (t)
   const { hub, page, ui } = await openAlpha(t);
   const client = await hub.client({ name: "zed" });
   for (const text of ["a", "b", "c"]) await client.call("alpha__echo", { text });
-  await ui.sees("echo finished, for zed×3", page.getByRole("log", { name: "Events" }));
+  await ui.sees("echo finished, for Zed×3", page.getByRole("log", { name: "Events" }));
 });
 
 test("megabytes of JSON in a text are shown as text, and as a tree when that is asked for", async (t) => {

@@ -159,11 +159,18 @@ test("a profile that is chosen by mouse applies at once, and one that was not ap
   await until("no profile", async () => (await rightsOf("bot")).profile === null);
 });
 
-test("a client that is not linked is not said to be limited by its profile", async (t) => {
-  const { home, ui } = await openWithProfiles(t);
+test("a client that is not linked is not said to be limited by its profile, or to have Patchbay's tools", async (t) => {
+  const { home, page, ui } = await openWithProfiles(t);
   home.write(".cursor/mcp.json", { mcpServers: { own: { command: "own" } } });
   await home.ok("profile", "assign", "work", "cursor");
   await ui.go("dashboard");
   await ui.go("clients", "cursor");
-  await ui.sees("Cursor is not linked, so nothing here limits it");
+  await ui.sees("It runs own by itself, so Patchbay neither sees nor limits its calls.");
+  await ui.sees("Until then they do nothing", page.getByRole("region", { name: "Once it is linked" }));
+  assert.equal(await page.getByRole("region", { name: "Tools" }).count(), 0);
+  await audit(page, "a client that is not linked");
+
+  await ui.press("Link Cursor");
+  await ui.press("Link Cursor", ui.dialog);
+  await page.getByRole("region", { name: "What it may use" }).waitFor();
 });

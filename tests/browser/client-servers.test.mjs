@@ -199,3 +199,26 @@ test("a deleted profile comes back with Undo, with its client and its hidden too
   await untilGone(bot, "alpha__crash");
   assert.ok((await bot.names()).includes("alpha__echo"));
 });
+
+for (const keepsHidden of [true, false]) {
+  test(`linking again ${keepsHidden ? "can leave out" : "says that it adds"} a server that the profile hides`, async (t) => {
+    const { home, hub, page, ui } = await openUi(t, twoServers);
+    const { alpha, beta } = JSON.parse(home.saved).mcpServers;
+    home.write(".cursor/mcp.json", { mcpServers: { alpha, beta } });
+    await home.ok("profile", "create", "work", "alpha");
+    await home.ok("profile", "assign", "work", "cursor");
+    await ui.go("clients");
+    await ui.press("Link Cursor");
+    const addition = ui.dialog.getByText("no longer hides");
+    await addition.waitFor();
+    if (keepsHidden) {
+      await ui.dialog.getByLabel("Keep beta hidden from Cursor").check();
+      await addition.waitFor({ state: "hidden" });
+      await audit(page, "linking with a profile");
+    }
+    await ui.press("Link Cursor", ui.dialog);
+    await ui.sees("Cursor is linked");
+    const [work] = await hub.api("list_profiles", {});
+    assert.deepEqual(Object.keys(work.servers), keepsHidden ? ["alpha"] : ["alpha", "beta"]);
+  });
+}

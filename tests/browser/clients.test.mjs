@@ -29,7 +29,7 @@ for (const colorScheme of ["light", "dark"]) {
     await ui.sees("saved as alpha", ui.dialog);
     await ui.press("Skip");
     await ui.sees("gamma/GITHUB_TOKEN", ui.dialog);
-    await ui.dialog.getByLabel("One Patchbay server in place of all").check();
+    await ui.dialog.getByLabel("Combine into one server").check();
     await ui.sees("gets a new profile", ui.dialog);
     assert.ok(!(await ui.dialog.textContent()).includes(KEY));
     await audit(page, "the difference");

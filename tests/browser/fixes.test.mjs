@@ -59,7 +59,7 @@ test("a missing input is asked for with its description, placeholder and link", 
   await showFailing(app, "notes", { ...home.scripted("notes").entry, input_vars: [key] }, "needs_input");
   await ui.press("Enter values");
   await ui.sees("A <i>read-only</i> key", ui.dialog);
-  await ui.sees("Secrets are not in a keychain", ui.dialog);
+  await ui.sees("Keys are not in a keychain", ui.dialog);
   assert.equal(await ui.dialog.getByRole("link").getAttribute("href"), key.link);
   assert.equal(await ui.dialog.getByPlaceholder("nk_…").getAttribute("type"), "password");
   assert.ok(await ui.dialog.getByRole("button", { name: "Save" }).isDisabled());

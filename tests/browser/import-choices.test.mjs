@@ -35,7 +35,7 @@ test("a clash names what Replace changes, a key included, and nothing that it ke
     "Environment: SPACE",
     "Call timeout",
   ]);
-  await ui.sees("a different secret", changes);
+  await ui.sees("a different key", changes);
   assert.doesNotMatch(await page.getByRole("region", { name: "Preview" }).textContent(), /-key-\d|wipe/);
   await ui.press("Replace");
   await ui.sees("cannot be undone");

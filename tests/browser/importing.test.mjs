@@ -29,7 +29,7 @@ async function openPreview(t) {
 test("an entry that names another server's secret is shown as left out, and is not imported", async (t) => {
   const { home, page, ui, borrower } = await openPreview(t);
   await borrower.getByText("left out", { exact: true }).waitFor();
-  await ui.sees("It would be sent the secret wiki/TOKEN", borrower);
+  await ui.sees("It would be sent the key wiki/TOKEN", borrower);
   assert.equal(await borrower.getByRole("checkbox", { checked: true }).count(), 0);
   await audit(page, "an entry that is left out");
 

@@ -65,11 +65,11 @@ test("a wrong token offers to be changed, and no sign-in", async (t) => {
   await assert.rejects(hub.api("start_server", { name: "work" }), { code: "unauthorized" });
   await ui.go("servers", "work", "settings");
   await ui.sees("401", page.getByRole("alert"));
-  await page.getByLabel("Token", { exact: true }).waitFor();
+  await page.getByLabel("Key", { exact: true }).waitFor();
   assert.doesNotMatch(await page.locator("main").innerText(), /Sign in|Needs sign-in/);
 
   await ui.press("Change key", page.getByRole("alert"));
-  await enter(app, "Token", "right-token");
+  await enter(app, "Key", "right-token");
   await hub.untilState("work", "running");
   assert.deepEqual(await secretNames(hub), ["work/auth_token"]);
 });
@@ -82,8 +82,8 @@ test("a server that wants a token and has none is given one beside the failure",
   await ui.go("servers", "work");
   await ui.press("Sign in");
   await ui.sees(/key/, ui.dialog);
-  await ui.press("Enter a token", ui.dialog);
-  await enter(app, "Token", "right-token");
+  await ui.press("Enter a key", ui.dialog);
+  await enter(app, "Key", "right-token");
   await hub.untilState("work", "running");
   assert.doesNotMatch(home.saved, /right-token/);
 });
@@ -94,7 +94,7 @@ test("a token that is typed over in the settings replaces the stored one, unless
   await add(hub, "work", { url, auth_token: "wrong-token" });
   await ui.go("servers", "work", "settings");
   const retype = async (token) => {
-    await ui.fill("Token", token);
+    await ui.fill("Key", token);
     await ui.press("Save");
     await page.getByText("Unsaved changes").waitFor({ state: "detached" });
   };

@@ -134,7 +134,7 @@ test("a pasted entry with no name is given one, and its key goes to the secret s
   const { home, page, ui } = await openUi(t);
   await page.keyboard.press("i");
   await ui.fill("Config to import", '{"command": "unnamed", "env": {"API_KEY": "a-key-worth-keeping"}}');
-  await ui.sees("Kept in the secret store");
+  await ui.sees("Moves to your stored keys");
   await ui.fill("Name this server", "named");
   await page.getByRole("checkbox", { name: "Start them now" }).uncheck();
   await ui.press("Import 1 server");
@@ -276,8 +276,8 @@ test("a linked server's settings show its copies, and the memory that sharing on
   }
   await ui.go("servers", "alpha", "settings");
   const copies = page.getByRole("table", { name: "Running copies" });
-  await copies.getByRole("row", { name: /^cursor shop Running 2 / }).waitFor();
-  await copies.getByRole("row", { name: /^cursor blog Running 1 / }).waitFor();
+  await copies.getByRole("row", { name: /^Cursor shop Running 2 / }).waitFor();
+  await copies.getByRole("row", { name: /^Cursor blog Running 1 / }).waitFor();
   await ui.sees(/One copy for all would save about \d/);
 
   await ui.press("Share one copy");

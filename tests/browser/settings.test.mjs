@@ -242,7 +242,7 @@ test("the settings from before a save can be brought back", async (t) => {
   await ui.fill("Command", "no-such-program");
   await ui.press("Save");
   await hub.untilState("alpha", "failed");
-  await ui.press("Bring back those settings");
+  await ui.press("Bring back the earlier settings");
   await ui.press("Save");
   await hub.untilState("alpha", "running");
   assert.deepEqual(savedServers(home).alpha, before);
@@ -257,12 +257,12 @@ test("a snippet that is pasted into Add a server is passed on to Import", async 
   assert.equal(await ui.valueOf("Config to import"), snippet);
 });
 
-test("the Token field says when a header takes its place", async (t) => {
+test("the Key field says when a header takes its place", async (t) => {
   const remote = { url: "http://127.0.0.1:1/mcp", headers: { authorization: "Bearer <YOUR_KEY>" } };
   const { page, ui } = await openUi(t, () => ({ remote }));
   await ui.go("servers", "remote", "settings");
   await ui.sees("Not used: the Authorization header below has the key.");
-  assert.ok(await page.getByLabel("Token", { exact: true }).isDisabled());
+  assert.ok(await page.getByLabel("Key", { exact: true }).isDisabled());
 });
 
 test("undoing a removal brings back unsaved settings too", async (t) => {
@@ -285,8 +285,8 @@ test("after a rename, bringing back the settings takes back the rename and no ea
   await page.getByText("Unsaved changes").waitFor({ state: "detached" });
   await ui.fill("Name", "beta");
   await ui.press("Save");
-  await ui.sees("What differs now: Name.");
-  await ui.press("Bring back those settings");
+  await ui.sees("this was different: Name.");
+  await ui.press("Bring back the earlier settings");
   await ui.press("Save");
   await page.getByRole("heading", { name: "alpha" }).waitFor();
   assert.equal(savedServers(home).alpha.call_timeout_s, 77);

@@ -58,9 +58,10 @@ test("a question is answered from the keyboard above an open dialog, which keeps
   const name = ui.dialog.getByLabel("Name", { exact: true });
   await name.fill("mine");
   const answer = ask(hub, "Where to?", { city: { type: "string" } });
-  await untilReady(page, "Send");
+  await untilReady(page, /has a question/);
   await hasFocus(name);
   await page.keyboard.press(GO_TO_CARD);
+  await untilReady(page, "Send");
   await page.keyboard.type("Oslo");
   await page.keyboard.press("Control+Enter");
   assert.deepEqual(await answer, { action: "accept", content: { city: "Oslo" } });

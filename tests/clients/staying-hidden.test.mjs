@@ -57,3 +57,50 @@ test("a link that adds a server to the client's profile names that server", asyn
   const { stdout, stderr } = await home.cli("link", "cursor", "--dry-run");
   assert.match(stdout + stderr, /profile `safe` no longer hides `b`/);
 });
+
+test("a server that is renamed and edited at once keeps its limits in profiles, and gets no key", async (t) => {
+  const home = scratchHome(t);
+  const { entry } = home.scripted("prod");
+  const profiles = {
+    hiding: { servers: {}, hidden_servers: { prod: {} }, other_servers: true },
+    limiting: { servers: { prod: { disabled_tools: ["crash"] } }, other_servers: true },
+  };
+  home.save({ prod: { ...entry, env: { TEAM: "${input:team}", LEVEL: "1" } } }, { profiles });
+  await home.ok("secret", "set", "prod/team", { input: "blue" });
+  const hub = await home.serve();
+  const hidden = await hub.client({ token: await hub.token("hidden", { profile: "hiding" }) });
+  const limited = await hub.client({ token: await hub.token("limited", { profile: "limiting" }) });
+
+  const other = { url: "http://127.0.0.1:1/mcp" };
+  home.save({ live: { ...entry, env: { TEAM: "${input:team}", LEVEL: "2" } }, other }, { profiles });
+  await until("the new name", () => hub.server("live"));
+  assert.deepEqual(await serversOf(hidden), ["other"]);
+  const inputs = await hub.api("list_inputs", { name: "live" });
+  assert.deepEqual(
+    inputs.map(({ name }) => name),
+    ["team"],
+  );
+
+  await home.ok("secret", "set", "live/team", { input: "red" });
+  for (const on of [false, true]) await hub.api("tick_in_profile", { name: "limiting", server: "live", on });
+  await limited.untilListed("live__echo");
+  assert.ok(!(await limited.names()).includes("live__crash"));
+
+  await hub.api("tick_in_profile", { name: "hiding", server: null, on: false });
+  assert.deepEqual(await serversOf(hidden), ["other"]);
+  await home.ok("profile", "add", "hiding", "live");
+  await hidden.untilListed("live__echo");
+});
+
+for (const flags of [[], ["--merged"]]) {
+  test(`\`link ${[...flags, "--keep-hidden"].join(" ")}\` adds nothing to the client's profile`, async (t) => {
+    const home = scratchHome(t);
+    const servers = { a: { command: "a" }, b: { command: "b" } };
+    home.save(servers, { profiles: { work: { servers: ["a"] } } });
+    home.write(".cursor/mcp.json", { mcpServers: servers });
+    await home.ok("profile", "assign", "work", "cursor");
+    assert.match((await home.cli("link", "cursor", ...flags, "--dry-run")).stderr, /with `--keep-hidden`.* hiding `b`/);
+    assert.match((await home.cli("link", "cursor", ...flags, "--keep-hidden")).stderr, /goes on hiding `b`[^]*Linked/);
+    assert.deepEqual(JSON.parse(home.saved).profiles.work, { servers: ["a"] });
+  });
+}

@@ -124,8 +124,8 @@ test("an imported entry gets another server's secret, or a file, only when that 
   const stranger = await home.scriptedRemote("stranger", "http");
   const file = home.write("private", KEY);
   const ways = {
-    "the secret `db/TOKEN`": { headers: { Region: "${secret:db/TOKEN}" } },
-    "the secret `later/TOKEN`": { headers: { Region: "${UNSET:-${secret:later/TOKEN}}" } },
+    "the key `db/TOKEN`": { headers: { Region: "${secret:db/TOKEN}" } },
+    "the key `later/TOKEN`": { headers: { Region: "${UNSET:-${secret:later/TOKEN}}" } },
     [`the file \`${file}\``]: { headers: { Region: `\${file:${file}}` } },
     "the file `.env`": { env_file: ".env" },
   };

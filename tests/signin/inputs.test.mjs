@@ -70,7 +70,7 @@ test("secrets are listed by name, from a file that only its owner can read", asy
   assert.deepEqual(JSON.parse(await home.ok("secret", "list", "--json")), { store: "file", file, names: ["a/KEY"] });
   assert.equal(statSync(file).mode & 0o077, 0);
   assert.equal((await home.cli("secret", "set", "a/KEY", { input: "\n" })).status, 2);
-  assert.match((await home.cli("secret", "remove", "b/KEY")).stderr, /no secret `b\/KEY`/);
+  assert.match((await home.cli("secret", "remove", "b/KEY")).stderr, /no stored key `b\/KEY`/);
 });
 
 test("a terminal is asked for what is missing, once", async (t) => {

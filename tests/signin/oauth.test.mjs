@@ -321,7 +321,7 @@ test("login says why a server has no sign-in", async (t) => {
     ["local", 2, /local program/],
     ["keyed", 1, /needs a key/],
     ["open", 1, /does not ask/],
-    ["own", 1, /is set up with a token/],
+    ["own", 1, /is set up with a key/],
   ]) {
     const { status, stderr } = await home.cli("login", name, "--no-browser");
     assert.equal(status, expectedStatus, stderr);

@@ -64,7 +64,7 @@ test("a call that asks first opens the window and notifies, and a changed tool s
   const answer = client.text("alpha__echo", { text: "<b>may I</b>" });
   await window.follow();
   await window.sees("[role=dialog]", "<b>may I</b>");
-  await until("a system notification", () => desktop.tray.notifications.includes("cursor wants to call echo of alpha"));
+  await until("a system notification", () => desktop.tray.notifications.includes("Cursor wants to call echo of alpha"));
   assert.match(desktop.tray.notificationBodies.at(-1), /^\{"text":"&lt;b&gt;may I&lt;\/b&gt;"\}/);
   await window.click("Allow once");
   assert.equal(await answer, "<b>may I</b>");

@@ -46,8 +46,8 @@ test("the tray switches the profile of a connected client", async (t) => {
   const client = await (await home.hub()).client({ name: "cursor" });
   await client.untilListed("alpha__echo");
 
-  await desktop.tray.click("Profiles", "cursor: no profile", "work");
+  await desktop.tray.click("Profiles", "Cursor: no profile", "work");
   await until("alpha to be hidden", async () => !(await client.names()).includes("alpha__echo"));
-  await desktop.tray.click("Profiles", "cursor: work", "No profile");
+  await desktop.tray.click("Profiles", "Cursor: work", "No profile");
   await client.untilListed("alpha__echo");
 });

@@ -113,7 +113,7 @@ test("Quit names the clients that it cuts off, and ends the servers", async (t) 
   const app = desktop.launch("--hidden");
   const { hub, pid } = await startAlpha(home);
   await hub.client({ name: "cursor" });
-  await desktop.tray.click("Quit and disconnect cursor");
+  await desktop.tray.click("Quit and disconnect Cursor");
   assert.equal((await app.finished()).status, 0);
   assert.equal(isRunning(pid), false);
 });
@@ -147,7 +147,7 @@ test("a ping opens the dashboard, from a model and from the tray", async (t) => 
   await window.sees("h1", "Dashboard");
 
   await desktop.closeWindow();
-  await desktop.tray.click("Ping and open");
+  await desktop.tray.click("Show the dashboard");
   await window.follow();
   await window.sees("h1", "Dashboard");
 });

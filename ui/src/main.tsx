@@ -15,7 +15,8 @@ import { Hub } from "./api/hub";
 import { tauriBackend } from "./api/tauri";
 import { webBackend } from "./api/web";
 import { App } from "./app/App";
-import { ignoreClicksThroughDialogs } from "./controls/repeatedInput";
+import { keepFocusNearby } from "./controls/lostFocus";
+import { watchForSecondPresses } from "./controls/secondPress";
 import { loadPreferences } from "./preferences/preferences";
 import { noteChangedResources } from "./resources/changes";
 import { followServerNames } from "./servers/serverNames";
@@ -24,7 +25,8 @@ const backend = isTauri() ? tauriBackend() : await webBackend();
 const hub = new Hub(backend);
 hub.listen(followServerNames);
 hub.listen(noteChangedResources);
-ignoreClicksThroughDialogs();
+watchForSecondPresses();
+keepFocusNearby();
 await loadPreferences(backend);
 
 createRoot(document.getElementById("root") as HTMLElement).render(

@@ -36,7 +36,7 @@ pub struct Import {
     /// Replace the saved server of this name
     #[arg(long, value_name = "SERVER")]
     replace: Vec<String>,
-    /// Let this server have the files, and the secrets of other servers, that it names
+    /// Let this server have the files, and the keys of other servers, that it names
     #[arg(long, value_name = "SERVER")]
     allow: Vec<String>,
     /// Connect directly to a server that the file reaches through mcp-remote
@@ -145,7 +145,7 @@ fn print_notes_on_server(server: &ImportedServer) {
         ));
     }
     if !server.secrets.is_empty() && (server.saved || server.comparison == Comparison::New) {
-        output::note(format_args!("`{name}`: kept in the secret store: {}", server.secrets.join(", ")));
+        output::note(format_args!("`{name}`: moved to your stored keys: {}", server.secrets.join(", ")));
     }
     if let Some(url) = &server.bridged_url
         && matches!(server.transport_fields, TransportFields::Process { .. })
@@ -175,8 +175,8 @@ fn print_notes_on_server(server: &ImportedServer) {
     }
 }
 
-/// Such as "args" or "env.API_KEY (a secret)".
+/// Such as "args" or "env.API_KEY (a key)".
 fn name_of_difference(EntryDifference { key, member, loses_secret, .. }: &EntryDifference) -> String {
     let member = member.as_ref().map(|member| format!(".{member}")).unwrap_or_default();
-    format!("{key}{member}{}", if *loses_secret { " (a secret)" } else { "" })
+    format!("{key}{member}{}", if *loses_secret { " (a key)" } else { "" })
 }

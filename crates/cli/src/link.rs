@@ -17,17 +17,20 @@ use crate::source::with_saved_servers;
 pub struct Link {
     /// The client, as `patchbay clients` names it
     client: ClientKind,
-    /// Give the client one Patchbay server in place of all its servers
+    /// Combine the client's servers into one, named patchbay
     #[arg(long)]
     merged: bool,
     /// Link this server even though something is lost by it. May be repeated
     #[arg(long, value_name = "SERVER")]
     include: Vec<String>,
+    /// Do not add the linked servers to the client's profile, if that hides them
+    #[arg(long)]
+    keep_hidden: bool,
     /// Only give this saved server to the client. May be repeated
-    #[arg(long, value_name = "SERVER", conflicts_with_all = ["merged", "include"])]
+    #[arg(long, value_name = "SERVER", conflicts_with_all = ["merged", "include", "keep_hidden"])]
     add: Vec<String>,
     /// Only take this server away from the client. May be repeated
-    #[arg(long, value_name = "SERVER", conflicts_with_all = ["merged", "include"])]
+    #[arg(long, value_name = "SERVER", conflicts_with_all = ["merged", "include", "keep_hidden"])]
     remove: Vec<String>,
     #[command(flatten)]
     options: Options,
@@ -60,7 +63,11 @@ impl Link {
         let mut changes: Vec<LinkChange> = self.remove.into_iter().map(|server| LinkChange::Take { server }).collect();
         changes.extend(self.add.into_iter().map(|server| LinkChange::Give { server }));
         if changes.is_empty() {
-            changes.push(LinkChange::Link { merged: self.merged, include: self.include });
+            changes.push(LinkChange::Link {
+                merged: self.merged,
+                include: self.include,
+                keep_hidden: self.keep_hidden,
+            });
         }
         self.options.change(home, self.client, changes, json).await
     }
@@ -149,6 +156,16 @@ impl Options {
             None => client.to_string(),
         };
         print_notes(preview, &target);
+        if let LinkChange::Link { keep_hidden, .. } = change
+            && !preview.hidden_by_profile.is_empty()
+        {
+            let servers = preview.hidden_by_profile.join("`, `");
+            if *keep_hidden {
+                output::note(format_args!("note: the client's profile goes on hiding `{servers}`"));
+            } else if self.dry_run {
+                output::note(format_args!("hint: with `--keep-hidden`, the profile goes on hiding `{servers}`"));
+            }
+        }
         let changes_file = !preview.difference.is_empty();
         let restart = if changes_file { format!(" Restart {title}.") } else { String::new() };
         output::note(match change {
@@ -190,7 +207,7 @@ fn print_notes(preview: &LinkPreview, target: &str) {
             output::note(format_args!("`{entry}` is the server that is saved as `{}`", adoption.server));
         }
         if !adoption.secrets.is_empty() {
-            output::note(format_args!("`{entry}`: kept in the secret store: {}", adoption.secrets.join(", ")));
+            output::note(format_args!("`{entry}`: moved to your stored keys: {}", adoption.secrets.join(", ")));
         }
         for warning in &adoption.warnings {
             output::warning(format_args!("`{entry}`: {warning}"));

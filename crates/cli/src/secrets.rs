@@ -16,11 +16,11 @@ const MAX_STDIN_BYTES: u64 = 1 << 20;
 
 #[derive(clap::Subcommand)]
 pub enum Secret {
-    /// Store a value for ${secret:NAME}, from stdin or a hidden prompt
+    /// Store a key for ${secret:NAME}, from stdin or a hidden prompt
     Set { name: String },
-    /// List the names of the stored secrets
+    /// List the names of the stored keys
     List,
-    /// Delete a secret
+    /// Delete a stored key
     Remove { name: String },
 }
 
@@ -93,7 +93,7 @@ async fn read_value(name: &str) -> Outcome<String> {
 /// Where secrets are kept, as a sentence.
 pub fn describe_store(secrets: &Secrets) -> String {
     match &secrets.file {
-        None => "Secrets are kept in the system keychain.".to_owned(),
-        Some(file) => format!("Secrets are not in a keychain but in a file that only you can read: {}", file.display()),
+        None => "Keys are kept in the system keychain.".to_owned(),
+        Some(file) => format!("Keys are not in a keychain but in a file that only you can read: {}", file.display()),
     }
 }

@@ -49,7 +49,7 @@ pub(crate) async fn remove(servers: &ServerTable, name: &str) -> Result<Vec<Arc<
     check_not_internal(name)?;
     let store = servers.services.launcher.secret_store()?;
     let stored_name = servers.identities.load().stored_name(name);
-    let not_found = Diagnosis::new(Code::NotFound, format!("there is no secret `{name}`"))
+    let not_found = Diagnosis::new(Code::NotFound, format!("there is no stored key `{name}`"))
         .terminal_hint("`patchbay secret list` lists them");
     let removing = blocking(move || {
         if !store.names()?.contains(&stored_name) {

@@ -152,7 +152,7 @@ impl SecretStore {
             return Err(Diagnosis::new(Code::Usage, message));
         }
         if value.len() > MAX_VALUE_BYTES {
-            return Err(Diagnosis::new(Code::TooLarge, format!("the secret `{name}` is over the limit of 256 KiB")));
+            return Err(Diagnosis::new(Code::TooLarge, format!("the key `{name}` is over the limit of 256 KiB")));
         }
         let Some(batch) = &self.batch else { return self.write([(name.to_owned(), value.to_owned())].into()) };
         batch.unwritten.lock().insert(name.to_owned(), value.to_owned());

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use patchbay_config::ClientKind;
 use patchbay_diagnosis::Diagnosis;
 use patchbay_hub::{Api, HubKind, requests};
 use patchbay_manager::State;
@@ -121,7 +122,7 @@ impl Contents {
     pub fn build(&self, app: &AppHandle) -> tauri::Result<Menu<Wry>> {
         let mut menu = MenuBuilder::new(app)
             .item(&Item::Open.build(app, "Open Patchbay", true)?)
-            .item(&Item::Ping.build(app, "Ping and open", self.is_hub_reachable)?)
+            .item(&Item::Ping.build(app, "Show the dashboard", self.is_hub_reachable)?)
             .separator();
         if self.is_file_broken {
             menu = menu.item(&Item::FixFile.build(app, "▲ Your file of servers has a mistake…", true)?);
@@ -160,7 +161,7 @@ impl Contents {
     fn profile_menu(&self, app: &AppHandle) -> tauri::Result<Submenu<Wry>> {
         let menu = Submenu::new(app, "Profiles", true)?;
         for (client, current) in &self.assigned {
-            let label = format!("{client}: {}", current.as_deref().unwrap_or("no profile"));
+            let label = format!("{}: {}", ClientKind::title_of(client), current.as_deref().unwrap_or("no profile"));
             let choices = Submenu::new(app, escape_label(&label), true)?;
             for profile in std::iter::once(None).chain(self.profiles.iter().cloned().map(Some)) {
                 let label = profile.clone().unwrap_or_else(|| "No profile".into());
@@ -174,7 +175,8 @@ impl Contents {
 
     fn quit_label(&self) -> String {
         const MAX_CLIENTS_NAMED: usize = 4;
-        let named = self.clients.iter().take(MAX_CLIENTS_NAMED).map(String::as_str).collect::<Vec<_>>().join(", ");
+        let titles = self.clients.iter().map(|client| ClientKind::title_of(client));
+        let named = titles.take(MAX_CLIENTS_NAMED).collect::<Vec<_>>().join(", ");
         match self.clients.len() {
             0 => "Quit".to_owned(),
             1..=MAX_CLIENTS_NAMED => format!("Quit and disconnect {named}"),

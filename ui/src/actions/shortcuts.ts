@@ -18,8 +18,8 @@ export function shortcutOf(event: KeyboardEvent): string {
   // No shortcut has "other" in it, so such a combination is left to the system.
   if (hasOtherModifier) keys.push("other");
   if (hasMod) keys.push("mod");
-  // Some layouts need Shift for a digit or a slash, so Shift counts with letters only.
-  if (event.shiftKey && /^[a-z]$/i.test(event.key)) keys.push("shift");
+  // Some layouts need Shift for a digit or a slash, so Shift counts with letters and F6 only.
+  if (event.shiftKey && /^([a-z]|F6)$/i.test(event.key)) keys.push("shift");
   keys.push(event.key.toLowerCase());
   return keys.join("+");
 }
@@ -34,7 +34,7 @@ function isInForm({ target }: Event): boolean {
   return target instanceof Element && target.closest("form, [data-form]") !== null;
 }
 
-/** Runs the action whose shortcut is pressed. In a field or a form, only shortcuts with `mod` work. */
+/** Runs the action whose shortcut is pressed. In a field or a form, only F6 and shortcuts with `mod` work. */
 export function useShortcuts(): void {
   useEffect(() => {
     const onKeyDown = (event: KeyboardEvent) => {
@@ -42,7 +42,8 @@ export function useShortcuts(): void {
       const shortcut = shortcutOf(event);
       // Escape leaves a field, so that the keys without `mod` work again.
       if (shortcut === "escape" && (isTyping(event) || isInForm(event))) return (event.target as HTMLElement).blur();
-      if ((isTyping(event) || isInForm(event)) && !shortcut.startsWith("mod+")) return;
+      const mayBeTyping = !shortcut.startsWith("mod+") && event.key !== "F6";
+      if (mayBeTyping && (isTyping(event) || isInForm(event))) return;
       const action = registeredActions().find((candidate) => candidate.shortcut === shortcut);
       if (!action) return;
       event.preventDefault();

@@ -5,6 +5,7 @@ import { useRegisterActions } from "../actions/action";
 import { ActionButton } from "../actions/ActionButton";
 import type { ActivityEntry, ActivityFilter, CallOutcome } from "../api/generated";
 import { replyQuery, useHub } from "../api/hooks";
+import { titleOfClient } from "../clients/title";
 import { FilterInput, Select } from "../controls/inputs";
 import { escapeControls, shorten } from "../text/untrusted";
 import { OWN_CALLERS } from "./CallList";
@@ -49,10 +50,12 @@ type Props = {
   onChange: (change: (filter: ActivityFilter) => ActivityFilter) => void;
   entries: ActivityEntry[] | null;
   isServerFixed: boolean;
+  /** Called for the down arrow or Enter in the search field. */
+  onGoToList: () => void;
 };
 
 /** The bar above a list of calls: a search field, a menu each for the client, server, tool and outcome, and Export. */
-export function CallFilters({ filter, onChange, entries, isServerFixed }: Props) {
+export function CallFilters({ filter, onChange, entries, isServerFixed, onGoToList }: Props) {
   const searchInput = useRef<HTMLInputElement>(null);
   const [text, setText] = useState(filter.text ?? "");
   useEffect(() => {
@@ -75,7 +78,8 @@ export function CallFilters({ filter, onChange, entries, isServerFixed }: Props)
   const nameFilter = (key: "client" | "server" | "tool", recordedNames: string[] = []) => {
     const names = new Set([...recordedNames, ...newestCalls.map((call) => call[key])]);
     names.delete("");
-    const labelOf = (name: string) => (key === "client" && OWN_CALLERS.get(name)) || shorten(name, MAX_NAME_LENGTH);
+    const labelOf = (name: string) =>
+      shorten(key === "client" ? (OWN_CALLERS.get(name) ?? titleOfClient(name)) : name, MAX_NAME_LENGTH);
     const options = [...names].sort().map((name) => [name, escapeControls(labelOf(name))] as const);
     return (
       <Select
@@ -96,6 +100,11 @@ export function CallFilters({ filter, onChange, entries, isServerFixed }: Props)
         onChange={setText}
         // An export that is begun right after typing must already go by the text.
         onBlur={() => onChange((current) => withText(current, text))}
+        onKeyDown={({ key, nativeEvent }) => {
+          if (!["ArrowDown", "Enter"].includes(key) || nativeEvent.isComposing) return;
+          onChange((current) => withText(current, text));
+          onGoToList();
+        }}
       />
       {nameFilter("client", facets?.clients)}
       {!isServerFixed && nameFilter("server", facets?.servers)}

@@ -1,7 +1,8 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowUp, TriangleAlert } from "lucide-react";
-import { type KeyboardEvent, memo, useEffect, useId, useRef } from "react";
+import { type KeyboardEvent, memo, useEffect, useEffectEvent, useId, useRef } from "react";
 import type { ActivityEntry, CallRecord, Gap } from "../api/generated";
+import { titleOfClient } from "../clients/title";
 import { Button } from "../controls/Button";
 import { counted, formatBytes, formatClock, formatDuration } from "../text/quantities";
 import { escapeControls } from "../text/untrusted";
@@ -20,10 +21,13 @@ type Props = {
   showsServer: boolean;
   selected?: number;
   onSelect: (id: number | undefined) => void;
+  /** Whether to take the focus and select the first call, as soon as the calls have been read. */
+  wantsFocus: boolean;
+  onFocused: () => void;
 };
 
 /** Calls, newest first. Only the rows in view are drawn. */
-export function CallList({ listing, reader, showsServer, selected, onSelect }: Props) {
+export function CallList({ listing, reader, showsServer, selected, onSelect, wantsFocus, onFocused }: Props) {
   const id = useId();
   const scroller = useRef<HTMLDivElement>(null);
   const entries = listing.entries ?? [];
@@ -39,6 +43,17 @@ export function CallList({ listing, reader, showsServer, selected, onSelect }: P
   useEffect(() => {
     if (isNearEnd) reader.readOlder();
   }, [reader, isNearEnd, entries.length]);
+
+  const takeFocus = useEffectEvent(() => {
+    scroller.current?.focus();
+    virtualizer.scrollToIndex(0);
+    onSelect(entries.find(({ type }) => type === "call")?.id);
+    onFocused();
+  });
+  const canTakeFocus = wantsFocus && entries.length > 0;
+  useEffect(() => {
+    if (canTakeFocus) takeFocus();
+  }, [canTakeFocus]);
 
   const move = (event: KeyboardEvent) => {
     if (event.key === "Escape") return onSelect(undefined);
@@ -184,5 +199,5 @@ export const OWN_CALLERS = new Map([
 ]);
 
 export function clientOf({ client, by_user }: CallRecord): string {
-  return (by_user && OWN_CALLERS.get(client)) || escapeControls(client);
+  return (by_user && OWN_CALLERS.get(client)) || escapeControls(titleOfClient(client));
 }

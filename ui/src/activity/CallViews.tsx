@@ -33,7 +33,7 @@ export function RecordedCall({ detail: { call, obstacle }, server }: RecordedPro
       {call.arguments !== null && (
         <Arguments json={call.arguments}>
           {formatBytes(call.arguments_size)}
-          {call.arguments_masked && " · secrets masked, so edit it to run it"}
+          {call.arguments_masked && " · keys masked, so edit it to run it"}
         </Arguments>
       )}
       <h3>Result</h3>

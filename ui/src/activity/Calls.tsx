@@ -52,6 +52,10 @@ export function Calls({ server, route, item }: Props) {
     else navigate(...route, String(id));
   };
 
+  // A search makes a new list, which can take the focus only once it has been read.
+  const [wantsListFocus, setWantsListFocus] = useState(false);
+  if (wantsListFocus && isEmpty) setWantsListFocus(false);
+
   // A new key mounts the filters afresh, which empties their search field.
   const [filtersKey, setFiltersKey] = useState(0);
   const resetFilters = () => {
@@ -67,6 +71,7 @@ export function Calls({ server, route, item }: Props) {
         onChange={setFilter}
         entries={listing.entries}
         isServerFixed={!!server}
+        onGoToList={() => setWantsListFocus(true)}
       />
       {listing.problem && (
         <div className="calls-problem">
@@ -82,6 +87,8 @@ export function Calls({ server, route, item }: Props) {
             showsServer={!server}
             selected={selected}
             onSelect={select}
+            wantsFocus={wantsListFocus}
+            onFocused={() => setWantsListFocus(false)}
           />
         )}
         {isEmpty && isFiltered && (

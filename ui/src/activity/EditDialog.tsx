@@ -44,7 +44,7 @@ export function EditDialog({ detail, replay, onRun, onClose }: Props) {
   if (!isObject(value)) {
     argumentsError = error ?? 'The arguments must be in braces, as in {"name": "value"}';
   } else if (call.arguments_masked && writeJson(value).includes(MASK)) {
-    argumentsError = `A secret was masked. Type it in place of ${MASK} to run the call.`;
+    argumentsError = `A key or password was masked. Type it in place of ${MASK} to run the call.`;
   }
 
   const submit = () => {

@@ -58,7 +58,7 @@ function ExportDialog({ filter, onClose }: { filter: ActivityFilter; onClose: ()
     <Dialog title="Export calls" size="small" onClose={onClose} onSubmit={() => exporting.mutate()} footer={footer}>
       <p className="soft">
         Saves {isFiltered ? "the calls that this list shows" : "all calls"} as a file among your downloads, with their
-        arguments and results. Secrets stay masked.
+        arguments and results. Keys and passwords stay masked.
       </p>
       <div className="row">
         <Segmented label="Format" options={FORMATS} value={format} onChange={setFormat} />

@@ -73,7 +73,7 @@ export function RecordingSettings() {
             {(id) => retention && <LimitInput id={id} limit={limit} retention={retention} />}
           </Setting>
         ))}
-        <Setting label="Recorded calls" note="They never leave this computer, and known secrets are masked.">
+        <Setting label="Recorded calls" note="They never leave this computer, and known keys and passwords are masked.">
           {() => <ActionButton action={clearAction(hub, null)} />}
         </Setting>
       </div>

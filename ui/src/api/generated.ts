@@ -458,7 +458,9 @@ reason: string,
 can_include: boolean, };
 
 /** What to do to a client's file. */
-export type LinkChange = { "action": "link", merged: boolean, include?: Array<string>, } | { "action": "unlink" } | { "action": "give", server: string, } | { "action": "take", server: string, };
+export type LinkChange = { "action": "link", merged: boolean, include?: Array<string>,
+/** Whether the servers that the client's profile hides stay hidden. Otherwise the client keeps what it had. */
+keep_hidden?: boolean, } | { "action": "unlink" } | { "action": "give", server: string, } | { "action": "take", server: string, };
 
 /** What a [`Plan`] would do, fit to show: secrets are masked. */
 export type LinkPreview = {
@@ -480,6 +482,8 @@ kept: Array<KeptEntry>,
 servers: Array<string>,
 /** The saved servers that the client still lacks, and could be given. */
 not_given: Array<string>,
+/** The adopted servers that the client's profile hides so far. */
+hidden_by_profile: Array<string>,
 /** What else the user should know. */
 notes: Array<string>, };
 
@@ -1289,9 +1293,9 @@ env?: Record<string, string | null>,
 env_vars?: Array<string>,
 /** The address. */
 url?: string,
-/** The token for the `Authorization` header. */
+/** The key for the `Authorization` header. */
 auth_token?: string | null,
-/** `bearer` (default); `basic`, with `user:password` or that already encoded; `custom`, where the token is the whole header value. */
+/** `bearer` (default); `basic`, with `user:password` or that already encoded; `custom`, where the key is the whole header value. */
 auth_token_type?: "bearer" | "basic" | "custom",
 /** Headers for every request. An `Authorization` here wins over `auth_token`. */
 headers?: { [key in string]: string },
@@ -1374,8 +1378,8 @@ cwd: { default: null, otherSpellings: [], restarts: true, type: "string", choice
 env: { default: {}, otherSpellings: [], restarts: true, type: "object", choices: [], meaning: "Variables to add to the server's environment. `null` keeps one from it." },
 env_vars: { default: [], otherSpellings: ["envVars"], restarts: true, type: "array", choices: [], meaning: "Names of variables to pass on from your environment." },
 url: { default: "", otherSpellings: [], restarts: true, type: "string", choices: [], meaning: "The address." },
-auth_token: { default: null, otherSpellings: ["authToken"], restarts: true, type: "string", choices: [], meaning: "The token for the `Authorization` header." },
-auth_token_type: { default: "bearer", otherSpellings: ["authTokenType"], restarts: true, type: "string", choices: ["bearer","basic","custom"], meaning: "`bearer` (default); `basic`, with `user:password` or that already encoded; `custom`, where the token is the whole header value." },
+auth_token: { default: null, otherSpellings: ["authToken"], restarts: true, type: "string", choices: [], meaning: "The key for the `Authorization` header." },
+auth_token_type: { default: "bearer", otherSpellings: ["authTokenType"], restarts: true, type: "string", choices: ["bearer","basic","custom"], meaning: "`bearer` (default); `basic`, with `user:password` or that already encoded; `custom`, where the key is the whole header value." },
 headers: { default: {}, otherSpellings: [], restarts: true, type: "object", choices: [], meaning: "Headers for every request. An `Authorization` here wins over `auth_token`." },
 env_headers: { default: {}, otherSpellings: ["envHeaders"], restarts: true, type: "object", choices: [], meaning: "Header names, each with the name of the variable that holds its value. An unset one is left out." },
 expires_at: { default: null, otherSpellings: ["expiresAt"], restarts: true, type: "number", choices: [], meaning: "Unix time in milliseconds. Past it the token is not sent, and the server asks for a new one." },
@@ -1413,8 +1417,8 @@ custom_env: "Environment",
 cwd: "Folder",
 url: "Address",
 transport: "Transport",
-auth_token: "Token",
-auth_token_type: "Token type",
+auth_token: "Key",
+auth_token_type: "Key type",
 headers: "Headers",
 oauth: "Sign-in settings",
 input_vars: "Values to ask for",
@@ -1443,3 +1447,6 @@ export const MAX_FILE_BYTES = 33554432;
 
 /** How long an on-demand server stays after its last client has gone, unless it has an `idle_stop_s`. */
 export const DEFAULT_IDLE_TIMEOUT_S = 900;
+
+/** The name that its makers give to each known client, by its id. */
+export const CLIENT_TITLES = new Map<string, string>([["claude-desktop","Claude Desktop"],["claude-code","Claude Code"],["cursor","Cursor"],["vscode","VS Code"],["windsurf","Windsurf"],["cline","Cline"],["roo","Roo Code"],["zed","Zed"],["gemini","Gemini CLI"],["codex","Codex CLI"],["opencode","OpenCode"],["goose","Goose"],["continue","Continue"],["kiro","Kiro"],["lm-studio","LM Studio"],["copilot-cli","Copilot CLI"]]);

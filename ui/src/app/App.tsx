@@ -18,6 +18,7 @@ import { Sentence } from "../text/Sentence";
 import { useAppActions } from "./actions";
 import { useQuestionBeforeLeaving } from "./leaving";
 import { PAGES } from "./pages";
+import { partActions } from "./parts";
 import { navigate, useRoute } from "./route";
 import { ServersFileProblem } from "./ServersFileProblem";
 import { Sidebar } from "./Sidebar";
@@ -49,6 +50,7 @@ function Workspace({ outage }: { outage: Diagnosis | null }) {
       shortcut,
       run: () => navigate(id),
     })),
+    ...partActions,
   ]);
   return (
     <div className="app" data-stale={outage ? "" : undefined}>

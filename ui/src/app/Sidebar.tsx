@@ -15,6 +15,7 @@ import { drafts } from "../settings/draft";
 import { useDraft } from "../tests/drafts";
 import { useAppActions } from "./actions";
 import { PAGES } from "./pages";
+import { focusPageAfterKey } from "./parts";
 import { href, navigate } from "./route";
 
 type Props = { page?: string; server?: string; tab?: string };
@@ -33,7 +34,13 @@ export function Sidebar({ page, server, tab }: Props) {
       </div>
       <div className="sidebar-group">
         {PAGES.map(({ id, label, icon: Icon }) => (
-          <a key={id} className="row sidebar-item" href={href(id)} aria-current={id === page ? "page" : undefined}>
+          <a
+            key={id}
+            className="row sidebar-item"
+            href={href(id)}
+            onClick={focusPageAfterKey}
+            aria-current={id === page ? "page" : undefined}
+          >
             <Icon />
             {label}
           </a>
@@ -110,6 +117,7 @@ function ServerItem({ server, current, tabStop }: { server: ServerStatus; curren
         className="row sidebar-item"
         href={href("servers", server.name)}
         title={`${server.name}: ${STATES[server.state].word}`}
+        onClick={focusPageAfterKey}
         tabIndex={tabStop ? 0 : -1}
         data-state={server.state}
         aria-current={current ? "page" : undefined}

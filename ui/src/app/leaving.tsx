@@ -3,6 +3,7 @@ import type { Leaving } from "../api/backend";
 import { useHub } from "../api/hooks";
 import type { Hub } from "../api/hub";
 import { useStore } from "../api/store";
+import { titleOfClient } from "../clients/title";
 import { confirm } from "../controls/Dialog";
 import { reportFailure } from "../controls/Toasts";
 import { unsavedWork } from "../controls/unsavedWork";
@@ -77,5 +78,5 @@ async function dependentClients(hub: Hub): Promise<string[]> {
   // `patchbay serve` outlives the app.
   if (kind === "serve") return [];
   const { sessions } = await hub.send("list_clients", {});
-  return [...new Set(sessions.map(({ client }) => client))];
+  return [...new Set(sessions.map(({ client }) => titleOfClient(client)))];
 }

@@ -25,6 +25,7 @@ import { type Call, cancelAction, makeCall, useCall } from "./calls";
 import { Description } from "./Description";
 import { focusRequest } from "./openForm";
 import { remediesOfCall } from "./remedies";
+import { usePastedArguments } from "./usePastedArguments";
 import "./calls.css";
 
 /** A tool, resource or prompt. */
@@ -119,6 +120,7 @@ export function CallEditor({ server, method, verb, callable, params, badges, sug
     setShowsErrors(false);
     reportDone(message, async () => setText(text));
   };
+  usePastedArguments(schema, (pasted) => replaceText(pasted, "What you pasted has replaced the arguments"));
   const reset = {
     label: "Reset the arguments",
     icon: Undo2,

@@ -81,7 +81,7 @@ export function FileRow({ found, children }: { found: FoundClient; children?: Re
   const linkable = linkableServers(found);
   const isLinked = merged || given.length > 0;
   const canLink = !problem && (linkable.length > 0 || !isLinked);
-  // A client with no servers has nothing to link one by one, so it gets one Patchbay server for all.
+  // A client with no servers has nothing to link one by one, so it gets the combined server.
   const link = () => openLink([found], { action: "link", merged: merged || linkable.length === 0 });
   return (
     <li className="stack tight card-row client-file">
@@ -90,7 +90,9 @@ export function FileRow({ found, children }: { found: FoundClient; children?: Re
         <span className="mono faint clip grow" title={file}>
           {file}
         </span>
-        {isLinked && <Badge tone="good">{merged ? "linked as one server" : `${given.length} linked`}</Badge>}
+        {isLinked && (
+          <Badge tone="good">{merged ? "linked, combined into one server" : `${given.length} linked`}</Badge>
+        )}
         {linkable.length > 0 && <Badge>{counted(linkable.length, "server")} not linked</Badge>}
         {can_unlink && (
           <Button aria-label={`Unlink ${title}`} onClick={() => openLink([found], { action: "unlink" })}>

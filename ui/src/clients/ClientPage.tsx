@@ -7,10 +7,11 @@ import { Select, Setting, Switch } from "../controls/inputs";
 import { PageBody, PageHeader, Section } from "../controls/layout";
 import { Warning } from "../controls/Problem";
 import { reportFailure, reportNotes } from "../controls/Toasts";
+import { escapeControls } from "../text/untrusted";
 import { assignProfile, NO_PROFILE_OPTION, removeClient } from "./access";
 import { type Client, SEARCH_MODE_NOTE, usesPatchbay } from "./client";
-import { FileRow } from "./ClientList";
-import { ONE_SERVER_LABEL, openLink } from "./LinkDialog";
+import { FileRow, WHAT_LINKING_DOES } from "./ClientList";
+import { COMBINE_LABEL, COMBINE_NOTE, openLink } from "./LinkDialog";
 import { openProfile } from "./ProfileDialog";
 import { ToolList } from "./ToolList";
 
@@ -19,7 +20,16 @@ export function ClientPage({ client }: { client: Client }) {
   const hub = useHub();
   return (
     <>
-      <PageHeader title={client.title}>
+      <PageHeader
+        title={client.title}
+        note={
+          client.name !== client.title && (
+            <span className="clip">
+              Commands and files call it <code>{client.name}</code>
+            </span>
+          )
+        }
+      >
         {client.isRemovable && (
           <Button tone="quiet" onClick={() => removeClient(hub, client)}>
             Remove
@@ -30,17 +40,37 @@ export function ClientPage({ client }: { client: Client }) {
         </Button>
       </PageHeader>
       <PageBody narrow>
-        {client.files.length > 0 && (
-          <ul className="card">
-            {client.files.map((found) => (
-              <FileRow key={found.file} found={found} />
-            ))}
-          </ul>
-        )}
+        {usesPatchbay(client) ? <Files client={client} /> : <NotLinked client={client} />}
         <Access client={client} />
-        <ToolList client={client.name} />
+        {usesPatchbay(client) && <ToolList client={client.name} />}
       </PageBody>
     </>
+  );
+}
+
+function Files({ client }: { client: Client }) {
+  if (client.files.length === 0) return null;
+  return (
+    <ul className="card">
+      {client.files.map((found) => (
+        <FileRow key={found.file} found={found} />
+      ))}
+    </ul>
+  );
+}
+
+function NotLinked({ client }: { client: Client }) {
+  const own = [...new Set(client.files.flatMap((found) => found.own))];
+  const servers = escapeControls(new Intl.ListFormat("en").format(own));
+  const state =
+    own.length > 0
+      ? `It runs ${servers} by itself, so Patchbay neither sees nor limits its calls.`
+      : "It has no servers yet. Link it to give it yours.";
+  return (
+    <Section title={`${client.title} is not linked`} note={state}>
+      <Files client={client} />
+      <p className="faint">{WHAT_LINKING_DOES}</p>
+    </Section>
   );
 }
 
@@ -49,8 +79,11 @@ function Access({ client }: { client: Client }) {
   const { name, rights, merged, files } = client;
   const setSearch = (search: boolean) => hub.send("set_search", { client: name, search }).catch(reportFailure);
   const linkedOneByOne = merged ? undefined : files.find(({ given }) => given.length > 0);
+  const heading = usesPatchbay(client)
+    ? { title: "What it may use", note: "The client needs no restart after a change." }
+    : { title: "Once it is linked", note: "You can choose these now. Until then they do nothing." };
   return (
-    <Section title="What it may use" note="The client needs no restart after a change.">
+    <Section {...heading}>
       <BeyondProfile client={client} />
       <div className="card">
         <ProfileSetting key={rights.profile} client={client} />
@@ -58,10 +91,7 @@ function Access({ client }: { client: Client }) {
           {(id) => <Switch id={id} value={rights.search} onChange={setSearch} />}
         </Setting>
         {linkedOneByOne && (
-          <Setting
-            label={ONE_SERVER_LABEL}
-            note="The client lists one server, patchbay, with the tools of all. Giving it a server then needs no restart."
-          >
+          <Setting label={COMBINE_LABEL} note={COMBINE_NOTE}>
             {() => (
               <Button onClick={() => openLink([linkedOneByOne], { action: "link", merged: true })}>Preview</Button>
             )}
@@ -71,7 +101,7 @@ function Access({ client }: { client: Client }) {
       {rights.search && (
         <Warning>
           {linkedOneByOne ? (
-            `Search mode does nothing for servers that are linked one by one. It needs “${ONE_SERVER_LABEL}”.`
+            `Search mode does nothing for servers that are linked one by one. It needs “${COMBINE_LABEL}”.`
           ) : (
             <>
               Every call is now a <code>call_tool</code>, so approving that one tool in the client approves them all.
@@ -86,9 +116,8 @@ function Access({ client }: { client: Client }) {
 
 /** Says what the client runs without Patchbay, since no setting here limits that. */
 function BeyondProfile({ client }: { client: Client }) {
-  if (!usesPatchbay(client)) return <Warning>{client.title} is not linked, so nothing here limits it.</Warning>;
   const hasUnlinked = client.files.some(({ unlinked }) => unlinked.length > 0);
-  if (client.rights.profile === null || !hasUnlinked) return null;
+  if (client.rights.profile === null || !hasUnlinked || !usesPatchbay(client)) return null;
   return <Warning>The profile does not limit the servers that are not linked.</Warning>;
 }
 

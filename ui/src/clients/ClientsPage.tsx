@@ -17,6 +17,7 @@ import { Profiles } from "./Profiles";
 import { RefusedClients } from "./RefusedClients";
 import { ServerGrid } from "./ServerGrid";
 import { gatewayAddress } from "./snippets";
+import { titleOfClient } from "./title";
 import { Tokens } from "./Tokens";
 
 /** The overview of all clients or, at `#/clients/NAME`, the page of one client. */
@@ -88,7 +89,7 @@ function Sessions({ known: { sessions, refused }, clients }: { known: Clients; c
 function SessionRow({ session, access }: { session: SessionInfo; access: string }) {
   return (
     <tr>
-      <th scope="row">{session.client}</th>
+      <th scope="row">{titleOfClient(session.client)}</th>
       <td className="soft" title={`MCP ${session.protocol_version}`}>
         {session.program ?? "–"}
       </td>

@@ -6,6 +6,7 @@ import { Section } from "../controls/layout";
 import { escapeControls } from "../text/untrusted";
 import { useClientFiles } from "./client";
 import { linkingActions, WHAT_LINKING_DOES } from "./ClientList";
+import { titleOfClient } from "./title";
 
 /** Lists, on the first screen, the servers that the clients on this computer already have. */
 export function FoundServers() {
@@ -14,7 +15,6 @@ export function FoundServers() {
   const servers = useQuery({ ...preview, staleTime: 0 }).data?.servers ?? [];
   const actions = linkingActions(files);
   if (servers.length === 0 || !actions.link.applies) return null;
-  const titleOf = (name: string) => files.find(({ client }) => client === name)?.title ?? name;
   const link = () => {
     navigate("clients");
     actions.link.run();
@@ -25,7 +25,7 @@ export function FoundServers() {
         {servers.map(({ name, target, clients }) => (
           <li key={name} className="row" title={target}>
             <span className="clip grow">{escapeControls(name)}</span>
-            <span className="faint clip">{clients.map(titleOf).join(", ")}</span>
+            <span className="faint clip">{clients.map(titleOfClient).join(", ")}</span>
           </li>
         ))}
       </ul>

@@ -4,7 +4,7 @@ import type { FoundClient, LinkChange, LinkPreview } from "../api/generated";
 import { replyQuery, useHub, useSend } from "../api/hooks";
 import { Button } from "../controls/Button";
 import { Dialog, openDialog } from "../controls/Dialog";
-import { Checkbox } from "../controls/inputs";
+import { Checkbox, Setting, Switch } from "../controls/inputs";
 import { Badge } from "../controls/layout";
 import { Problem, Warning } from "../controls/Problem";
 import { reportDone, reportNotes } from "../controls/Toasts";
@@ -14,7 +14,10 @@ import { Sentence } from "../text/Sentence";
 import { escapeControls } from "../text/untrusted";
 import { Snippet } from "./Snippet";
 
-export const ONE_SERVER_LABEL = "One Patchbay server in place of all";
+export const COMBINE_LABEL = "Combine into one server";
+export const COMBINE_NOTE =
+  "The client then lists a single server, named patchbay, with the tools of all its servers. " +
+  "You can then give it another server without restarting it.";
 
 type Undo = (found: FoundClient) => Promise<unknown>;
 
@@ -124,14 +127,6 @@ function Step({ found, initial, position, isFirst, undo, onNext, onClose }: Step
   };
   const footer = (
     <>
-      {change.action === "link" && (
-        <Checkbox value={change.merged} onChange={(merged) => setChange({ ...change, merged })}>
-          <span title="The client then lists one server, patchbay, that has the tools of all these.">
-            {ONE_SERVER_LABEL}
-          </span>
-        </Checkbox>
-      )}
-      <span className="grow" />
       <Button onClick={onClose}>Cancel</Button>
       {position && <Button onClick={onNext}>Skip</Button>}
       <Button type="submit" tone="primary" disabled={!preview || linksNothing || !hasBeenRead || applying.isPending}>
@@ -142,12 +137,49 @@ function Step({ found, initial, position, isFirst, undo, onNext, onClose }: Step
   return (
     <Dialog title={`${label}${position}`} size="large" onClose={onClose} onSubmit={submit} footer={footer}>
       <p className="mono faint wrap">{file}</p>
+      {change.action === "link" && (
+        <LinkChoices
+          client={title}
+          change={change}
+          hidden={planned.data?.hidden_by_profile ?? []}
+          onChange={setChange}
+        />
+      )}
       {problem && <Problem problem={problem} />}
       {planned.isFetching && !planned.data && <p className="faint">Reading the file…</p>}
       {planned.data && !planned.error && (
         <Plan preview={planned.data} explanation={explain(title, change)} included={included} onInclude={include} />
       )}
     </Dialog>
+  );
+}
+
+type LinkChoicesProps = {
+  client: string;
+  change: Extract<LinkChange, { action: "link" }>;
+  /** The servers to be linked that the client's profile hides. */
+  hidden: string[];
+  onChange: (change: LinkChange) => void;
+};
+
+function LinkChoices({ client, change, hidden, onChange }: LinkChoicesProps) {
+  const servers = escapeControls(new Intl.ListFormat("en").format(hidden));
+  return (
+    <div className="card">
+      <Setting label={COMBINE_LABEL} note={COMBINE_NOTE}>
+        {(id) => <Switch id={id} value={change.merged} onChange={(merged) => onChange({ ...change, merged })} />}
+      </Setting>
+      {hidden.length > 0 && (
+        <Setting
+          label={`Keep ${servers} hidden from ${client}`}
+          note={`The profile of ${client} leaves out ${servers}. With this off, linking adds what is left out, so that ${client} loses no tools.`}
+        >
+          {(id) => (
+            <Switch id={id} value={!!change.keep_hidden} onChange={(on) => onChange({ ...change, keep_hidden: on })} />
+          )}
+        </Setting>
+      )}
+    </div>
   );
 }
 
@@ -159,7 +191,7 @@ function explain(client: string, change: LinkChange): string {
   switch (change.action) {
     case "link":
       if (change.merged) {
-        return `${client} will list one server, patchbay, that has the tools of all its servers. Unlink puts the file back.`;
+        return `${client} will reach these servers through Patchbay, combined into one. Unlink puts the file back.`;
       }
       return (
         `${client} will reach these servers through Patchbay, under the same names. ` +
@@ -232,7 +264,7 @@ function LinkedEntry({ adoption }: { adoption: LinkPreview["adopted"][number] })
       {per_project && <p className="soft">As before, it runs once for each project that is open in the client.</p>}
       {secrets.length > 0 && (
         <p className="soft">
-          Moves out of the file, into Patchbay's secrets: <code>{secrets.join(", ")}</code>
+          Moves out of the file, to your stored keys: <code>{secrets.join(", ")}</code>
         </p>
       )}
       {warnings.map((warning, index) => (

@@ -18,7 +18,7 @@ export function OtherClients({ clients }: { clients: Client[] }) {
         {others.map((client) => (
           <li key={client.name} className="row card-row">
             <a className="link clip" href={href("clients", client.name)}>
-              {client.name}
+              {client.title}
             </a>
             {client.rights.profile && <Badge>profile {client.rights.profile}</Badge>}
             {client.rights.search && <Badge>search mode</Badge>}

@@ -12,6 +12,7 @@ import { useToolNames } from "../tools/tool";
 import { ToolTicks } from "../tools/ToolTicks";
 import { useTicks } from "../tools/useTicks";
 import { readAgain } from "./client";
+import { titleOfClient } from "./title";
 
 const ALL_TOOLS: ToolChoice = {};
 
@@ -27,7 +28,7 @@ function ProfileDialog({ name, onClose }: { name: string; onClose: () => void })
   const saved = useServers().filter(({ temporary }) => !temporary);
   const servers = [...new Set([...saved.map((server) => server.name), ...shown.keys()])];
   const laterServers = useServerTick(name, null, profile?.other_servers ?? false);
-  const clients = profile?.clients.join(", ");
+  const clients = profile?.clients.map(titleOfClient).join(", ");
   const footer = (
     <>
       <span className="faint grow">

@@ -12,6 +12,7 @@ import { Problem } from "../controls/Problem";
 import { reportDone, reportFailure } from "../controls/Toasts";
 import { escapeControls } from "../text/untrusted";
 import { openProfile } from "./ProfileDialog";
+import { titleOfClient } from "./title";
 
 export const newProfileAction: Action = {
   label: "New profile",
@@ -48,10 +49,11 @@ function describeServers({ servers, hidden_servers = {}, other_servers }: Profil
 function ProfileRow({ profile }: { profile: ProfileInfo }) {
   const hub = useHub();
   const { name, problem, clients } = profile;
+  const titles = clients.map(titleOfClient).join(", ");
   const isMissing = problem?.code === "not_found";
   const remove = async () => {
     const consequence =
-      clients.length > 0 ? `Nothing will be hidden from ${clients.join(", ")} any more: no server, and no tool. ` : "";
+      clients.length > 0 ? `Nothing will be hidden from ${titles} any more: no server, and no tool. ` : "";
     const body = `${consequence}No server is deleted.`;
     if (!(await confirm({ title: `Delete the profile ${name}?`, body, verb: "Delete" }))) return;
     for (const client of clients) await hub.send("assign_profile", { client, profile: null });
@@ -74,9 +76,7 @@ function ProfileRow({ profile }: { profile: ProfileInfo }) {
         <span className="clip">{escapeControls(name)}</span>
         <span className="faint clip grow">{escapeControls(describeServers(profile))}</span>
         {clients.length === 0 && <Badge>no client has it</Badge>}
-        {clients.length > 0 && (
-          <Badge>for {clients.length > 3 ? `${clients.length} clients` : clients.join(", ")}</Badge>
-        )}
+        {clients.length > 0 && <Badge>for {clients.length > 3 ? `${clients.length} clients` : titles}</Badge>}
         {!isMissing && (
           <Button tone="quiet" aria-label={`Delete the profile ${name}`} onClick={() => remove().catch(reportFailure)}>
             Delete

@@ -12,6 +12,7 @@ import { removeClient } from "./access";
 import { type Client, isInProfile, usesPatchbay } from "./client";
 import { openLink } from "./LinkDialog";
 import { applyTick, type Tick } from "./ticks";
+import { useGridKeys } from "./useGridKeys";
 
 const NOTE = "Tick a server to give it to a client. One that you untick comes back as it was when you tick it again.";
 
@@ -20,9 +21,10 @@ export function ServerGrid({ clients, profiles }: { clients: Client[]; profiles:
   const hub = useHub();
   const servers = useServers().filter(({ temporary, state }) => !temporary && state !== "disabled");
   const ticking = useMutation({ mutationFn: (wanted: Tick) => applyTick(hub, wanted), scope: { id: "grid" } });
+  const keysOfCell = useGridKeys(servers.length, clients.length);
   if (servers.length === 0 || clients.length === 0) return null;
 
-  const cell = (client: Client, server: string) => {
+  const cell = (client: Client, server: string, keys: ReturnType<typeof keysOfCell>) => {
     const hasEntry = client.merged || client.given.includes(server);
     // A tick would give the client a second copy of a server that it runs by itself.
     const toLink = client.files.filter(({ unlinked }) => unlinked.some(({ saved_as }) => saved_as === server));
@@ -32,6 +34,7 @@ export function ServerGrid({ clients, profiles }: { clients: Client[]; profiles:
           aria-label={`${server} is not linked in ${client.title}`}
           title={`${client.title} runs this server without Patchbay. Click to see what linking would change.`}
           onClick={() => openLink(toLink)}
+          {...keys}
         >
           not linked
         </Button>
@@ -49,6 +52,7 @@ export function ServerGrid({ clients, profiles }: { clients: Client[]; profiles:
         aria-label={`${server} in ${client.title}`}
         checked={isPending ? pending.on : hasEntry && isInProfile(client, server, profiles)}
         onChange={tick}
+        {...keys}
       />
     );
   };
@@ -66,11 +70,11 @@ export function ServerGrid({ clients, profiles }: { clients: Client[]; profiles:
             </tr>
           </thead>
           <tbody>
-            {servers.map(({ name }) => (
+            {servers.map(({ name }, row) => (
               <tr key={name}>
                 <th scope="row">{escapeControls(name)}</th>
-                {clients.map((client) => (
-                  <td key={client.name}>{cell(client, name)}</td>
+                {clients.map((client, column) => (
+                  <td key={client.name}>{cell(client, name, keysOfCell(row, column))}</td>
                 ))}
               </tr>
             ))}

@@ -10,6 +10,7 @@ import { Badge, Section } from "../controls/layout";
 import { reportFailure } from "../controls/Toasts";
 import { Age } from "../text/time";
 import { NewTokenDialog } from "./NewTokenDialog";
+import { titleOfClient } from "./title";
 
 export const newTokenAction: Action = {
   label: "New access token",
@@ -37,7 +38,7 @@ export function Tokens({ tokens }: { tokens: TokenInfo[] }) {
           <li key={name} className="row card-row">
             <KeyRound className="faint" />
             <a className="link clip" href={href("clients", name)}>
-              {name}
+              {titleOfClient(name)}
             </a>
             {profile && <Badge>profile {profile}</Badge>}
             {events && <Badge>told of every call</Badge>}

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import type { Clients, FoundClient, ProfileInfo, Rights, UnlinkedServer } from "../api/generated";
 import { replyQuery, useHub, useReply } from "../api/hooks";
 import type { Hub } from "../api/hub";
+import { titleOfClient } from "./title";
 
 /** One client, however Patchbay knows of it: by its files, its token, its rights or a connection. */
 export type Client = {
@@ -37,7 +38,7 @@ function joinClients(found: FoundClient[], known: Clients): Client[] {
     const hasToken = known.tokens.some((token) => token.name === name);
     const merged = files.length === 0 || files.some((file) => file.merged) || (hasToken && given.length === 0);
     const isRemovable = rights.has(name) && files.length === 0 && !known.linked.includes(name);
-    const title = files[0]?.title ?? name;
+    const title = titleOfClient(name);
     return { name, title, files, rights: rights.get(name) ?? DEFAULT_RIGHTS, given, merged, hasToken, isRemovable };
   });
 }

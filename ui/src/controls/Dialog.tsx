@@ -5,7 +5,7 @@ import { Store, useStore } from "../api/store";
 import { Button, IconButton } from "./Button";
 import { ErrorBoundary } from "./ErrorBoundary";
 import { Problem } from "./Problem";
-import { ignoreRepeatedEnter } from "./repeatedInput";
+import { ignoreSecondPress, wasLastPressEnter } from "./secondPress";
 import { useUnsavedWork } from "./unsavedWork";
 
 const openDialogs = new Store<{ id: number; content: ReactNode; close: () => void }[]>([]);
@@ -57,13 +57,9 @@ export function Modal({ onClose, ...rest }: Omit<ComponentProps<"dialog">, "onCl
     const marked = dialog.querySelector<HTMLElement>("[data-autofocus]");
     const toFocus = marked ?? dialog.querySelector<HTMLElement>(".dialog-body");
     toFocus?.focus();
-
-    let lastKey: globalThis.KeyboardEvent | undefined;
-    dialog.addEventListener("keydown", (event) => (lastKey = event));
-    dialog.addEventListener("pointerdown", () => (lastKey = undefined));
     return () => {
       dialog.close();
-      if (lastKey?.key === "Enter") ignoreRepeatedEnter(lastKey);
+      if (wasLastPressEnter()) ignoreSecondPress();
     };
   }, []);
   return (

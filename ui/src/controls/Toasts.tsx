@@ -15,7 +15,7 @@ const ICONS = {
 type Toast = {
   id: number;
   tone: keyof typeof ICONS;
-  message: string;
+  paragraphs: string[];
   hint: string | null;
   undo?: () => Promise<unknown>;
 };
@@ -43,20 +43,20 @@ function dismiss(id: number): void {
 
 /** Says that something was done. With `undo`, the toast has a button that puts things back as they were. */
 export function reportDone(message: string, undo?: () => Promise<unknown>): void {
-  show({ tone: "good", message, hint: null, undo });
+  show({ tone: "good", paragraphs: [message], hint: null, undo });
 }
 
 /** Shows what the user still has to do after a change, if anything. Gives the function that dismisses the toast. */
 export function reportNotes(notes: string[]): () => void {
   if (notes.length === 0) return () => {};
-  const id = show({ tone: "warn", message: notes.map((note) => `${note.replace(/\.$/, "")}.`).join("\n"), hint: null });
+  const id = show({ tone: "warn", paragraphs: notes.map((note) => `${note.replace(/\.$/, "")}.`), hint: null });
   return () => dismiss(id);
 }
 
 /** Shows a failure that has no place of its own on the page. The toast stays until it is dismissed. */
 export function reportFailure(error: unknown): void {
   const problem = asDiagnosis(error);
-  show({ tone: "bad", message: problem.message, hint: hintOf(problem) });
+  show({ tone: "bad", paragraphs: [problem.message], hint: hintOf(problem) });
 }
 
 function undoToast({ id, undo }: Pick<Toast, "id" | "undo">): void {
@@ -67,7 +67,7 @@ function undoToast({ id, undo }: Pick<Toast, "id" | "undo">): void {
 /** The Undo buttons that are on screen, for the palette. */
 export function useUndoable(): { message: string; undo: () => void }[] {
   const undoable = useStore(toasts).filter(({ undo }) => undo);
-  return undoable.map((toast) => ({ message: toast.message, undo: () => undoToast(toast) }));
+  return undoable.map((toast) => ({ message: toast.paragraphs.join(" "), undo: () => undoToast(toast) }));
 }
 
 export function Toasts() {
@@ -75,13 +75,13 @@ export function Toasts() {
   useEffect(() => keepAboveDialogs(holder), [holder]);
   return createPortal(
     <div className="toasts" role="status">
-      {useStore(toasts).map(({ id, tone, message, hint, undo }) => (
+      {useStore(toasts).map(({ id, tone, paragraphs, hint, undo }) => (
         <div key={id} className="toast" data-tone={tone}>
           {ICONS[tone]}
           <div className="grow wrap">
-            {message.split("\n").map((line, index) => (
+            {paragraphs.map((paragraph, index) => (
               <p key={index}>
-                <Sentence text={line} />
+                <Sentence text={paragraph} />
               </p>
             ))}
             {hint && (

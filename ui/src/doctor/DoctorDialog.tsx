@@ -76,7 +76,7 @@ function DoctorDialog({ name, doctorRun, examine, close }: Props) {
     applies: server?.temporary === false,
     run: () => navigate("servers", name, "settings"),
   };
-  const copy = () => navigator.clipboard.writeText(report ?? "").then(() => reportDone("Copied, with secrets masked"));
+  const copy = () => navigator.clipboard.writeText(report ?? "").then(() => reportDone("Copied, with keys masked"));
   const footer = (
     <>
       <ActionButton action={{ label: "Copy report", icon: ClipboardCopy, applies: !!report, run: copy }} />

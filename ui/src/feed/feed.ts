@@ -3,6 +3,7 @@ import { OUTCOMES } from "../activity/outcomes";
 import type { CallSummary, HubEvent, ServerStatus, State } from "../api/generated";
 import { useHub } from "../api/hooks";
 import { Store } from "../api/store";
+import { titleOfClient } from "../clients/title";
 import { asText, parseObject, writeJson } from "../json/exact";
 import { onServerNamesChanged } from "../servers/serverNames";
 import { STATES } from "../servers/State";
@@ -118,7 +119,12 @@ function lineOf(event: HubEvent): FeedLine | undefined {
       return callLine(event.call);
     case "approval": {
       const { server, tool, client } = event.approval;
-      return { ts: Date.now(), server, kind: "call", text: `${client} asked for your approval to call ${tool}` };
+      return {
+        ts: Date.now(),
+        server,
+        kind: "call",
+        text: `${titleOfClient(client)} asked for your approval to call ${tool}`,
+      };
     }
     case "refused":
       return {
@@ -147,7 +153,7 @@ function lineOf(event: HubEvent): FeedLine | undefined {
 function callLine({ ts, server, tool, client, outcome }: CallSummary): FeedLine {
   const { tone, meaning } = OUTCOMES[outcome];
   const line = { ts, server: server ?? "Patchbay", hasNoPage: server === null || undefined, kind: "call" };
-  const caller = client === null ? "" : `, for ${client}`;
+  const caller = client === null ? "" : `, for ${titleOfClient(client)}`;
   if (tone === "good") return { ...line, text: `${tool} finished${caller}` };
   // "error" is no verb, and the meaning tells such a call from one that got no answer.
   const verb = outcome === "error" ? "failed" : outcome;

@@ -7,7 +7,7 @@ import { asList, asObject, asText, type Json, type JsonObject, member } from "..
 import { useSecretNames } from "../secrets/useSecretNames";
 import { escapeControls, shorten } from "../text/untrusted";
 import { FieldHead } from "./FieldHead";
-import { focusFirstControl, useFocusKeeper } from "./focus";
+import { focusFirstControl } from "./focus";
 import { isSecretField, textsIn } from "./remembered";
 import { useUndoableRemoval } from "./removal";
 import { type ControlProps, ScalarControl } from "./ScalarControl";
@@ -36,11 +36,10 @@ export function SchemaForm({ value, onChange, ...form }: FormProps) {
   const secretNames = useSecretNames(schemaTexts, "argument_names");
   const change = (next: Json | undefined) => onChange(asObject(next));
   const shared = { value, onChange: change, pointer: "", name: "arguments", id: useId() };
-  const keepFocus = useFocusKeeper();
   return (
     <Form value={form}>
       <SecretNames value={secretNames}>
-        <div className="stack tight" tabIndex={-1} onFocus={keepFocus}>
+        <div className="stack tight" tabIndex={-1}>
           {shape.kind === "union" ? <Union shape={shape} {...shared} /> : <Members shape={shape} {...shared} />}
           <FieldError pointer="" />
         </div>

@@ -22,7 +22,7 @@ export function Differences({ server, differences }: { server: string; differenc
             <td>
               <Value text={imported} />
               {loses_secret && (
-                <p className="warn">{imported?.includes(MASK) ? "a different secret" : "without the saved secret"}</p>
+                <p className="warn">{imported?.includes(MASK) ? "a different key" : "without the saved key"}</p>
               )}
             </td>
           </tr>

@@ -1,10 +1,10 @@
 import { Import } from "lucide-react";
 import { useEffect, useState } from "react";
-import { isTyping } from "../actions/shortcuts";
 import { isDialogOpen } from "../controls/Dialog";
 import { Empty } from "../controls/layout";
 import { reportFailure } from "../controls/Toasts";
 import { openImport } from "./ImportDialog";
+import { takeLoosePaste } from "./paste";
 import { readSource } from "./source";
 
 /** Opens the import preview for a file dropped on the window, or text pasted outside any field. */
@@ -32,11 +32,8 @@ export function DropTarget() {
       if (!isDialogOpen()) readSource(files).then(openImport, reportFailure);
     });
     on("paste", (event) => {
-      const text = event.clipboardData?.getData("text/plain");
-      // An editor takes a paste by redrawing its line, so the target is no longer in it by now.
-      if (!text || event.defaultPrevented || isTyping(event) || isDialogOpen()) return;
-      event.preventDefault();
-      openImport({ text, path: null });
+      const text = takeLoosePaste(event);
+      if (text) openImport({ text, path: null });
     });
     return () => listening.abort();
   }, []);

@@ -1,5 +1,6 @@
 import { LockKeyhole } from "lucide-react";
 import type { Choice, Clash, ImportedServer } from "../api/generated";
+import { titleOfClient } from "../clients/title";
 import { Button } from "../controls/Button";
 import { Checkbox, Segmented, TextInput } from "../controls/inputs";
 import { Badge } from "../controls/layout";
@@ -23,7 +24,7 @@ const KINDS = { stdio: "local", http: "remote", sse: "remote (SSE)", websocket: 
 export function ServerPreview({ server, plan, warnings }: Props & { warnings: string[] }) {
   const isAlreadySaved = server.standing === "same";
   const values = variablesOrHeaders(server);
-  const origin = [KINDS[server.transport], server.clients.join(", ")].filter(Boolean).join(" · ");
+  const origin = [KINDS[server.transport], server.clients.map(titleOfClient).join(", ")].filter(Boolean).join(" · ");
   return (
     <div className="import-server">
       <div className="row">
@@ -46,7 +47,7 @@ export function ServerPreview({ server, plan, warnings }: Props & { warnings: st
         <p className="row soft">
           <LockKeyhole />
           <span>
-            Kept in the secret store, not in the settings file: <code>{server.secrets.join(", ")}</code>
+            Moves to your stored keys, and stays out of the settings file: <code>{server.secrets.join(", ")}</code>
           </span>
         </p>
       )}
@@ -142,7 +143,7 @@ function NameClash({ server, plan, clash }: Props & { clash: Clash }) {
         <p className="warn">
           This cannot be undone. The saved values are lost, with any comments among them.
           {clash.is_another_server &&
-            " It runs another program or has another address, so it counts as a new server: it does not get the saved one's secrets, sign-in, tests or past calls."}
+            " It runs another program or has another address, so it counts as a new server: it does not get the saved one's keys, sign-in, tests or past calls."}
         </p>
       )}
     </>

@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import type { Approval, Decision } from "../api/generated";
 import { useHub, useReply } from "../api/hooks";
 import type { Hub } from "../api/hub";
+import { titleOfClient } from "../clients/title";
 import { Button } from "../controls/Button";
 import { DialogBoundary } from "../controls/Dialog";
 import { Problem, Warning } from "../controls/Problem";
@@ -54,7 +55,7 @@ function ApprovalCard({ approval, waiting }: { approval: Approval; waiting: numb
   return (
     <WaitingCard title="Allow this call?" waiting={waiting} onEscape={decide("deny")} buttons={buttons}>
       <p className="wrap dialog-message">
-        <strong>{escapeInvisible(approval.client)}</strong> wants to call{" "}
+        <strong>{escapeInvisible(titleOfClient(approval.client))}</strong> wants to call{" "}
         <strong>{escapeInvisible(approval.tool)}</strong> of <strong>{escapeInvisible(approval.server)}</strong> with
         these arguments:
       </p>

@@ -38,7 +38,7 @@ export function PreferencesPage() {
             {desktop && <StartAtLogin desktop={desktop} />}
             <Setting
               label="Remembered arguments"
-              note="Each tool's last arguments are kept, except stored secrets and password-like ones."
+              note="Each tool's last arguments are kept, except stored keys and password-like ones."
             >
               {() => (
                 <Button disabled={Object.keys(remembered).length === 0} onClick={forget}>

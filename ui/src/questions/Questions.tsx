@@ -3,6 +3,7 @@ import { useMemo, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import type { Question } from "../api/generated";
 import { useHub, useReply, useSend } from "../api/hooks";
+import { titleOfClient } from "../clients/title";
 import { Button } from "../controls/Button";
 import { DialogBoundary } from "../controls/Dialog";
 import { Problem, Warning } from "../controls/Problem";
@@ -123,7 +124,7 @@ function QuestionCard({ question, waiting, isWithdrawn, onBegin, onDone }: CardP
           />
         </div>
       )}
-      {client && <p className="faint wrap">It asks during a call from {escapeControls(client)}.</p>}
+      {client && <p className="faint wrap">It asks during a call from {escapeControls(titleOfClient(client))}.</p>}
       {answering.error && <Problem problem={answering.error} />}
     </WaitingCard>
   );

@@ -5,10 +5,10 @@ import { useRegisterActions } from "../actions/action";
 import { shortcutLabel } from "../actions/shortcuts";
 import { useStore } from "../api/store";
 import { Button } from "../controls/Button";
+import { ignoreSecondPress } from "../controls/secondPress";
 import { useHasSettled } from "../controls/useHasSettled";
 import { focusFirstControl } from "../forms/focus";
-import { ignoreSecondPress } from "./secondPress";
-import { addCard, cards, GO_TO_CARD_SHORTCUT, goToCard, tray } from "./tray";
+import { addCard, cards, GO_TO_CARD_SHORTCUT, goToCard, tray, wouldCoverDialog } from "./tray";
 import "./questions.css";
 
 type Props = {
@@ -31,7 +31,7 @@ export function WaitingCard({ title, waiting, onEscape, onSubmit, buttons, child
   const id = useId();
   const element = useRef<HTMLDivElement>(null);
   const body = useRef<HTMLDivElement>(null);
-  const [isAside, setIsAside] = useState(false);
+  const [isAside, setIsAside] = useState(wouldCoverDialog);
   // A card moves when another one comes or goes.
   const cardIds = useStore(cards).map((card) => card.id);
   const hasSettled = useHasSettled(cardIds.join());
@@ -52,7 +52,7 @@ export function WaitingCard({ title, waiting, onEscape, onSubmit, buttons, child
     // Neither key may reach the form or the dialog behind the card.
     event.preventDefault();
     if (event.repeat || !hasSettled || isAside) return;
-    ignoreSecondPress(event.nativeEvent);
+    ignoreSecondPress();
     if (isSubmit) onSubmit?.();
     else if (onEscape) onEscape();
     else setIsAside(true);
@@ -80,8 +80,8 @@ export function WaitingCard({ title, waiting, onEscape, onSubmit, buttons, child
           {keys}
           <Button
             tone="quiet"
-            onClick={(event) => {
-              ignoreSecondPress(event.nativeEvent);
+            onClick={() => {
+              ignoreSecondPress();
               setIsAside(true);
             }}
           >
@@ -91,11 +91,7 @@ export function WaitingCard({ title, waiting, onEscape, onSubmit, buttons, child
         <div ref={body} className="waiting-body stack" tabIndex={0}>
           {children}
         </div>
-        <fieldset
-          className="row"
-          disabled={!hasSettled}
-          onClickCapture={(event) => ignoreSecondPress(event.nativeEvent)}
-        >
+        <fieldset className="row" disabled={!hasSettled} onClickCapture={ignoreSecondPress}>
           {buttons}
         </fieldset>
       </section>

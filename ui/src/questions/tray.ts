@@ -39,9 +39,21 @@ function goToCardOnShortcut(event: KeyboardEvent): void {
   goToCard();
 }
 
+/** A dialog must not move while the user aims at its buttons, so a card that arrives during one begins put aside. */
+export function wouldCoverDialog(): boolean {
+  const topmost = [...document.querySelectorAll("dialog.dialog[open]")].at(-1);
+  return topmost !== undefined && !topmost.hasAttribute("data-beside-card");
+}
+
+/** Moves a dialog out from under an open card. It stays there until it closes, since a card may also leave unasked. */
+function makeRoomBesideDialog(): void {
+  if (tray.querySelector(".waiting-card:not([hidden])")) tray.closest("dialog")?.setAttribute("data-beside-card", "");
+}
+
 /** Shows the tray for as long as it has a card. Returns the function that takes this card out. */
 export function addCard(card: Card): () => void {
-  removeTray ??= keepAboveDialogs(tray);
+  removeTray ??= keepAboveDialogs(tray, makeRoomBesideDialog);
+  makeRoomBesideDialog();
   addEventListener("keydown", goToCardOnShortcut, { capture: true });
   cards.update((others) => [...others, card]);
   return () => {

@@ -83,6 +83,13 @@ type FieldProps = {
   onChange: (value: string) => void;
 };
 
+/** The names that Patchbay gives to the key of a remote server mean nothing to its user. */
+function InputName({ name }: { name: string }) {
+  if (name === "auth_token") return ENTRY_LABELS.auth_token;
+  const code = <code>{escapeControls(name)}</code>;
+  return name.toLowerCase() === "authorization" ? <>Key for the {code} header</> : code;
+}
+
 function Field({ input, otherUsers, first, ...control }: FieldProps) {
   const { name, description, link, placeholder, password, required } = input;
   const id = useId();
@@ -90,7 +97,7 @@ function Field({ input, otherUsers, first, ...control }: FieldProps) {
   return (
     <div className="stack tight wrap">
       <label htmlFor={id}>
-        {name === "auth_token" ? ENTRY_LABELS.auth_token : <code>{escapeControls(name)}</code>}
+        <InputName name={name} />
         {!required && <span className="faint"> optional</span>}
       </label>
       <ValueInput

@@ -14,7 +14,7 @@ export function SecretsSection() {
   const { data: users } = useReply("list_secret_users", {});
   const usersByName = new Map(Object.entries(users ?? {}));
   return (
-    <Section title="Secrets" note={<StoreNote />}>
+    <Section title="Stored keys" note={<StoreNote />}>
       {names && users && (
         <ul className="card">
           {names.map((name) => (
@@ -22,7 +22,7 @@ export function SecretsSection() {
           ))}
           {names.length === 0 && (
             <li className="card-row row faint">
-              None yet. The keys and tokens that you give to servers are kept here.
+              None yet. The keys that you give to servers, such as API keys, tokens and passwords, are kept here.
             </li>
           )}
         </ul>
@@ -38,7 +38,7 @@ function SecretRow({ name, users }: { name: string; users: string[] }) {
     await hub.send("set_secrets", { values });
     reportDone(`Replaced ${name}`);
   };
-  const replace = () => askFor({ title: "Replace a secret", inputs: [inputFor(name)], save });
+  const replace = () => askFor({ title: "Replace a key", inputs: [inputFor(name)], save });
   const remove = async () => {
     const effect = users.length > 0 ? `Until you enter it again, ${servers} may not run.` : "No server uses it.";
     const isConfirmed = await confirm({

@@ -6,10 +6,10 @@ export function StoreNote() {
   const { data, error } = useReply("list_secrets", {});
   if (error) return <Sentence text={error.message} />;
   if (!data) return null;
-  if (data.store === "keychain") return "Secrets are kept in the system keychain.";
+  if (data.store === "keychain") return "Keys are kept in the system keychain.";
   return (
     <>
-      Secrets are not in a keychain. They are kept unencrypted in <code>{data.file}</code>, which only you can read.
+      Keys are not in a keychain. They are kept unencrypted in <code>{data.file}</code>, which only you can read.
     </>
   );
 }

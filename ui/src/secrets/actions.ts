@@ -38,14 +38,15 @@ export function changeKeyAction(hub: Hub, { name, has_keys, temporary, problem }
   };
 }
 
-/** Gives a token to a remote server that has none. */
+/** Gives a key to a remote server that has none. */
 export function enterTokenAction(hub: Hub, { name, temporary }: ServerStatus): Action {
-  const description = "The access token or API key that the service gave you. It is used in place of a sign-in.";
+  const description =
+    "The service that gave it to you may call it an API key or a token. It is used in place of a sign-in.";
   const input: Input = { ...inputFor("auth_token"), description };
   const save = async ({ auth_token }: Record<string, string>) => {
     await changeSettings(hub, name, { auth_token });
     startServer(hub, name).catch(reportFailure);
   };
-  const run = () => askFor({ title: `A token for ${name}`, server: name, inputs: [input], save });
-  return { label: `Enter a token for ${name}`, shortLabel: "Enter a token", icon: KeyRound, applies: !temporary, run };
+  const run = () => askFor({ title: `A key for ${name}`, server: name, inputs: [input], save });
+  return { label: `Enter a key for ${name}`, shortLabel: "Enter a key", icon: KeyRound, applies: !temporary, run };
 }

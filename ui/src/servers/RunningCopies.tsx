@@ -1,4 +1,5 @@
 import type { CopyStatus, ServerStatus } from "../api/generated";
+import { titleOfClient } from "../clients/title";
 import { Button } from "../controls/Button";
 import { Setting } from "../controls/inputs";
 import { Section } from "../controls/layout";
@@ -74,5 +75,5 @@ function CopyTable({ copies }: { copies: CopyStatus[] }) {
 }
 
 function usersOf({ clients }: CopyStatus): string {
-  return clients.length === 0 ? "No client" : clients.join(", ");
+  return clients.length === 0 ? "No client" : clients.map(titleOfClient).join(", ");
 }

@@ -7,6 +7,7 @@ import { confirm } from "../controls/Dialog";
 import { reportDone, reportFailure, reportNotes } from "../controls/Toasts";
 import { changeKeyAction, enterTokenAction, inputsAction } from "../secrets/actions";
 import type { EntryChanges } from "../settings/entry";
+import { renameAction } from "../settings/rename";
 import { changeSettings } from "../settings/saving";
 import { signInAction } from "../signin/SignInDialog";
 import { copyValuesOf } from "./serverStore";
@@ -64,6 +65,7 @@ export function serverActions(hub: Hub, server: ServerStatus) {
       run: setDisabled(true),
     },
     changeKey: changeKeyAction(hub, server),
+    rename: renameAction(server),
     remove: { ...named("Remove"), icon: Trash2, applies: !temporary, run: () => remove(hub, server) },
   } satisfies Record<string, Action>;
 }

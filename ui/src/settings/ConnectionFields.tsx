@@ -143,7 +143,7 @@ function RemoteFields({ facts, ...props }: EntryProps & { facts: EntryFacts }) {
       {(facts.may_be_unencrypted || unencrypted.value === true) && (
         <Setting
           label="Allow unencrypted credentials"
-          note="At a public http:// or ws:// address, anyone on the way can read your token or key."
+          note="At a public http:// or ws:// address, anyone on the way can read your key."
         >
           {(id) => (
             <Switch

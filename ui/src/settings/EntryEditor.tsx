@@ -1,10 +1,11 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { Segmented, Setting, TextInput } from "../controls/inputs";
 import { Section } from "../controls/layout";
 import { JsonEditor } from "../json/JsonEditor";
 import type { EntryProps } from "./bindEntry";
 import { ConnectionFields } from "./ConnectionFields";
 import { ENTRY_SCHEMA } from "./entrySchema";
+import { useRenameRequest } from "./rename";
 
 const VIEWS = [
   ["form", "Form"],
@@ -26,6 +27,8 @@ export function EntryEditor({ name, savedName, onRename, entry, onChange, childr
   // The form cannot show an entry that does not parse.
   if (entry.error && chosen === "form") setView("json");
   const form = chosen === "form";
+  const nameField = useRef<HTMLInputElement>(null);
+  useRenameRequest(savedName, nameField);
   return (
     <>
       <Section
@@ -34,7 +37,9 @@ export function EntryEditor({ name, savedName, onRename, entry, onChange, childr
       >
         <div className="card">
           <Setting label="Name" wide>
-            {(id) => <TextInput id={id} placeholder="files" value={name} onChange={onRename} data-autofocus />}
+            {(id) => (
+              <TextInput ref={nameField} id={id} placeholder="files" value={name} onChange={onRename} data-autofocus />
+            )}
           </Setting>
           {form && <ConnectionFields savedName={savedName} entry={entry} onChange={onChange} />}
         </div>
@@ -50,9 +55,10 @@ export function EntryEditor({ name, savedName, onRename, entry, onChange, childr
           </div>
         )}
         <p className="faint">
-          A key or token that you type is moved to Patchbay's secrets, and shows as <code>{"${secret:…}"}</code>. Type
-          over that to change it. A blank such as <code>{"<YOUR_KEY>"}</code> is asked for, and stays here after you
-          have entered its key. <code>{"${NAME}"}</code> stands for an environment variable.
+          A key that you type, such as an API key or a token, is moved to your stored keys, and shows as{" "}
+          <code>{"${secret:…}"}</code>. Type over that to change it. A blank such as <code>{"<YOUR_KEY>"}</code> is
+          asked for, and stays here after you have entered its key. <code>{"${NAME}"}</code> stands for an environment
+          variable.
         </p>
       </Section>
       {form && children}

@@ -122,27 +122,17 @@ function Editor({ server, saved }: { server: ServerStatus; saved: string }) {
   return (
     <div className="entry-page" data-form>
       <PageBody narrow>
-        {server.warnings.length > 0 && (
-          <Warning>
-            {server.warnings.map((warning, index) => (
-              <p key={index}>
-                <Sentence text={warning} />
-              </p>
-            ))}
-          </Warning>
-        )}
-        <EarlierSettings server={server.name} saved={saved} hasDraft={stored !== undefined} onEdit={edit} />
+        <EntryEditor name={typedName} savedName={server.name} onRename={editName} {...editing}>
+          <BehaviourFields {...editing} />
+          <OfferedTools server={server} {...editing} />
+          <OversightFields server={server} {...editing} />
+        </EntryEditor>
         {mayHaveSeveralCopies && (
           <RunningCopies
             server={server}
             onShare={() => edit({ text: withFields(entry, { scope: "shared", environment: "login" }) })}
           />
         )}
-        <EntryEditor name={typedName} savedName={server.name} onRename={editName} {...editing}>
-          <BehaviourFields {...editing} />
-          <OfferedTools server={server} {...editing} />
-          <OversightFields server={server} {...editing} />
-        </EntryEditor>
         {maySignIn && <SignInSetting name={server.name} />}
         <div className="card">
           <Setting label="Remove this server" note="To keep its settings for later, switch off Enabled instead.">
@@ -150,6 +140,19 @@ function Editor({ server, saved }: { server: ServerStatus; saved: string }) {
           </Setting>
         </div>
       </PageBody>
+      {/* Whatever a save can change is below the form, which would otherwise jump. */}
+      {server.warnings.length > 0 && (
+        <div className="entry-save entry-warnings" tabIndex={0}>
+          <Warning>
+            {server.warnings.map((warning, index) => (
+              <p key={index}>
+                <Sentence text={warning} />
+              </p>
+            ))}
+          </Warning>
+        </div>
+      )}
+      {!stored && <EarlierSettings server={server.name} saved={saved} onEdit={edit} />}
       {stored && (
         <div className="stack tight entry-save">
           {saving.error && <Problem problem={saving.error} />}

@@ -162,7 +162,7 @@ impl<'a> Editor<'a> {
         {
             entry[key] = value;
             self.note(format!(
-                "the one Patchbay server gets the `{key}` that all servers had, for every server in its profile"
+                "the combined server gets the `{key}` that all servers had, for every server in its profile"
             ));
         }
         self.add_variables_and_timeouts(&mut entry, servers, Some(timeouts));

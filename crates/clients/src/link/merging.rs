@@ -12,7 +12,7 @@ use crate::paths::is_same_file;
 /// Why the file cannot have a merged entry at all.
 pub(super) fn obstacle_to_merging(editor: &Editor) -> Option<String> {
     if let Some(file) = editor.client_settings.file_that_blocks(&merged_policy_entry(editor), None) {
-        return Some(format!("{} would block the one Patchbay server", file.display()));
+        return Some(format!("{} would block the combined server", file.display()));
     }
     if editor.merged_entry.is_some() {
         return None;
@@ -21,10 +21,7 @@ pub(super) fn obstacle_to_merging(editor: &Editor) -> Option<String> {
     for (client, file) in editor.linker.changed_files() {
         let is_other_file_of_client = client == editor.client && !is_same_file(&file, &editor.plan.file.path);
         if is_other_file_of_client && Installed::read(client, &file).merged {
-            return Some(format!(
-                "{} has one Patchbay server in place of all, which would list this file's servers too",
-                file.display()
-            ));
+            return Some(format!("{} has a combined server, which would list this file's servers too", file.display()));
         }
     }
     None
@@ -39,16 +36,16 @@ pub(super) fn reason_to_stay_separate(editor: &Editor, entry: &Entry) -> Option<
         return Some("it is switched off in the client".to_owned());
     }
     if let Some(key) = unmergeable_key(&entry.written, editor.client) {
-        return Some(format!("its `{key}` would not hold for the one Patchbay server"));
+        return Some(format!("its `{key}` would not hold for the combined server"));
     }
     // In OpenCode's second format, Patchbay gives a merged entry no timeout.
     if editor.is_in_second_format() && !entry.written["timeout"].is_null() {
-        return Some("its `timeout` would not hold for the one Patchbay server".to_owned());
+        return Some("its `timeout` would not hold for the combined server".to_owned());
     }
     if blanket_approval(&entry.written, editor.client) != editor.merged_approval
         && let Some(key) = editor.client.record().entry.approval_key
     {
-        return Some(format!("its `{key}` is not that of the one Patchbay server"));
+        return Some(format!("its `{key}` is not that of the combined server"));
     }
     if let Some(file) = editor.client_settings.unreadable_file() {
         return Some(format!("{} may have rules for it, and cannot be read", file.display()));
@@ -59,7 +56,7 @@ pub(super) fn reason_to_stay_separate(editor: &Editor, entry: &Entry) -> Option<
 /// The part of [`reason_to_stay_separate`] that lies outside the entry itself.
 pub(super) fn reason_in_client_settings(editor: &Editor, entry: &Entry) -> Option<String> {
     match editor.client_settings.policy_change(entry, &merged_policy_entry(editor)) {
-        Some(PolicyChange::Blocks(file)) => Some(format!("{} would block the one Patchbay server", file.display())),
+        Some(PolicyChange::Blocks(file)) => Some(format!("{} would block the combined server", file.display())),
         Some(PolicyChange::Bypasses(file)) => Some(format!("{} switches it off by name", file.display())),
         None => reason_to_keep_name(editor, &entry.name),
     }
@@ -117,5 +114,5 @@ pub(super) fn note_on_shared_variables(editor: &Editor, servers: &[String]) -> O
     }
     names.sort();
     names.dedup();
-    Some(format!("every local server behind the one Patchbay server can read {}", names.join(", ")))
+    Some(format!("every local server behind the combined server can read {}", names.join(", ")))
 }

@@ -59,6 +59,7 @@ impl Plan {
             kept: Vec::new(),
             servers: Vec::new(),
             not_given: Vec::new(),
+            hidden_by_profile: Vec::new(),
             notes: Vec::new(),
         };
         Self {

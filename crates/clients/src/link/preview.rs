@@ -28,6 +28,8 @@ pub struct Preview {
     pub servers: Vec<String>,
     /// The saved servers that the client still lacks, and could be given.
     pub not_given: Vec<String>,
+    /// The adopted servers that the client's profile hides so far.
+    pub hidden_by_profile: Vec<String>,
     /// What else the user should know.
     pub notes: Vec<String>,
 }

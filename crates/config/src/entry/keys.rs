@@ -63,10 +63,10 @@ entry_keys! {
         /// The address.
         url: String { read: Fields::typed, change: NewLaunch, is_in_legacy_format: true, is_required: true }
 
-        /// The token for the `Authorization` header.
+        /// The key for the `Authorization` header.
         auth_token: Option<String> { read: Fields::typed, change: NewLaunch }
 
-        /// `bearer` (default); `basic`, with `user:password` or that already encoded; `custom`, where the token is the
+        /// `bearer` (default); `basic`, with `user:password` or that already encoded; `custom`, where the key is the
         /// whole header value.
         auth_token_type: AuthTokenType { read: Fields::typed, change: NewLaunch }
 

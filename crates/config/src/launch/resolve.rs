@@ -80,8 +80,8 @@ impl MCPServerConfigV2 {
 
     fn check_token_expiry(&self, remote: &Remote) -> Result<(), Diagnosis> {
         if remote.expires_at.is_some_and(|expiry| expiry <= SystemTime::now()) {
-            let message = format!("the token of `{}` has expired, so it was not sent", self.name);
-            let hint = "enter a new token (`auth_token`), and change or remove its `expires_at`";
+            let message = format!("the key of `{}` has expired, so it was not sent", self.name);
+            let hint = "enter a new key (`auth_token`), and change or remove its `expires_at`";
             return Err(Diagnosis::new(Code::TokenExpired, message).hint(hint));
         }
         Ok(())

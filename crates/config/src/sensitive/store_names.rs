@@ -18,7 +18,7 @@ pub fn check_secret_reference(name: &str) -> Result<(), Diagnosis> {
     let message = format!("`${{secret:{name}}}` names {what}");
     Err(Diagnosis::new(Code::InvalidEntry, message)
         .hint("remove it, or name a secret from `patchbay secret list`")
-        .window_hint("remove it, or name one of your stored secrets"))
+        .window_hint("remove it, or name one of your stored keys"))
 }
 
 /// Whether Patchbay keeps this secret for itself, so that it is not the user's to list, set or remove.

@@ -81,7 +81,7 @@ fn a_bad_entry_is_rejected_by_its_field_and_spares_the_rest() {
     a remote server needs an address (`url`)
     the address (`url`) must start with http://, https://, ws:// or wss://
     `expiresAt` must be a whole number, 0 or more
-    the token type (`auth_token_type`) must be one of `Bearer`, `bearer`, `Basic`, `basic`, `Custom`, `custom`
+    the key type (`auth_token_type`) must be one of `Bearer`, `bearer`, `Basic`, `basic`, `Custom`, `custom`
     the headers (`headers`) must be an object, not a list
     `oauth.callback_port` must be a port number
     "#);

@@ -138,16 +138,16 @@ fn of_status(server: &str, has_own_token: bool, response: &Response) -> Diagnosi
     let how_to_sign_in = format!("from Patchbay's window, or with `patchbay login {}`", patchbay_config::quote(server));
     match status {
         StatusCode::UNAUTHORIZED if has_own_token => answered(Code::Unauthorized)
-            .hint("it does not accept the token that it was given: enter a new one, or remove the token and sign in"),
+            .hint("it does not accept the key that it was given: enter a new one, or remove the key and sign in"),
         StatusCode::UNAUTHORIZED => answered(Code::Unauthorized)
-            .hint(format!("sign in {how_to_sign_in}; or give it a token (`auth_token`)"))
-            .window_hint("it wants to know who you are: sign in, or enter a token if you were given one"),
+            .hint(format!("sign in {how_to_sign_in}; or give it a key (`auth_token`)"))
+            .window_hint("it wants to know who you are: sign in, or enter a key if you were given one"),
         StatusCode::FORBIDDEN if !has_own_token && challenge(response).contains("insufficient_scope") => {
             answered(Code::Forbidden)
                 .hint(format!("it needs more access than was granted: sign in again {how_to_sign_in}"))
                 .window_hint("it needs more access than was granted: sign in again")
         }
-        StatusCode::FORBIDDEN => answered(Code::Forbidden).hint("check what the token or account is allowed to do"),
+        StatusCode::FORBIDDEN => answered(Code::Forbidden).hint("check what the key or account is allowed to do"),
         StatusCode::NOT_FOUND => answered(Code::NoSuchEndpoint).hint("check the URL: its path is often /mcp or /sse"),
         StatusCode::TOO_MANY_REQUESTS => answered(Code::RateLimited).hint("wait a while, and call it less often"),
         StatusCode::METHOD_NOT_ALLOWED | StatusCode::UPGRADE_REQUIRED => {

@@ -42,10 +42,13 @@ impl Accounts {
                 .hint("put its keys in its environment (`env`)"));
         };
         let Some(account) = self.open(launch, remote).await? else {
-            return Err(Diagnosis::new(Code::SignInFailed, format!("`{name}` is set up with a token, so it does not sign in"))
-                .hint(
-                    "enter a new token; or, to sign in instead, remove its token (`auth_token`) and any `Authorization` header",
-                ));
+            return Err(Diagnosis::new(
+                Code::SignInFailed,
+                format!("`{name}` is set up with a key, so it does not sign in"),
+            )
+            .hint(
+                "enter a new key; or, to sign in instead, remove its key (`auth_token`) and any `Authorization` header",
+            ));
         };
         let server = account.server.clone();
         let before = account.record();
@@ -123,7 +126,7 @@ async fn choose_client(
         Ok(registered) => registered,
         Err(error) if auth_server.is_published => return Err(server.failed_to("registering", &error).hint(by_hand)),
         Err(_) => {
-            let hint = "it probably needs a key: enter that as its token (`auth_token`) or in its headers (`headers`)";
+            let hint = "it probably needs a key (`auth_token`): enter one, or put it in its headers (`headers`)";
             return Err(server.failed("it offers no sign-in").hint(hint));
         }
     };

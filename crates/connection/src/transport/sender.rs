@@ -1,4 +1,4 @@
-//! Sends a transport's HTTP requests with the token of the server's sign-in, and renews that token if it is refused.
+//! Sends a transport's HTTP requests with the key of the server's sign-in, and renews that token if it is refused.
 
 use bytes::Bytes;
 use http::header::RETRY_AFTER;
@@ -40,9 +40,9 @@ impl HttpSender {
         body: Option<Bytes>,
     ) -> Result<Response, Unanswered> {
         if self.server.has_expired_token() {
-            let cause = Diagnosis::new(Code::TokenExpired, format!("the token of `{}` has expired", self.server.name));
+            let cause = Diagnosis::new(Code::TokenExpired, format!("the key of `{}` has expired", self.server.name));
             return Err(Unanswered::Unread(
-                cause.hint("enter a new token (`auth_token`), and change or remove its `expires_at`"),
+                cause.hint("enter a new key (`auth_token`), and change or remove its `expires_at`"),
             ));
         }
         let Some(account) = &self.account else { return self.server.send(method, url, headers, body, None).await };

@@ -8,7 +8,7 @@ use patchbay_config::{ClientKind, Document, MCPServerConfigV2};
 pub(super) fn borrowed_by(server: &MCPServerConfigV2, clients: &[ClientKind], document: &Document) -> Vec<String> {
     let mut borrowed = Vec::new();
     for secret in document.identities().foreign_secrets(server) {
-        borrowed.push(format!("the secret `{secret}`"));
+        borrowed.push(format!("the key `{secret}`"));
     }
     // An entry from one of the user's own clients is given its files already, by that client.
     if !clients.is_empty() {

@@ -30,6 +30,10 @@ pub enum LinkChange {
         #[serde(default)]
         #[ts(as = "Option<Vec<String>>", optional)]
         include: Vec<String>,
+        /// Whether the servers that the client's profile hides stay hidden. Otherwise the client keeps what it had.
+        #[serde(default)]
+        #[ts(as = "Option<bool>", optional)]
+        keep_hidden: bool,
     },
     /// Put the entries back.
     Unlink,
@@ -100,6 +104,7 @@ impl ChangeLink {
         if let Some(profiles) = &profiles {
             let planned = PlannedLink { profiles, plan: &plan, files: &target.files };
             profile_change = plan_profile_change(&change, &planned)?;
+            plan.preview.hidden_by_profile = planned.hidden_by_profile();
         }
         if let Some(profile_change) = &profile_change
             && needs_a_note(&change, profile_change)
@@ -171,7 +176,7 @@ fn available_servers(hub: &Hub, profiles: &ClientProfiles, client: ClientKind) -
 
 fn plan_profile_change(change: &LinkChange, planned: &PlannedLink<'_>) -> Result<Option<ProfileChange>, Diagnosis> {
     match change {
-        LinkChange::Link { .. } => planned.after_linking(),
+        LinkChange::Link { keep_hidden, .. } => planned.after_linking(*keep_hidden),
         LinkChange::Unlink => planned.after_unlinking(),
         LinkChange::Take { server } => planned.after_taking(server),
         LinkChange::Give { server } => planned.after_giving(server),

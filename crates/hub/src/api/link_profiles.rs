@@ -4,7 +4,7 @@
 //! The file has either an entry for each server, or one merged entry that lists the servers of the client's profile. A
 //! server with `own_entry` in the profile has an entry of its own, and is left out of the merged entry.
 
-use patchbay_clients::{Installed, Plan};
+use patchbay_clients::{Adoption, Installed, Plan};
 use patchbay_config::{Profile, ToolChoice};
 use patchbay_diagnosis::Diagnosis;
 
@@ -46,18 +46,38 @@ impl PlannedLink<'_> {
         self.plan.separate_servers.iter().chain(self.other_files().flat_map(|found| &found.given)).collect()
     }
 
-    /// Plans the profile with which the client keeps the servers and tools that it had, and gets no others.
-    pub fn after_linking(&self) -> Result<Option<ProfileChange>, Diagnosis> {
+    /// The servers that the client has run by itself so far, and that its profile would hide once they are linked.
+    pub fn hidden_by_profile(&self) -> Vec<String> {
+        let Some(name) = self.profiles.profile_of(&self.client()) else { return Vec::new() };
+        let Ok(profile) = self.profiles.profiles.get(name) else { return Vec::new() };
+        let mut hidden = Vec::new();
+        for Adoption { server, .. } in &self.plan.preview.adopted {
+            let is_let_in = profile.other_servers && !profile.names(server);
+            if !profile.servers.contains_key(server) && !is_let_in && !hidden.contains(server) {
+                hidden.push(server.clone());
+            }
+        }
+        hidden
+    }
+
+    /// Plans the profile with which the client keeps the servers and tools that it had, and gets no others. With
+    /// `keep_hidden`, it loses those that are [`Self::hidden_by_profile`].
+    pub fn after_linking(&self, keep_hidden: bool) -> Result<Option<ProfileChange>, Diagnosis> {
         let client = self.client();
+        let kept_hidden = if keep_hidden { self.hidden_by_profile() } else { Vec::new() };
         if !self.will_be_merged() {
             return self.profiles.change(&client, |profile| {
                 for adoption in &self.plan.preview.adopted {
-                    profile.show(&adoption.server);
+                    if !kept_hidden.contains(&adoption.server) {
+                        profile.show(&adoption.server);
+                    }
                 }
             });
         }
         if self.has_profile() || self.was_merged() {
-            return self.profiles.change_or_create(&client, |profile| self.add_servers_for_merging(profile));
+            return self
+                .profiles
+                .change_or_create(&client, |profile| self.add_servers_for_merging(profile, &kept_hidden));
         }
         let had_no_entries = self.separate_servers().is_empty()
             && self.plan.merged_servers.is_empty()
@@ -66,20 +86,20 @@ impl PlannedLink<'_> {
             return Ok(None);
         }
         let mut profile = Profile::default();
-        self.add_servers_for_merging(&mut profile);
+        self.add_servers_for_merging(&mut profile, &kept_hidden);
         Ok(Some(self.profiles.create(&client, profile)))
     }
 
-    fn add_servers_for_merging(&self, profile: &mut Profile) {
+    fn add_servers_for_merging(&self, profile: &mut Profile, kept_hidden: &[String]) {
         for server in self.separate_servers() {
             // A server that the merged entry has listed so far stays in the merged entry.
             let is_listed = self.was_merged() && profile.servers.contains_key(server);
-            if !is_listed && !self.stays_hidden(profile, server) {
+            if !is_listed && !kept_hidden.contains(server) && !self.stays_hidden(profile, server) {
                 profile.show(server).own_entry = true;
             }
         }
         for (server, tools) in &self.plan.merged_servers {
-            if !self.stays_hidden(profile, server) {
+            if !kept_hidden.contains(server) && !self.stays_hidden(profile, server) {
                 let choice = profile.show(server);
                 choice.narrow(tools);
                 choice.own_entry = false;

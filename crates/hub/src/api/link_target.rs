@@ -66,7 +66,7 @@ impl LinkTarget {
     /// `available` are the saved servers that the client may be given.
     pub async fn plan(self: Arc<Self>, hub: &Hub, change: LinkChange, available: &[String]) -> Result<Plan, Diagnosis> {
         match change {
-            LinkChange::Link { merged, include } => self.plan_link(hub, merged, include, available).await,
+            LinkChange::Link { merged, include, .. } => self.plan_link(hub, merged, include, available).await,
             LinkChange::Unlink => blocking(move || self.linker.unlink(self.client, &self.file)).await,
             LinkChange::Give { server } => blocking(move || self.linker.give(self.client, &self.file, &server)).await,
             LinkChange::Take { server } => blocking(move || self.linker.take(self.client, &self.file, &server)).await,
@@ -135,5 +135,5 @@ fn nothing_to_link(client: ClientKind, file: &Path) -> Diagnosis {
     let message = format!("{} does not exist, so {} has no servers to link", file.display(), client.title());
     Diagnosis::new(Code::NotFound, message)
         .hint("name its file with `--file`, give it a server with `--add SERVER`, or all of them with `--merged`")
-        .window_hint("tick “One Patchbay server in place of all” to give it your servers")
+        .window_hint("tick “Combine into one server” to give it your servers")
 }

@@ -93,13 +93,17 @@ fn constants() -> String {
     let mask = patchbay_config::MASK;
     let max_file_bytes = patchbay_storage::MAX_FILE_BYTES;
     let idle_timeout_s = patchbay_manager::DEFAULT_IDLE_TIMEOUT.as_secs();
+    let client_titles = patchbay_config::ClientKind::ALL.map(|client| (client.to_string(), client.title()));
+    let client_titles = serde_json::json!(client_titles.as_slice());
     format!(
         "/** What is shown in place of a secret. */\n\
          export const MASK = \"{mask}\";\n\n\
          /** The size of the largest config file that is read. */\n\
          export const MAX_FILE_BYTES = {max_file_bytes};\n\n\
          /** How long an on-demand server stays after its last client has gone, unless it has an `idle_stop_s`. */\n\
-         export const DEFAULT_IDLE_TIMEOUT_S = {idle_timeout_s};\n"
+         export const DEFAULT_IDLE_TIMEOUT_S = {idle_timeout_s};\n\n\
+         /** The name that its makers give to each known client, by its id. */\n\
+         export const CLIENT_TITLES = new Map<string, string>({client_titles});\n"
     )
 }
 

@@ -237,9 +237,9 @@ async fn with_sign_in_advice(launch: &Launch, cause: Diagnosis) -> Diagnosis {
     match SignInOffer::of(launch).await {
         Ok(Some(offer)) => cause.evidence([format!("it signs in through {}", offer.issuer)]),
         Ok(None) if has_own_token => {
-            cause.hint("it does not accept the token (`auth_token`) that it was given: enter a new one")
+            cause.hint("it does not accept the key (`auth_token`) that it was given: enter a new one")
         }
-        Ok(None) => cause.hint("it offers no sign-in, so it needs a key: enter that as its token (`auth_token`)"),
+        Ok(None) => cause.hint("it offers no sign-in, so it needs a key (`auth_token`): enter one"),
         Err(obstacle) => cause.evidence([obstacle.message]).evidence(obstacle.evidence),
     }
 }

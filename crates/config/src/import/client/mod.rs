@@ -33,6 +33,11 @@ impl ClientKind {
         self.record().title
     }
 
+    /// What to call a connected client: its title if `name` is the id of a known client, and otherwise `name`.
+    pub fn title_of(name: &str) -> &str {
+        Self::ALL.into_iter().find(|client| client.to_string() == name).map_or(name, |client| client.title())
+    }
+
     /// The syntax of the user's config file.
     pub fn syntax(self) -> Syntax {
         self.record().config.syntax
