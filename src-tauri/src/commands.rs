@@ -7,7 +7,6 @@ use patchbay_hub::HubEvent;
 use serde_json::{Map, Value};
 use tauri::ipc::{Channel, InvokeBody, Request};
 use tauri::{AppHandle, Manager, State, Url, Window};
-use tauri_plugin_autostart::ManagerExt;
 
 use crate::hub::Hub;
 use crate::leaving::{Leaving, UnsavedWork};
@@ -60,14 +59,13 @@ pub fn set_preference(preferences: State<'_, Preferences>, key: &str, value: Val
 }
 
 #[tauri::command]
-pub async fn starts_at_login(app: AppHandle) -> bool {
-    app.autolaunch().is_enabled().unwrap_or(false)
+pub async fn starts_at_login() -> bool {
+    crate::autostart::is_enabled()
 }
 
 #[tauri::command]
-pub async fn set_starts_at_login(app: AppHandle, enabled: bool) -> Result<(), Diagnosis> {
-    let changed = if enabled { app.autolaunch().enable() } else { app.autolaunch().disable() };
-    changed.map_err(|error| Diagnosis::new(Code::Io, format!("could not change what starts at login: {error}")))
+pub async fn set_starts_at_login(enabled: bool) -> Result<(), Diagnosis> {
+    crate::autostart::set_enabled(enabled)
 }
 
 #[tauri::command]

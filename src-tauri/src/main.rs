@@ -3,6 +3,7 @@
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
+mod autostart;
 mod browser;
 mod commands;
 mod downloads;
@@ -61,7 +62,6 @@ fn run(hidden: bool) -> Result<(), Box<dyn Error>> {
         builder = builder.plugin(plugin);
     }
     let app = builder
-        .plugin(tauri_plugin_autostart::Builder::new().arg(HIDDEN).build())
         .plugin(tauri_plugin_notification::init())
         .manage(Hub::new(home.clone()))
         .manage(Subscription::default())

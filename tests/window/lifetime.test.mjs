@@ -199,6 +199,7 @@ test("preferences of version 1 are read and kept, and start at login is a settin
   await window.click("Preferences");
   await window.type("Start at login", " ");
   await until("the autostart entry", () => existsSync(entry) && readFileSync(entry, "utf8").includes("--hidden"));
+  assert.match(readFileSync(entry, "utf8"), /^Exec="\/.+\/patchbay-desktop" --hidden$/m);
   await window.sees("input:checked", "");
   await window.type("Start at login", " ");
   await until("the autostart entry to go", () => !existsSync(entry));

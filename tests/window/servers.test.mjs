@@ -98,7 +98,7 @@ test("the manager's commands start, list and stop a temporary server", async (t)
 test("the page can reach no plugin, and opens only web addresses", async (t) => {
   const window = await (await startDesktop(scratchHome(t))).drive();
   await window.sees("h1", "Welcome");
-  assert.match((await window.invoke("plugin:autostart|enable")).failure, /not allowed/);
+  assert.match((await window.invoke("plugin:notification|notify")).failure, /not allowed/);
   assert.equal((await window.invoke("open_url", { url: "file:///no/such/file" })).failure.code, "usage");
 });
 

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::Masker;
-use crate::keychain::Keychain;
+use crate::keychain::{Keychain, SealedFile, Values};
 
 const MAX_NAME_CHARS: usize = 1024;
 const MAX_VALUE_BYTES: usize = 256 * 1024;
@@ -27,7 +28,7 @@ pub enum StoreKind {
     File,
 }
 
-/// The secrets of one home. Every method may block, on the keychain for a few seconds at most.
+/// The secrets of one home. Every method may block, on the keychain until its prompt is answered or times out.
 ///
 /// The store is chosen when the first secret is set, and recorded. From then on a keychain that is locked or out of
 /// reach is an error, never a reason to use the file.
@@ -37,6 +38,8 @@ pub struct SecretStore {
     file: Stored<SecretsFile>,
     /// What `PATCHBAY_SECRETS` says. It is checked only when a store is chosen.
     requested_kind: Option<String>,
+    /// The path of macOS's `security`. With it, the keychain has only the key to a file of values.
+    security_program: Option<PathBuf>,
     masker: Option<Masker>,
     batch: Option<Arc<Batch>>,
 }
@@ -52,16 +55,6 @@ struct Batch {
 #[derive(Default, Serialize, Deserialize)]
 struct SecretsFile {
     store: Option<Contents>,
-}
-
-impl SecretsFile {
-    fn get(&self, name: &str) -> Result<Option<String>, Diagnosis> {
-        match &self.store {
-            Some(Contents::Keychain { service, names }) if names.contains(name) => Keychain::named(service).get(name),
-            Some(Contents::File { values }) => Ok(values.get(name).cloned()),
-            _ => Ok(None),
-        }
-    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -86,6 +79,7 @@ impl SecretStore {
             home: home.clone(),
             file: Stored::new(home.join("secrets.json"), 1),
             requested_kind,
+            security_program: cfg!(target_os = "macos").then(|| "/usr/bin/security".into()),
             masker: None,
             batch: None,
         }
@@ -105,6 +99,12 @@ impl SecretStore {
     pub fn preferring(self, kind: StoreKind) -> Self {
         let name = if kind == StoreKind::File { "file" } else { "keychain" };
         Self { requested_kind: Some(name.into()), ..self }
+    }
+
+    /// Has the keychain used as on macOS, with `program` in place of its `security`.
+    #[must_use]
+    pub fn with_security_program(self, program: PathBuf) -> Self {
+        Self { security_program: Some(program), ..self }
     }
 
     /// Has `masker` learn each value that is set, which may turn up in a call before any launch has read it.
@@ -135,13 +135,28 @@ impl SecretStore {
     }
 
     pub fn get(&self, name: &str) -> Result<Option<String>, Diagnosis> {
-        let Some(batch) = &self.batch else { return self.file.read()?.get(name) };
+        let Some(batch) = &self.batch else { return self.value_in(&self.file.read()?, name) };
         if let Some(value) = batch.unwritten.lock().get(name) {
             return Ok(Some(value.clone()));
         }
         match batch.read.get_or_init(|| self.file.read()) {
-            Ok(file) => file.get(name),
+            Ok(file) => self.value_in(file, name),
             Err(failure) => Err(failure.clone()),
+        }
+    }
+
+    fn value_in(&self, file: &SecretsFile, name: &str) -> Result<Option<String>, Diagnosis> {
+        match &file.store {
+            Some(Contents::Keychain { service, names }) if names.contains(name) => self.keychain(service).get(name),
+            Some(Contents::File { values }) => Ok(values.get(name).cloned()),
+            _ => Ok(None),
+        }
+    }
+
+    fn keychain(&self, service: &str) -> Values {
+        match &self.security_program {
+            Some(program) => Values::Sealed(Box::new(SealedFile::new(&self.home, service, program))),
+            None => Values::Items(Keychain::named(service)),
         }
     }
 
@@ -172,8 +187,9 @@ impl SecretStore {
             };
             match contents {
                 Contents::Keychain { service, names } => {
+                    let keychain = self.keychain(service);
                     for (name, value) in secrets {
-                        if let Err(failure) = Keychain::named(service).set(&name, &value) {
+                        if let Err(failure) = keychain.set(&name, &value) {
                             if names.is_empty() {
                                 return Err(failure);
                             }
@@ -212,7 +228,7 @@ impl SecretStore {
         self.file.update(|file| {
             match &mut file.store {
                 Some(Contents::Keychain { service, names }) => {
-                    Keychain::named(service).remove(name)?;
+                    self.keychain(service).remove(name)?;
                     names.remove(name);
                 }
                 Some(Contents::File { values }) => {
@@ -237,9 +253,10 @@ impl SecretStore {
     pub fn readable_values(&self) -> Vec<String> {
         match self.file.read().ok().and_then(|file| file.store) {
             Some(Contents::Keychain { service, names }) => {
+                let keychain = self.keychain(&service);
                 let mut values = Vec::new();
                 for name in &names {
-                    let Ok(value) = Keychain::named(&service).get(name) else { break };
+                    let Ok(value) = keychain.get(name) else { break };
                     values.extend(value);
                 }
                 values

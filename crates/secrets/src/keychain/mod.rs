@@ -2,6 +2,8 @@
 
 #[cfg(not(any(target_os = "macos", windows)))]
 mod encoding;
+mod sealed;
+mod security_tool;
 #[cfg_attr(any(target_os = "macos", windows), path = "native.rs")]
 #[cfg_attr(not(any(target_os = "macos", windows)), path = "secret_service.rs")]
 mod system;
@@ -12,12 +14,48 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use patchbay_diagnosis::{Code, Diagnosis};
 
-const TIMEOUT: Duration = Duration::from_secs(8);
+pub(crate) use self::sealed::SealedFile;
+
+/// macOS asks for the user's password, and may ask again at the next request if the answer came too late. Elsewhere a
+/// late answer leaves the keychain unlocked, so that the next request succeeds.
+const TIMEOUT: Duration = Duration::from_secs(if cfg!(target_os = "macos") { 120 } else { 8 });
 
 /// Held for each request, so that servers which start together raise one unlock prompt, not one each.
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
+/// Where the values of a home that uses the keychain are.
+pub(crate) enum Values {
+    /// Each is an item of the keychain.
+    Items(Keychain),
+    /// They are in a file, and the keychain has its key.
+    Sealed(Box<SealedFile>),
+}
+
+impl Values {
+    pub fn get(&self, name: &str) -> Result<Option<String>, Diagnosis> {
+        match self {
+            Self::Items(keychain) => keychain.clone().get(name),
+            Self::Sealed(file) => file.get(name),
+        }
+    }
+
+    pub fn set(&self, name: &str, value: &str) -> Result<(), Diagnosis> {
+        match self {
+            Self::Items(keychain) => keychain.clone().set(name, value),
+            Self::Sealed(file) => file.set(name, value),
+        }
+    }
+
+    pub fn remove(&self, name: &str) -> Result<(), Diagnosis> {
+        match self {
+            Self::Items(keychain) => keychain.clone().remove(name),
+            Self::Sealed(file) => file.remove(name),
+        }
+    }
+}
+
 /// The keychain entries under one service name.
+#[derive(Clone)]
 pub(crate) struct Keychain {
     service: String,
 }

@@ -15,7 +15,7 @@ const SCRATCH: &str = "PATCHBAY_TEST_SCRATCH";
 const BUS_CONFIG: &str = r#"<busconfig><type>session</type><listen>unix:runtime=yes</listen>
 <policy context="default"><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy></busconfig>"#;
 
-fn isolated(env: &[(&str, &str)], test: impl FnOnce()) {
+pub fn isolated(env: &[(&str, &str)], test: impl FnOnce()) {
     if std::env::var_os(SCRATCH).is_some() {
         return test();
     }
@@ -32,11 +32,11 @@ fn isolated(env: &[(&str, &str)], test: impl FnOnce()) {
     assert!(report.contains("1 passed"), "{report}");
 }
 
-fn scratch(name: &str) -> PathBuf {
+pub fn scratch(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os(SCRATCH).unwrap()).join(name)
 }
 
-fn store(home: &str) -> SecretStore {
+pub fn store(home: &str) -> SecretStore {
     SecretStore::new(&Home::at(scratch(home)))
 }
 
@@ -51,10 +51,10 @@ fn on_bus(program: &str) -> Command {
     command
 }
 
-struct Daemon(Child);
+pub struct Daemon(Child);
 
 impl Daemon {
-    fn bus() -> Self {
+    pub fn bus() -> Self {
         std::fs::write(scratch("bus.conf"), BUS_CONFIG).unwrap();
         let mut command = on_bus("dbus-daemon");
         command.args(["--nofork", "--print-address", "--config-file"]).arg(scratch("bus.conf"));
@@ -64,7 +64,7 @@ impl Daemon {
     }
 
     /// With no password it has no keyring, or leaves the one that it has locked.
-    fn keyring(password: Option<&str>) -> Self {
+    pub fn keyring(password: Option<&str>) -> Self {
         let mut command = on_bus("gnome-keyring-daemon");
         command.args(["--foreground", "--components=secrets"]).args(password.map(|_| "--unlock"));
         let mut keyring = Self(command.spawn().expect("gnome-keyring is installed"));

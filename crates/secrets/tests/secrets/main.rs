@@ -3,4 +3,6 @@
 #[cfg(target_os = "linux")]
 mod keychain;
 mod masking;
+#[cfg(target_os = "linux")]
+mod sealed;
 mod store;
