@@ -112,33 +112,22 @@ impl Options {
         }
     }
 
-    /// A file that cannot be put back does not keep the other files from being put back.
     async fn unlink_all(&self, api: &Api, json: bool) -> Outcome {
-        let mut unlinked = Vec::new();
-        let mut failed = Vec::new();
-        let mut files = api.send(requests::FindClients {}).await?;
-        files.retain(|found| found.can_unlink && found.file.exists());
-        for found in files {
-            let file = Some(found.file.clone());
-            match api.send(requests::ChangeLink { file, ..self.request(found.client, LinkChange::Unlink) }).await {
-                Ok(preview) => {
-                    self.report(&preview, &LinkChange::Unlink, json)?;
-                    unlinked.push(preview);
-                }
-                Err(problem) => {
-                    output::warning(&problem);
-                    failed.push(json!({"client": found.client, "file": found.file, "error": problem}));
-                }
-            }
+        let report = api.send(requests::UnlinkAll { dry_run: self.dry_run, terminal: Terminal::current() }).await?;
+        for preview in &report.unlinked {
+            self.report(preview, &LinkChange::Unlink, json)?;
+        }
+        for failure in &report.failed {
+            output::warning(&failure.error);
         }
         if json {
-            output::print_json(&json!({"unlinked": unlinked, "failed": failed}))?;
+            output::print_json(&report)?;
         }
-        if !failed.is_empty() {
-            let message = format!("{} could not be put back", count(failed.len(), "file"));
+        if !report.failed.is_empty() {
+            let message = format!("{} could not be put back", count(report.failed.len(), "file"));
             return Err(Failure::Failed(Diagnosis::new(Code::Io, message)));
         }
-        if unlinked.is_empty() {
+        if report.unlinked.is_empty() {
             output::note("No client is linked.");
         }
         Ok(())

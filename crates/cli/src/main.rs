@@ -17,6 +17,8 @@ mod harness;
 mod hub;
 mod import;
 mod inputs;
+#[cfg(windows)]
+mod installer;
 mod interrupt;
 mod link;
 mod lists;
@@ -147,6 +149,9 @@ enum Command {
     DemoServer,
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+    #[cfg(windows)]
+    #[command(subcommand, hide = true)]
+    Installer(installer::Installer),
 }
 
 fn main() -> ExitCode {
@@ -221,6 +226,8 @@ async fn run(command: Command, home: Home, json: bool) -> Outcome {
         Command::Token(token) => token.run(home, json).await,
         Command::Open(open) => open.run(&home, json).await,
         Command::Quit => hub::quit(&home).await,
+        #[cfg(windows)]
+        Command::Installer(installer) => installer.run(),
         Command::DemoServer => Ok(demo::run().await?),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -18,7 +18,7 @@ pub use import::import;
 pub use limits::Limits;
 pub use link::{
     Adoption, Kept, LinkOptions, Linker, Plan, Preview, RemoteEntry, SignInNeed, UnlinkedServer, WithdrawnTools,
-    linked_clients, needs_migration,
+    is_in_temporary_folder, linked_clients, needs_migration,
 };
 pub use machine::Machine;
 pub use patchbay_config::client::System;

@@ -158,6 +158,7 @@ impl Hub {
         hub.gateway.set_lacks_config(true);
         hub.migrate_identities().await;
         hub.migrate_links().await;
+        hub.follow_moved_program().await;
         if let Err(problem) = hub.reload().await
             && hub.options.kind.has_terminal()
         {

@@ -20,9 +20,11 @@ mod invitations;
 mod lock;
 mod logging;
 mod migration;
+mod moved_program;
 mod open_file_limit;
 mod settings;
 mod undoable_removals;
+mod user_path;
 
 pub use api::types::*;
 pub use api::{Effect, Request, Topic, requests};
@@ -36,6 +38,8 @@ pub use lock::{ServedFile, served_files};
 pub use logging::log_to_file;
 pub use patchbay_clients::Preview as LinkPreview;
 pub use patchbay_gateway::{Bridge, Inventory, Rights, SessionInfo, TokenInfo};
+#[cfg(windows)]
+pub use user_path::{add_folder_to_path, remove_folder_from_path};
 
 /// Grows when `connect` or `quit` changes in a way that another release would not understand. While this number stays
 /// the same, clients go on working through an upgrade.

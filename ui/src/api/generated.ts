@@ -533,6 +533,9 @@ must_equal: boolean,
 /** For long texts, the lines that differ: `-` before an expected one, and `+` before an actual one. */
 changed_lines: string | null, };
 
+/** What `patchbay` means in a new terminal. */
+export type PathStatus = { "state": "on_path" } | { "state": "missing" } | { "state": "other_copy", program: string, };
+
 /** All that a client with this profile sees. */
 export type Profile = {
 /** Its servers, by name. A name that no server has stands for nothing. */
@@ -808,6 +811,11 @@ origin: string, };
 
 /** Patterns that pick some of a server's tools. */
 export type ToolRules = { "offered": ToolChoice } | { "asked": Array<string> };
+
+/** A file that is still linked. */
+export type UnlinkFailure = { client: ClientKind, file: string, error: Diagnosis, };
+
+export type UnlinkReport = { unlinked: Array<LinkPreview>, failed: Array<UnlinkFailure>, };
 
 /** A server in a client's file that does not go through Patchbay. */
 export type UnlinkedServer = {
@@ -1205,6 +1213,14 @@ match_tools: { params: { rules: ToolRules, tools: Array<string>, }, reply: Array
 tick_tool: { params: { rules: ToolRules, tools: Array<string>,
 /** `null` stands for every tool. */
 tool: string | null, on: boolean, }, reply: ToolRules },
+/** Unlinks every file of every client. A file that cannot be put back does not keep the others from being put back. */
+unlink_all: { params: {
+/** Whether only to say what would happen. */
+dry_run: boolean, }, reply: UnlinkReport },
+/** Whether a new terminal finds this `patchbay`. */
+path_status: { params: Record<string, never>, reply: PathStatus },
+/** Puts `patchbay` on the user's PATH, and says what it changed for that. */
+add_to_path: { params: Record<string, never>, reply: string },
 };
 
 /** The cached replies that a request makes stale. */
@@ -1247,6 +1263,8 @@ sign_out: ["get_sign_in"],
 save_suite: ["list_suites", "get_suite", "get_test_inputs"],
 remove_suite: ["list_suites", "get_test_inputs"],
 save_tool_definitions: ["get_suite", "get_test_inputs"],
+unlink_all: ["get_retention", "list_clients", "get_entry", "hub_info", "find_clients", "get_client_tools", "list_profiles", "list_secrets", "list_secret_users", "get_lists", "get_sign_in", "get_test_inputs"],
+add_to_path: ["path_status"],
 };
 
 /** The cached replies that an event makes stale. */

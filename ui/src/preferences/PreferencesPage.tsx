@@ -10,6 +10,7 @@ import { Setting, Switch } from "../controls/inputs";
 import { PageBody, PageHeader, Section } from "../controls/layout";
 import { reportDone, reportFailure } from "../controls/Toasts";
 import { SecretsSection } from "../secrets/SecretsSection";
+import { InstallationSection } from "./InstallationSection";
 import { preference, usePreference } from "./preferences";
 
 /** What each kind of hub runs in. */
@@ -50,6 +51,7 @@ export function PreferencesPage() {
         </Section>
         <SecretsSection />
         <RecordingSettings />
+        <InstallationSection />
         {info && (
           <Section title="About">
             <div className="card wrap">

@@ -180,7 +180,7 @@ impl<'a> Editor<'a> {
         if has_home_moved {
             self.connect_command().set_home(&mut written);
         }
-        if has_home_moved || is_program_gone(entry) {
+        if has_home_moved || self.linker.program.replaces_that_of(entry) {
             self.connect_command().set_program(&mut written);
         }
         self.add_variables_and_timeouts(&mut written, servers, timeouts);
@@ -254,10 +254,4 @@ impl<'a> Editor<'a> {
         self.note(format!("remove the server `{}` from the file by hand", entry.name));
         Ok(())
     }
-}
-
-fn is_program_gone(entry: &Entry) -> bool {
-    let Some(stdio) = entry.server.as_ref().ok().and_then(|server| server.transport.stdio()) else { return false };
-    let program = Path::new(&stdio.command);
-    program.is_absolute() && !program.exists()
 }

@@ -35,6 +35,7 @@ pub use linking::LinkOptions;
 pub use migration::needs_migration;
 pub use plan::Plan;
 pub use preview::{Adoption, Kept, Preview};
+pub use program::is_in_temporary_folder;
 pub use record::{WithdrawnTools, linked_clients};
 pub use sign_in::{RemoteEntry, SignInNeed};
 pub use unlinked::UnlinkedServer;

@@ -37,6 +37,8 @@ mod terminal;
 mod tool_rules;
 #[cfg(test)]
 mod typescript;
+mod unlink_all;
+mod user_path;
 
 use std::fmt::Display;
 use std::sync::Arc;
@@ -124,6 +126,8 @@ requests! {
         ListChangingCalls, RunTests,
     },
     tool_rules::{MatchTools, TickTool},
+    unlink_all::{UnlinkAll},
+    user_path::{GetPathStatus, AddToPath},
 }
 
 /// The types that requests carry and answer with.

@@ -19,6 +19,8 @@ pub enum Topic {
     Subscriptions,
     SuiteNames,
     SuiteTexts,
+    /// Whether `patchbay` is on the user's PATH.
+    UserPath,
 }
 
 /// What a request means for the replies that the UI has cached.
