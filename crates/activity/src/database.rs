@@ -15,8 +15,12 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// There is no index: rows are only ever appended, and the bodies come last, so that a scan does not read them.
 /// `retired` remembers the highest id that has been deleted, at less cost than AUTOINCREMENT.
+///
+/// The switch to WAL has its journal in memory. A journal file would be deleted just as the watcher of the home looks at
+/// it, and on Windows such a file lingers, so that SQLite fails when it finds it again.
 const SCHEMA: &str = "
     PRAGMA page_size = 16384;
+    PRAGMA journal_mode = MEMORY;
     PRAGMA journal_mode = WAL;
     BEGIN IMMEDIATE;
     CREATE TABLE calls (
@@ -177,14 +181,14 @@ impl Database {
     pub(crate) fn set_aside(&self) -> Result<(), Diagnosis> {
         let _lock = FileLock::acquire(&self.path)?;
         self.remove_companions();
-        fs::rename(&self.path, self.damaged())
+        patchbay_storage::retry_while_in_use(|| fs::rename(&self.path, self.damaged()))
             .map_err(|error| Diagnosis::io(format_args!("move the damaged {} away", self.path.display()), &error))
     }
 
     pub(crate) fn remove(&self) -> Result<(), Diagnosis> {
         let _lock = FileLock::acquire(&self.path)?;
         self.remove_companions();
-        fs::remove_file(&self.path)
+        patchbay_storage::retry_while_in_use(|| fs::remove_file(&self.path))
             .map_err(|error| Diagnosis::io(format_args!("delete {}", self.path.display()), &error))
     }
 

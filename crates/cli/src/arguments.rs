@@ -10,6 +10,10 @@ use serde_json::Value;
 use crate::failure::{Failure, Outcome};
 use crate::schema_types::SchemaTypes;
 
+/// Windows PowerShell takes the quotes out of an argument, even between single quotes.
+const ADVICE_ON_LOST_QUOTES: &str =
+    ". Your shell may have removed its quotes: give KEY=VALUE instead, or pipe the JSON to `--args -`";
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Arguments one by one, such as path=notes.txt
@@ -42,7 +46,11 @@ impl Arguments {
             Some("-") => read_stdin()?,
             given => given.unwrap_or(earlier).to_owned(),
         };
-        let json = Raw::parse(text).map_err(|error| Failure::usage(format!("`--args` is not JSON: {error}")))?;
+        let has_lost_quotes = text.contains(':') && !text.contains('"');
+        let json = Raw::parse(text).map_err(|error| {
+            let advice = if has_lost_quotes { ADVICE_ON_LOST_QUOTES } else { "" };
+            Failure::usage(format!("`--args` is not JSON: {error}{advice}"))
+        })?;
         let object = json.object().ok_or_else(|| Failure::usage("`--args` is not a JSON object"))?;
         let mut pairs = Vec::new();
         for pair in &self.pairs {

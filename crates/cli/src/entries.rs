@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use patchbay_config::MCPServerConfigV2;
+use patchbay_config::{MCPServerConfigV2, quote};
 use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_hub::{Request, requests};
 use patchbay_process::program_outside_login_path;
@@ -10,7 +10,7 @@ use patchbay_storage::Home;
 use serde_json::{Map, Value};
 
 use crate::failure::{Failure, Outcome};
-use crate::output::{self, quoted};
+use crate::output;
 use crate::source::change_saved;
 
 #[derive(clap::Args)]
@@ -60,11 +60,7 @@ impl Add {
             output::note(format_args!("It will run {}, as this terminal would.", program.display()));
         }
         let place = folder.map(|folder| format!(", to run in {folder}")).unwrap_or_default();
-        output::note(format_args!(
-            "Added `{}`{place}. Try it with `patchbay tools {}`.",
-            self.name,
-            quoted(&self.name)
-        ));
+        output::note(format_args!("Added `{}`{place}. Try it with `patchbay tools {}`.", self.name, quote(&self.name)));
         Ok(())
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::IsTerminal;
 use std::path::Path;
 
+use patchbay_config::quote;
 use patchbay_diagnosis::Diagnosis;
 use patchbay_hub::{Api, Bridge, Host, HubKind, HubOptions, log_to_file, requests, served_files};
 use patchbay_storage::Home;
@@ -45,7 +46,7 @@ impl Serve {
         {
             output::note(format_args!(
                 "Linked clients and commands still get the saved servers. For those of this file, add `--hub {}`.",
-                output::quoted(&file.to_string_lossy())
+                quote(&file.to_string_lossy())
             ));
         }
         let ended = tokio::select! {
@@ -78,7 +79,7 @@ pub struct Connect {
 impl Connect {
     pub fn run(self, home: &Home) -> Outcome {
         if std::io::stdin().is_terminal() {
-            output::note("This is for an AI client to launch: it speaks MCP on stdin and stdout. Ctrl-D ends it.");
+            output::note("This is for an AI client to launch: it speaks MCP on stdin and stdout. Ctrl-C ends it.");
         }
         let folder = std::env::current_dir().ok().filter(|folder| folder.to_str().is_some());
         Ok(patchbay_hub::connect(home, &Bridge { client: self.client, server: self.server, folder })?)

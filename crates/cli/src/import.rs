@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::Read;
 use std::path::PathBuf;
 
-use patchbay_config::{ClientKind, EntryDifference};
+use patchbay_config::{ClientKind, EntryDifference, quote};
 use patchbay_diagnosis::Diagnosis;
 use patchbay_hub::{Choice, Comparison, ImportReport, ImportedServer, TransportFields, requests};
 use patchbay_storage::{Home, decode_text, read_text_with_bom};
@@ -136,7 +136,7 @@ fn print_notes_on_server(server: &ImportedServer) {
         ));
     }
     if !server.enabled && server.saved {
-        output::note(format_args!("`{name}` is disabled. `patchbay enable {}` switches it on", output::quoted(name)));
+        output::note(format_args!("`{name}` is disabled. `patchbay enable {}` switches it on", quote(name)));
     }
     if !server.borrows.is_empty() && !server.saved && server.comparison != Comparison::Same {
         output::warning(format_args!(

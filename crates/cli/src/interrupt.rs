@@ -20,12 +20,17 @@ pub fn interruption() -> impl Future<Output = ()> {
     }
 }
 
-/// Ends at the first Ctrl-C that comes after this call.
+/// Ends at the first Ctrl-C or Ctrl-Break that comes after this call, or when the terminal is closed.
 #[cfg(windows)]
 pub fn interruption() -> impl Future<Output = ()> {
-    let signal = tokio::signal::windows::ctrl_c();
+    use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
+    let signals = (ctrl_c(), ctrl_break(), ctrl_close());
     async move {
-        let Ok(mut signal) = signal else { return std::future::pending().await };
-        signal.recv().await;
+        let (Ok(mut ctrl_c), Ok(mut ctrl_break), Ok(mut close)) = signals else { return std::future::pending().await };
+        tokio::select! {
+            _ = ctrl_c.recv() => {}
+            _ = ctrl_break.recv() => {}
+            _ = close.recv() => {}
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use patchbay_config::ClientKind;
+use patchbay_config::{ClientKind, quote};
 use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_hub::{Api, LinkChange, LinkPreview, Terminal, requests};
 use patchbay_storage::Home;
@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::entries::edit;
 use crate::failure::{Failure, Outcome};
-use crate::output::{self, BAD, DIM, GOOD, PLAIN, count, quoted};
+use crate::output::{self, BAD, DIM, GOOD, PLAIN, count};
 use crate::source::with_saved_servers;
 
 #[derive(clap::Args)]
@@ -141,7 +141,7 @@ impl Options {
         let title = client.title();
         let file = preview.file.display();
         let target = match self.file {
-            Some(_) => format!("{client} --file {}", quoted(&preview.file.to_string_lossy())),
+            Some(_) => format!("{client} --file {}", quote(&preview.file.to_string_lossy())),
             None => client.to_string(),
         };
         print_notes(preview, &target);
@@ -202,7 +202,7 @@ fn print_notes(preview: &LinkPreview, target: &str) {
             output::warning(format_args!("`{entry}`: {warning}"));
         }
         if adoption.needs_sign_in {
-            output::note(format_args!("hint: `patchbay login {}` signs in", quoted(&adoption.server)));
+            output::note(format_args!("hint: `patchbay login {}` signs in", quote(&adoption.server)));
         }
     }
     for kept in &preview.kept {
@@ -212,13 +212,13 @@ fn print_notes(preview: &LinkPreview, target: &str) {
         output::note(format_args!("note: {note}"));
     }
     if let Some(kept) = preview.kept.iter().find(|kept| kept.can_include) {
-        let name = quoted(&kept.name);
+        let name = quote(&kept.name);
         output::note(format_args!("hint: `patchbay link {target} --include {name}` links it all the same"));
     }
     if let Some(first) = preview.not_given.first() {
         let title = preview.client.title();
         let servers = preview.not_given.join("`, `");
-        let command = format!("patchbay link {target} --add {}", quoted(first));
+        let command = format!("patchbay link {target} --add {}", quote(first));
         output::note(format_args!("hint: {title} does not have `{servers}`; `{command}` gives it one"));
     }
 }

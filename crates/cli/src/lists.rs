@@ -2,6 +2,7 @@
 
 use futures_util::future::join_all;
 use indexmap::IndexMap;
+use patchbay_config::quote;
 use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_hub::{Api, Lists, Terminal, requests};
 use patchbay_storage::Home;
@@ -74,7 +75,7 @@ impl List {
             && !has_failed
             && let (Some(server), Some(name)) = (&self.server, &self.name)
         {
-            let hint = format!("`patchbay {}s {}` lists them", kind.noun(), output::quoted(server));
+            let hint = format!("`patchbay {}s {}` lists them", kind.noun(), quote(server));
             let message = format!("`{server}` has no {} `{name}`", kind.noun());
             return Err(Diagnosis::new(Code::NotFound, message).hint(hint).into());
         }

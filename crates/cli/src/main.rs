@@ -152,6 +152,13 @@ enum Command {
     #[cfg(windows)]
     #[command(subcommand, hide = true)]
     Installer(installer::Installer),
+    /// Ask a server to end, by pressing Ctrl-C in the console of the first of its processes that has one
+    #[cfg(windows)]
+    #[command(hide = true)]
+    PressCtrlC {
+        #[arg(long = "pid")]
+        pids: Vec<u32>,
+    },
 }
 
 fn main() -> ExitCode {
@@ -229,6 +236,11 @@ async fn run(command: Command, home: Home, json: bool) -> Outcome {
         #[cfg(windows)]
         Command::Installer(installer) => installer.run(),
         Command::DemoServer => Ok(demo::run().await?),
+        #[cfg(windows)]
+        Command::PressCtrlC { pids } => {
+            let _ = pids.into_iter().find(|pid| patchbay_process::win32::press_ctrl_c(*pid).is_ok());
+            Ok(())
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "patchbay", &mut script);

@@ -115,8 +115,3 @@ pub fn error(diagnosis: &Diagnosis) {
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
-
-/// A word of a command that the user is to type, quoted if a shell needs that.
-pub fn quoted(word: &str) -> Cow<'_, str> {
-    shlex::try_quote(word).unwrap_or(word.into())
-}

@@ -1,7 +1,7 @@
 //! `patchbay profile` edits profiles, the named sets of servers and tools that a client may use, and assigns them to
 //! clients.
 
-use patchbay_config::ToolChoice;
+use patchbay_config::{ToolChoice, quote};
 use patchbay_hub::{Api, ProfileInfo, Terminal, requests};
 use patchbay_storage::Home;
 use serde_json::json;
@@ -63,7 +63,8 @@ async fn create(api: &Api, profile: String, servers: Vec<String>) -> Outcome {
         output::note(FIRST_PROFILE_NOTE);
     }
     output::note(format_args!(
-        "Made `{profile}`. Give it to a client with `patchbay profile assign {profile} CLIENT`."
+        "Made `{profile}`. Give it to a client with `patchbay profile assign {} CLIENT`.",
+        quote(&profile)
     ));
     Ok(())
 }

@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use patchbay_config::ServersFile;
+use patchbay_config::{ServersFile, quote};
 use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_hub::{Api, requests};
 use patchbay_manager::State;
@@ -11,7 +11,7 @@ use patchbay_storage::Home;
 
 use crate::failure::{Failure, Outcome};
 use crate::interrupt::interruption;
-use crate::output::{self, quoted};
+use crate::output;
 
 #[derive(clap::Args, Default)]
 pub struct Source {
@@ -62,7 +62,7 @@ pub async fn change_saved<T>(home: Home, work: impl AsyncFnOnce(&Api) -> Outcome
 pub fn note_waiting_restart(name: &str) {
     output::note(format_args!(
         "`{name}` is waiting for a running call to end, and will then restart. `patchbay restart {} --now` cuts it off.",
-        quoted(name)
+        quote(name)
     ));
 }
 

@@ -1,6 +1,7 @@
 //! `patchbay status` prints a table of the servers with their states, and says which hubs are running.
 
 use anstyle::Style;
+use patchbay_config::quote;
 use patchbay_hub::{Api, HubInfo, HubKind, ServedFile, requests, served_files};
 use patchbay_manager::{ServerStatus, State};
 use patchbay_storage::Home;
@@ -56,7 +57,7 @@ fn warn_about_tools(server: &ServerStatus) {
     }
     if server.changed_tools > 0 {
         let count = output::count(server.changed_tools, "changed tool");
-        output::warning(format_args!("`{name}` has {count}: see `patchbay approve {name} --dry-run`"));
+        output::warning(format_args!("`{name}` has {count}: see `patchbay approve {} --dry-run`", quote(name)));
     }
 }
 
@@ -73,7 +74,7 @@ fn describe_served_file(ServedFile { config, port, pid }: &ServedFile, pid_of_sh
     if *pid == pid_of_shown_hub {
         return format!("It serves {config}, in place of the saved servers.");
     }
-    let file = output::quoted(config);
+    let file = quote(config);
     format!(
         "Another Patchbay process serves {config} at http://127.0.0.1:{port}/mcp: see `patchbay status --hub {file}`."
     )

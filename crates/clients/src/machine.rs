@@ -32,7 +32,7 @@ impl Machine {
             "windows" => System::Windows,
             _ => System::Linux,
         };
-        let home = dirs::home_dir().ok_or_else(|| Diagnosis::new(Code::Usage, "this user has no home folder"))?;
+        let home = std::env::home_dir().ok_or_else(|| Diagnosis::new(Code::Usage, "this user has no home folder"))?;
         let env = Arc::unwrap_or_clone(patchbay_process::own_variables());
         Ok(Self { system, home, env, folder: None })
     }

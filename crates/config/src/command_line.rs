@@ -1,5 +1,6 @@
 //! Between a command with its arguments and one line of text.
 
+use crate::quoting::Shell;
 use crate::references::reference_length;
 
 /// Programs that run a script, so that what follows their name is an argument.
@@ -109,17 +110,7 @@ pub(crate) fn is_argument(word: &str) -> bool {
 
 /// The inverse of [`split_command_line`].
 pub(crate) fn join_command_line(command: &str, args: &[String]) -> String {
-    let mut words = vec![quote(command)];
-    words.extend(args.iter().map(|arg| quote(arg)));
+    let mut words = vec![Shell::Entry.quote(command)];
+    words.extend(args.iter().map(|arg| Shell::Entry.quote(arg)));
     words.join(" ")
-}
-
-/// Quotes a word for a POSIX shell, if it needs that. The dots of a masked secret need no quotes.
-pub fn quote(word: &str) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || "_-+=@%:,./~•".contains(c);
-    if !word.is_empty() && word.chars().all(is_plain) {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
 }

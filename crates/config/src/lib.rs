@@ -19,6 +19,7 @@ mod parsed;
 mod pattern;
 mod placeholders;
 mod profile;
+mod quoting;
 mod references;
 mod removed_server;
 mod secret_words;
@@ -28,7 +29,7 @@ mod tool_patterns;
 mod typed_command;
 
 pub use address::is_public_address;
-pub use command_line::{quote, split_command_line};
+pub use command_line::split_command_line;
 pub use container::{MAX_SERVERS, parse_server_configs, parse_text, parse_value};
 pub use document::{Document, OTHER_KEYS};
 #[allow(deprecated)]
@@ -52,6 +53,7 @@ pub use launch::{
 };
 pub use parsed::{Parsed, Rejected, Warning};
 pub use profile::{Profile, Profiles, ToolChoice};
+pub use quoting::{Shell, quote};
 pub use removed_server::RemovedServer;
 pub use secret_words::{is_secret_name, words_of_name};
 pub use sensitive::{

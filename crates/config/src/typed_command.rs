@@ -9,9 +9,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::command_line::{
-    is_argument, is_path_with_spaces, is_whole_program, quote, starts_as_path, words_of_command,
-};
+use crate::command_line::{is_argument, is_path_with_spaces, is_whole_program, starts_as_path, words_of_command};
+use crate::quoting::Shell;
 use crate::{split_command_line, variable_assignment};
 
 /// The parts of a command that is more than a program's name.
@@ -67,7 +66,7 @@ impl TypedCommand<'_> {
         }
         let stays_one_word = words_of_command(program).is_ok_and(|read| read == [program.as_str()]);
         let needs_quotes = args.is_empty() && !self.has_args && !stays_one_word;
-        line.command = if needs_quotes { quote(program) } else { program.clone() };
+        line.command = if needs_quotes { Shell::Entry.quote(program) } else { program.clone() };
         line.args = args.to_vec();
         Ok(Some(line))
     }

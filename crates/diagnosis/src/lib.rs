@@ -63,6 +63,9 @@ impl Diagnosis {
         };
         let diagnosis = Self::new(Code::Io, format!("could not {action}: {cause}"));
         match error.kind() {
+            _ if may_be_in_use(error) => {
+                diagnosis.hint("close any program that has the file open, and check the permissions of the file")
+            }
             StorageFull | QuotaExceeded => diagnosis.hint("free some disk space and try again"),
             PermissionDenied | ReadOnlyFilesystem => diagnosis.hint("check the permissions of the file and its folder"),
             IsADirectory | NotADirectory | NotFound => diagnosis.hint("check the path"),
@@ -140,4 +143,14 @@ pub fn excerpt(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_BYTES)]);
     let ellipsis = if bytes.len() > MAX_BYTES { "…" } else { "" };
     format!("{}{ellipsis}", text.trim_end())
+}
+
+/// Whether Windows may have refused a file because another program has it open. Replacing an open file gives the same
+/// error as lacking the right to do so.
+pub fn may_be_in_use(error: &std::io::Error) -> bool {
+    const ERROR_ACCESS_DENIED: i32 = 5;
+    const ERROR_SHARING_VIOLATION: i32 = 32;
+    const ERROR_LOCK_VIOLATION: i32 = 33;
+    cfg!(windows)
+        && matches!(error.raw_os_error(), Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION | ERROR_LOCK_VIOLATION))
 }

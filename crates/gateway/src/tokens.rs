@@ -219,7 +219,7 @@ impl Tokens {
         if self.0.known.load().linked.contains(name) {
             // The client would stay known, and so go from its profile to every server.
             let message = format!("`{name}` is linked");
-            let hint = format!("run `patchbay unlink {name}` first");
+            let hint = format!("run `patchbay unlink {}` first", patchbay_config::quote(name));
             return Err(Diagnosis::new(Code::Usage, message).hint(hint).window_hint("unlink it first"));
         }
         self.edit(|file| {

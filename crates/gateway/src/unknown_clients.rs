@@ -1,5 +1,6 @@
 //! What a client is told when it comes under a name that nobody knows, while profiles are in use.
 
+use patchbay_config::{Shell, quote};
 use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_wire::loose_spelling;
 
@@ -19,7 +20,7 @@ pub(crate) fn unknown_name(tokens: &Tokens, client: &str) -> Diagnosis {
         ANONYMOUS_CLIENT => "send an access token from `patchbay token create NAME`; ".to_owned(),
         _ => nearest_name(tokens, client).map(|name| format!("did you mean `{name}`? If not: ")).unwrap_or_default(),
     };
-    let word = shlex::try_quote(client).unwrap_or("NAME".into());
+    let word = if Shell::OF_THIS_SYSTEM.can_quote(client) { quote(client) } else { "NAME".to_owned() };
     Diagnosis::new(Code::Denied, message).terminal_hint(format!(
         "{correction}to admit `{client}`, the user runs `patchbay profile assign PROFILE {word}`, \
          or for every server `patchbay profile unassign {word}`"

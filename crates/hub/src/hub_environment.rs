@@ -10,15 +10,19 @@ use std::path::Path;
 use patchbay_process::{OWNER_VARIABLE, Variables, is_session_variable, own_variables};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-/// How many processes up the tree are searched for variables.
-const MAX_ANCESTORS: usize = 32;
+/// How many processes up the tree are searched.
+pub(crate) const MAX_ANCESTORS: usize = 32;
 
 pub(crate) fn variables_for_hub() -> Variables {
     let mut variables = Variables::clone(&own_variables());
-    // Windows has no login shell from which the hub could get the user's variables back.
     if cfg!(unix) {
         add_variables_of_ancestors(&mut variables);
-        variables.retain(|name, _| is_session_variable(name) || name.starts_with("PATCHBAY_"));
+    }
+    variables.retain(|name, _| is_session_variable(name) || name.starts_with("PATCHBAY_"));
+    // Windows itself needs many more, such as `SYSTEMROOT`.
+    #[cfg(windows)]
+    for (name, value) in patchbay_process::user_variables() {
+        variables.entry(name).or_insert(value);
     }
     // If a server started this command, the hub must not be taken for part of that server.
     variables.remove(OWNER_VARIABLE);

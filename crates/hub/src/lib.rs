@@ -8,6 +8,9 @@ mod api_handle;
 mod background;
 mod bridge;
 mod cancellations;
+#[cfg_attr(unix, path = "detach_unix.rs")]
+#[cfg_attr(windows, path = "detach_windows.rs")]
+mod detach;
 mod events;
 mod file_stamp;
 mod home_check;

@@ -4,12 +4,12 @@ use patchbay_clients::{Linker, Machine};
 use patchbay_manager::blocking;
 
 use crate::hub::Hub;
-use crate::{background, user_path};
+use crate::user_path;
 
 impl Hub {
     /// A failure is logged, and the next start tries again.
     pub(crate) async fn follow_moved_program(&self) {
-        let program = background::program();
+        let program = patchbay_process::patchbay_program();
         // A program that uses the hub as a library is none that a client could start.
         let is_patchbay = program.is_absolute() && program.file_stem().is_some_and(|stem| stem == "patchbay");
         if self.options.config.is_some() || !is_patchbay {

@@ -35,7 +35,9 @@ impl Child {
     pub async fn spawn(server: &str, process: &Process) -> Result<(Self, Pipes), Diagnosis> {
         let found = command::find(server, process).await?;
         let mut command = CommandWrap::with_new(&found.program, |command| {
-            command.args(&process.args).current_dir(&process.cwd).env_clear().envs(&found.variables);
+            command.args(&process.args).current_dir(&process.cwd).env_clear();
+            // On Windows a name keeps the spelling with which it is first set, which is to be that of the entry.
+            command.envs(process.env.iter().cloned()).envs(&found.variables);
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         });
         let (mut child, tree) =
@@ -79,7 +81,7 @@ impl Child {
         }
         let had_survivors = self.tree.refresh_members().await;
         if had_survivors || !by_itself {
-            self.tree.ask_to_end();
+            self.tree.ask_to_end().await;
             let _ = timeout(TIMEOUT_AFTER_SIGTERM, self.wait_for_whole_tree()).await;
         }
         self.tree.kill();

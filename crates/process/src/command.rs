@@ -7,6 +7,7 @@ use patchbay_config::Process;
 use patchbay_diagnosis::{Code, Diagnosis};
 
 use crate::login_shell;
+use crate::search::{is_path, search};
 use crate::variables::{Variables, canonical_name, join_paths, own_variables};
 
 pub(super) struct FoundProgram {
@@ -22,12 +23,12 @@ pub async fn find_program(server: &str, process: &Process) -> Result<PathBuf, Di
 /// The program that `command` names on this process's `PATH`, if the login shell's `PATH` gives another or none. That
 /// happens in a virtual environment, for example.
 pub async fn program_outside_login_path(command: &str) -> Option<PathBuf> {
-    if Path::new(command).components().count() > 1 {
+    if is_path(command) {
         return None;
     }
-    let own = which::which_in(command, own_variables().get("PATH"), ".").ok()?;
+    let own = search(command, own_variables().get("PATH"), Path::new("."))?;
     let login = login_shell::variables().await?;
-    let Ok(from_login) = which::which_in(command, login.get("PATH"), ".") else { return Some(own) };
+    let Some(from_login) = search(command, login.get("PATH"), Path::new(".")) else { return Some(own) };
     // Only the folders are followed through links: a virtual environment's `python3` is a link to the system's.
     let folder = |program: &Path| program.parent()?.canonicalize().ok();
     if folder(&own) == folder(&from_login) { None } else { Some(own) }
@@ -43,15 +44,15 @@ pub(super) async fn find(server: &str, process: &Process) -> Result<FoundProgram
         inherited.iter().map(|(name, value)| (canonical_name(name), value.clone())).collect();
     let base_path = variables.get("PATH").cloned();
     variables.extend(env.iter().map(|(name, value)| (canonical_name(name), value.clone())));
-    if let Ok(program) = which::which_in(command, variables.get("PATH"), cwd) {
+    if let Some(program) = search(command, variables.get("PATH"), cwd) {
         return Ok(FoundProgram { program, variables });
     }
 
-    let is_path = Path::new(command).components().count() > 1;
+    let is_path = is_path(command);
     let login = if is_path { None } else { login_shell::variables().await };
     let login_path = login.as_ref().and_then(|login| login.get("PATH"));
     let path = join_paths(&[variables.get("PATH"), base_path.as_ref(), login_path]);
-    if let Ok(program) = which::which_in(command, Some(&path), cwd) {
+    if let Some(program) = search(command, Some(&path), cwd) {
         // The program's interpreter, as `node` is for `npx`, is likely to be in the same place.
         variables.insert("PATH".to_owned(), path);
         return Ok(FoundProgram { program, variables });
@@ -84,20 +85,20 @@ pub(super) fn how_to_install(command: &str) -> &'static str {
 }
 
 fn not_executable(server: &str, file: &Path) -> Diagnosis {
-    Diagnosis::new(Code::NotExecutable, format!("`{server}`: {} cannot be run", file.display()))
-        .hint(
-            "make it executable with `chmod +x`; or make the program that runs it, such as `node` or `python3`, the \
-            command (`command`), and the file an argument (`args`)",
-        )
-        .window_hint(
-            "make the file executable; or make the program that runs it, such as `node` or `python3`, the \
-            command (`command`), and the file an argument (`args`)",
-        )
+    const NAME_ITS_RUNNER: &str = "make the program that runs it, such as `node` or `python3`, the command (`command`), \
+        and the file an argument (`args`)";
+    let cannot_run = Diagnosis::new(Code::NotExecutable, format!("`{server}`: {} cannot be run", file.display()));
+    if cfg!(windows) {
+        return cannot_run.hint(format!("Windows starts only .exe, .cmd and .bat files, so {NAME_ITS_RUNNER}"));
+    }
+    cannot_run
+        .hint(format!("make it executable with `chmod +x`; or {NAME_ITS_RUNNER}"))
+        .window_hint(format!("make the file executable; or {NAME_ITS_RUNNER}"))
 }
 
 pub(super) fn explain_spawn(server: &str, found: &FoundProgram, args: &[String], error: &io::Error) -> Diagnosis {
-    /// `ENOEXEC` on Unix, for which `io::ErrorKind` has no variant.
-    const EXEC_FORMAT_ERROR: i32 = 8;
+    /// `ERROR_BAD_EXE_FORMAT` or `ENOEXEC`, for which `io::ErrorKind` has no variant.
+    const EXEC_FORMAT_ERROR: i32 = if cfg!(windows) { 193 } else { 8 };
     let program = &found.program;
     match error.kind() {
         // The program itself was just found, so the missing file is its interpreter.
@@ -108,8 +109,12 @@ pub(super) fn explain_spawn(server: &str, found: &FoundProgram, args: &[String],
                 .hint("install the program that the script's first line names, or correct that line")
         }
         io::ErrorKind::ArgumentListTooLong => too_large_to_start(server, &found.variables, args),
+        io::ErrorKind::InvalidInput if cfg!(windows) && args.iter().any(|arg| arg.contains(['\r', '\n'])) => {
+            let message = format!("`{server}`: {} cannot take an argument with a line break", program.display());
+            Diagnosis::new(Code::Usage, message).hint("put that argument (`args`) on one line")
+        }
         io::ErrorKind::PermissionDenied => not_executable(server, program),
-        _ if cfg!(unix) && error.raw_os_error() == Some(EXEC_FORMAT_ERROR) => not_executable(server, program),
+        _ if error.raw_os_error() == Some(EXEC_FORMAT_ERROR) => not_executable(server, program),
         _ => Diagnosis::io(format_args!("start `{server}`"), error),
     }
 }

@@ -40,7 +40,10 @@ pub(super) fn of_exit(server: &str, process: &Process, how: &str, said: &[String
         return found(Code::ImportError, "it could not load one of its dependencies", hint);
     }
     // A shell exits with status 127 when it cannot find a command.
-    if how.ends_with(" 127") && line_with(&[": not found", "command not found"]).is_some() {
+    let is_from_sh = how.ends_with(" 127") && line_with(&[": not found", "command not found"]).is_some();
+    // The words of `cmd` are in the user's language, and its status is 9009 only in a script.
+    let is_from_cmd = how.ends_with(" 9009") || line_with(&["as an internal or external command"]).is_some();
+    if is_from_sh || is_from_cmd {
         return found(Code::CommandNotFound, "a command that it runs was not found", "install it, or add it to PATH");
     }
     if let Some(variable) = missing_variable(said) {

@@ -56,7 +56,7 @@ impl Tree {
         members
     }
 
-    pub(super) fn ask_to_end(&self) {
+    pub(super) async fn ask_to_end(&self) {
         self.signal(Signal::TERM);
     }
 

@@ -6,6 +6,9 @@ use std::sync::{Arc, LazyLock};
 /// The variable that marks a server's processes, so that those which leave its process group are still found.
 pub const OWNER_VARIABLE: &str = "PATCHBAY_OWNER";
 
+/// The variables that say where the user's folders are on Windows, as `HOME` does elsewhere.
+pub(super) const WINDOWS_USER_FOLDERS: &[&str] = &["APPDATA", "LOCALAPPDATA", "TEMP", "TMP", "USERPROFILE"];
+
 /// An environment: values by name.
 pub type Variables = HashMap<String, String>;
 
@@ -45,6 +48,7 @@ pub fn is_session_variable(name: &str) -> bool {
     ];
     const PREFIXES: &[&str] = &["LC_", "SSL_CERT_", "WSL", "XDG_"];
     NAMES.contains(&name)
+        || (cfg!(windows) && WINDOWS_USER_FOLDERS.contains(&name))
         || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         || name.to_uppercase().ends_with("_PROXY")
 }

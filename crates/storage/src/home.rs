@@ -38,7 +38,7 @@ impl Home {
 
     /// The same home, for a command that talks to the hub of `serve --config FILE` and not to the home's own hub.
     pub fn with_hub_of(&self, file: &Path) -> Self {
-        let file = file.canonicalize().or_else(|_| std::path::absolute(file)).unwrap_or_else(|_| file.to_owned());
+        let file = dunce::canonicalize(file).or_else(|_| std::path::absolute(file)).unwrap_or_else(|_| file.to_owned());
         Self { path: self.path.clone(), served_file: Some(file) }
     }
 

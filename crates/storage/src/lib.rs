@@ -3,6 +3,7 @@
 mod difference;
 mod digest;
 mod home;
+mod in_use;
 mod lock;
 mod private;
 mod stored;
@@ -13,6 +14,7 @@ mod write;
 pub use difference::{DiffSign, Difference};
 pub use digest::digest;
 pub use home::Home;
+pub use in_use::retry_while_in_use;
 pub use lock::FileLock;
 pub use private::make_private;
 pub use stored::{Stored, check_version};

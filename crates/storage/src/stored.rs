@@ -47,7 +47,7 @@ impl<T> Stored<T> {
 
     /// The file's bytes, once they are known not to be of a newer version.
     fn read_bytes(&self) -> Result<Option<Vec<u8>>, Diagnosis> {
-        let bytes = match std::fs::read(&self.path) {
+        let bytes = match crate::retry_while_in_use(|| std::fs::read(&self.path)) {
             Ok(bytes) => bytes,
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
             Err(error) => return Err(Diagnosis::io(format!("read {}", self.path.display()), &error)),

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use patchbay_diagnosis::{Code, Diagnosis};
 
+use crate::in_use::retry_while_in_use;
 use crate::write::write_atomically_if;
 
 pub const MAX_FILE_BYTES: usize = 32 * 1024 * 1024;
@@ -97,7 +98,7 @@ pub struct TextFile {
 impl TextFile {
     /// Reads the file, which need not exist.
     pub fn read(path: &Path) -> Result<Self, Diagnosis> {
-        let bytes = match read_just_past_limit(path) {
+        let bytes = match retry_while_in_use(|| read_just_past_limit(path)) {
             Ok(bytes) => bytes,
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 return Ok(Self { path: path.to_owned(), text: None, encoding: UTF_8, has_bom: false });
@@ -154,6 +155,10 @@ impl TextFile {
 /// One byte past the limit shows that a file is too large, even if it has no end.
 fn read_just_past_limit(path: &Path) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
+    // Windows would say that access is denied.
+    if path.is_dir() {
+        return Err(ErrorKind::IsADirectory.into());
+    }
     File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }

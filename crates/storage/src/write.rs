@@ -9,6 +9,8 @@ use std::time::Duration;
 
 use patchbay_diagnosis::{Code, Diagnosis};
 
+use crate::in_use::retry_while_in_use;
+
 // A draft is the new content, in a file beside the old one, before it is renamed over that.
 const DRAFT_PREFIX: &str = ".patchbay-";
 const DRAFT_SUFFIX: &str = ".draft";
@@ -36,17 +38,13 @@ pub(super) fn write_atomically_below(root: &Path, path: &Path, bytes: &[u8]) -> 
 pub(super) fn write_atomically_if(
     path: &Path,
     bytes: &[u8],
-    last_check: impl FnOnce() -> Result<(), Diagnosis>,
+    last_check: impl Fn() -> Result<(), Diagnosis>,
 ) -> Result<(), Diagnosis> {
     create_folder(folder_of(path))?;
     replace_file(path, bytes, last_check)
 }
 
-fn replace_file(
-    path: &Path,
-    bytes: &[u8],
-    last_check: impl FnOnce() -> Result<(), Diagnosis>,
-) -> Result<(), Diagnosis> {
+fn replace_file(path: &Path, bytes: &[u8], last_check: impl Fn() -> Result<(), Diagnosis>) -> Result<(), Diagnosis> {
     let failed = |error: io::Error| Diagnosis::io(format!("write {}", path.display()), &error);
     let target = match fs::canonicalize(path) {
         Ok(target) => target,
@@ -73,8 +71,17 @@ fn replace_file(
         draft.as_file().set_permissions(old.permissions()).map_err(failed)?;
     }
     draft.as_file().sync_all().map_err(failed)?;
-    last_check()?;
-    draft.persist(&target).map_err(|error| failed(error.error))?;
+    // `persist` is not used: unlike `fs::rename`, it cannot replace a file on Windows that a reader has agreed to share.
+    let (_, draft) = draft.keep().map_err(|error| failed(error.error))?;
+    // The program that keeps the file open may change it, so each attempt checks again.
+    let renamed = retry_while_in_use(|| match last_check() {
+        Ok(()) => fs::rename(&draft, &target).map(Ok),
+        Err(changed) => Ok(Err(changed)),
+    });
+    if let Err(failure) = renamed.unwrap_or_else(|error| Err(failed(error))) {
+        let _ = fs::remove_file(&draft);
+        return Err(failure);
+    }
     // This makes the rename durable where folders can be synced; the write has succeeded either way.
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::{ArgGroup, Args};
-use patchbay_config::{Identities, ServersFile};
+use patchbay_config::{Identities, ServersFile, quote};
 use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_harness::{Plan, Target};
 use patchbay_hub::{Api, HubKind, Terminal, requests};
@@ -150,7 +150,7 @@ impl SavedServers {
         let config = self.manager.server(name)?.config()?;
         if config.settings.disabled {
             return Err(Diagnosis::new(Code::Disabled, format!("`{name}` is disabled"))
-                .hint(format!("switch it on with `patchbay enable {name}`")));
+                .hint(format!("switch it on with `patchbay enable {}`", quote(name))));
         }
         self.manager.launch_for(name, &Terminal::current().user()).await.map(Target::from)
     }

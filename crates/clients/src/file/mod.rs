@@ -163,7 +163,7 @@ impl ClientFile {
     pub fn delete(&self) -> Result<(), Diagnosis> {
         let _lock = self.lock()?;
         self.on_disk.check_unchanged()?;
-        std::fs::remove_file(&self.path)
+        patchbay_storage::retry_while_in_use(|| std::fs::remove_file(&self.path))
             .map_err(|error| Diagnosis::io(format!("remove {}", self.path.display()), &error))
     }
 

@@ -10,7 +10,8 @@ use serde_json::{Map, Value};
 use super::keys::{MCPServerConfigV2, RemoteTransportConfig, Settings, StdioTransportConfig};
 use super::read::{is_v2, read_named_entry};
 use super::transport::{Addressing, MCPTransportType, TransportConfig};
-use crate::command_line::{quote, words_of_command};
+use crate::command_line::words_of_command;
+use crate::quoting::Shell;
 
 /// A server in the legacy format. Deserializing one rejects an entry that only [`MCPServerConfigV2`] can hold.
 #[deprecated(note = "use MCPServerConfigV2, which this converts into")]
@@ -75,7 +76,7 @@ impl MCPServerConfig {
         match server.transport {
             TransportConfig::Stdio(StdioTransportConfig { command, args, env, .. }) => {
                 let is_one_word = words_of_command(&command).is_ok_and(|words| words.len() == 1);
-                let command = if args.is_empty() && !is_one_word { quote(&command) } else { command };
+                let command = if args.is_empty() && !is_one_word { Shell::Entry.quote(&command) } else { command };
                 Self { transport, command: Some(command), args, env, ..legacy }
             }
             TransportConfig::Http(remote) | TransportConfig::Sse(remote) | TransportConfig::Websocket(remote) => {

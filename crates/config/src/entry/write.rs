@@ -9,7 +9,8 @@ use serde_json::{Map, Value, json};
 use super::key::Change;
 use super::keys::{MCPServerConfigV2, RemoteTransportConfig, StdioTransportConfig, key_named};
 use super::transport::{Addressing, MCPTransportType, TransportConfig};
-use crate::command_line::{join_command_line, quote, words_of_command};
+use crate::command_line::{join_command_line, words_of_command};
+use crate::quoting::Shell;
 
 impl MCPServerConfigV2 {
     /// The entry to save under the server's name. Reading it gives this value again; defaults are left out.
@@ -67,7 +68,7 @@ fn stdio_fields(stdio: &StdioTransportConfig) -> Map<String, Value> {
     // With no `args` to follow it, the command will be read as a command line.
     let stays_one_word = words_of_command(&stdio.command).is_ok_and(|words| words == [stdio.command.as_str()]);
     if stdio.args.is_empty() && !stays_one_word {
-        fields["command"] = quote(&stdio.command).into();
+        fields["command"] = Shell::Entry.quote(&stdio.command).into();
     }
     for name in &stdio.unset_env {
         fields["env"][name] = Value::Null;

@@ -16,7 +16,19 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 
 /// Where the suites of the server with that name are.
 pub fn suites_folder(home: &Home, server: &str) -> PathBuf {
-    home.join("suites").join(utf8_percent_encode(server, ESCAPED).to_string())
+    let mut name = utf8_percent_encode(server, ESCAPED).to_string();
+    if cfg!(windows) && is_windows_device(&name) {
+        name = format!("%{:02X}{}", name.as_bytes()[0], &name[1..]);
+    }
+    home.join("suites").join(name)
+}
+
+/// No folder on Windows can have such a name.
+fn is_windows_device(name: &str) -> bool {
+    matches!(
+        name.to_ascii_lowercase().as_bytes(),
+        b"aux" | b"con" | b"nul" | b"prn" | [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']
+    )
 }
 
 impl Identity {
@@ -80,6 +92,6 @@ pub(super) fn move_path(from: &Path, to: &Path) -> Result<(), Diagnosis> {
     if !from.exists() || to.exists() {
         return Ok(());
     }
-    std::fs::rename(from, to)
+    patchbay_storage::retry_while_in_use(|| std::fs::rename(from, to))
         .map_err(|error| Diagnosis::io(format_args!("move {} to {}", from.display(), to.display()), &error))
 }

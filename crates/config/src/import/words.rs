@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::MCPServerConfigV2;
-use crate::command_line::quote;
+use crate::quoting::Shell;
 
 /// The command and the arguments of a local server. A remote server has none.
 pub(super) fn command_words(server: &MCPServerConfigV2) -> Vec<&str> {
@@ -16,7 +16,7 @@ pub(super) fn command_words(server: &MCPServerConfigV2) -> Vec<&str> {
 /// The entry for a command line that has been split into words.
 pub(super) fn command_entry(command: &str, args: &[&str], env: Map<String, Value>) -> Value {
     // A `command` with no `args` is split at its spaces when it is read.
-    let command = if args.is_empty() && command.contains(' ') { quote(command) } else { command.into() };
+    let command = if args.is_empty() && command.contains(' ') { Shell::Entry.quote(command) } else { command.into() };
     json!({ "command": command, "args": args, "env": env })
 }
 

@@ -11,7 +11,7 @@ use super::expanded::{Expanded, expand};
 use super::inputs::Input;
 use super::process::build_process;
 use super::remote::{build_remote, secrets_sent_by};
-use crate::command_line::quote;
+use crate::quoting::quote;
 use crate::sensitive::secret_values;
 use crate::{BaseEnvironment, MCPServerConfigV2, Rejected, TransportConfig};
 

@@ -82,8 +82,6 @@ fn judge_exit(exit: Exit, timeout: Duration) -> [TestResult; 3] {
     };
     let children = if exit.left_children {
         TestResult::fail("a process that it had started outlived it, and had to be stopped")
-    } else if cfg!(windows) {
-        TestResult::skip("Windows ends them all without saying which were left")
     } else {
         TestResult::pass()
     };

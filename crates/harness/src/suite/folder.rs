@@ -124,7 +124,7 @@ impl SuiteFolder {
     pub fn remove(&self, name: &str) -> Result<(), Diagnosis> {
         let suite = self.path(name)?;
         for path in [definitions::beside(&suite), suite] {
-            if let Err(error) = fs::remove_file(&path)
+            if let Err(error) = patchbay_storage::retry_while_in_use(|| fs::remove_file(&path))
                 && error.kind() != ErrorKind::NotFound
             {
                 return Err(Diagnosis::io(format_args!("delete {}", path.display()), &error));

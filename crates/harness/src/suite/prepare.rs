@@ -189,7 +189,7 @@ fn unset_variable(whole: &Suite, case: &Case, name: &str) -> Diagnosis {
     let hint = if let Some(saver) = whole.cases.iter().find(|case| case.save.contains_key(name)) {
         format!("{} (`{}`) saves it, and must run first", saver.place, saver.subject)
     } else if let Some(secret) = name.strip_prefix("secret:") {
-        format!("store it with `patchbay secret set {secret}`")
+        format!("store it with `patchbay secret set {}`", patchbay_config::quote(secret))
     } else {
         format!(
             "set that environment variable, give it a default as in `${{{name}:-value}}`, or write `$${{` for a plain `${{`"

@@ -13,7 +13,6 @@ use ts_rs::TS;
 
 use super::secrets::secrets_of_rejected_servers;
 use super::{Effect, Request, Topic};
-use crate::background;
 use crate::hub::Hub;
 
 /// A saved server's entry as it is written, with its comments.
@@ -268,7 +267,7 @@ impl Request for AddDemoServer {
     type Reply = String;
 
     async fn run(self, hub: &Arc<Hub>) -> Result<String, Diagnosis> {
-        let entry = json!({"command": background::program(), "args": ["demo-server"]});
+        let entry = json!({"command": patchbay_process::patchbay_program(), "args": ["demo-server"]});
         hub.edit(move |document| {
             let mut name = "demo".to_owned();
             let mut number = 2;

@@ -10,7 +10,6 @@ use serde_json::{Value, json};
 use ts_rs::TS;
 
 use super::{Effect, Request, Topic};
-use crate::background;
 use crate::events::HubEvent;
 use crate::hub::{Hub, HubKind};
 use crate::invitations::INVITATION_TIMEOUT;
@@ -70,7 +69,7 @@ impl Request for GetHubInfo {
             config_problem: hub.config_problem.lock().clone(),
             config_warnings: hub.config_warnings.lock().clone(),
             default_cwd: hub.default_cwd(),
-            command: background::program(),
+            command: patchbay_process::patchbay_program(),
             connect_env,
             ping_tool: hub.gateway.settings().ping_tool,
         })

@@ -15,7 +15,6 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{Effect, Request, Topic};
-use crate::background;
 use crate::hub::Hub;
 
 /// The wait is long because a command may queue behind the `link` of every other client, and each `link` waits for
@@ -59,7 +58,7 @@ impl Hub {
     }
 
     pub(super) fn linker(&self, machine: &Machine) -> Linker {
-        Linker::new(&self.options.home, &self.secrets, &background::program(), machine)
+        Linker::new(&self.options.home, &self.secrets, &patchbay_process::patchbay_program(), machine)
             .gateway_port(self.gateway_port())
     }
 

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use patchbay_activity::{CallRecord, MAX_BODY, mask_call};
+use patchbay_config::Shell;
 use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_manager::{DiffLine, blocking};
 use patchbay_wire::{JsonText, Raw};
@@ -82,32 +83,19 @@ pub(super) fn whole_arguments(call: &CallRecord) -> Result<Raw, Diagnosis> {
     }
 }
 
-/// The `patchbay call` line that makes the call again. `None` if a name has a control character, which a terminal would
-/// obey when the line is pasted.
+/// The `patchbay call` line that makes the call again. `None` if a name would not be safe to paste.
 fn command_line(call: &CallRecord, arguments: &Raw) -> Option<String> {
+    let shell = Shell::OF_THIS_SYSTEM;
     let names = [call.server.as_str(), &call.tool];
-    if names.iter().any(|name| name.contains(char::is_control)) {
+    if !names.iter().all(|name| shell.can_quote(name)) {
         return None;
     }
-    let json = without_control_characters(arguments.as_str());
+    let json = shell.quotable_json(arguments.as_str());
     let option: &[&str] = if json == "{}" { &[] } else { &["--args", &json] };
     let name_looks_like_option = names.iter().any(|name| name.starts_with('-'));
     let words = if name_looks_like_option { [option, &["--"], &names].concat() } else { [&names, option].concat() };
-    Some(format!("patchbay call {}", shlex::try_join(words).ok()?))
-}
-
-fn without_control_characters(json: &str) -> String {
-    let mut escaped = String::new();
-    for character in json.chars() {
-        match character {
-            // In JSON these three can only be spacing between values, so they are dropped. Any other control character
-            // is in a string, where it can be escaped.
-            '\n' | '\r' | '\t' => {}
-            _ if character.is_control() => escaped += &format!("\\u{:04x}", u32::from(character)),
-            _ => escaped.push(character),
-        }
-    }
-    escaped
+    let quoted: Vec<String> = words.into_iter().map(|word| shell.quote(word)).collect();
+    Some(format!("patchbay call {}", quoted.join(" ")))
 }
 
 /// Compares a recorded call's result with a later result.

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{Effect, Request, Topic};
-use crate::background;
 use crate::hub::Hub;
 use crate::user_path::{self, PathStatus};
 
@@ -23,7 +22,7 @@ impl Request for GetPathStatus {
 
     async fn run(self, hub: &Arc<Hub>) -> Result<PathStatus, Diagnosis> {
         let machine = hub.machine().await?;
-        Ok(blocking(move || user_path::status(&background::program(), &machine)).await)
+        Ok(blocking(move || user_path::status(&patchbay_process::patchbay_program(), &machine)).await)
     }
 }
 
@@ -38,6 +37,6 @@ impl Request for AddToPath {
 
     async fn run(self, hub: &Arc<Hub>) -> Result<String, Diagnosis> {
         let machine = hub.machine().await?;
-        blocking(move || user_path::add(&background::program(), &machine)).await
+        blocking(move || user_path::add(&patchbay_process::patchbay_program(), &machine)).await
     }
 }

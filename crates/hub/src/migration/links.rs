@@ -10,7 +10,6 @@ use patchbay_manager::blocking;
 use patchbay_storage::FileLock;
 
 use crate::api::client_profiles::ClientProfiles;
-use crate::background;
 use crate::hub::Hub;
 
 impl Hub {
@@ -29,7 +28,8 @@ impl Hub {
         let lock_path = self.options.home.join("migration");
         let _one_at_a_time = blocking(move || FileLock::acquire(&lock_path)).await?;
         // `links.json` has the files' paths, so there is no need to wait for a login shell's variables.
-        let linker = Linker::new(&self.options.home, &self.secrets, &background::program(), &Machine::current()?);
+        let linker =
+            Linker::new(&self.options.home, &self.secrets, &patchbay_process::patchbay_program(), &Machine::current()?);
         let for_servers = linker.clone();
         for (client, file) in blocking(move || for_servers.migrate_servers()).await? {
             if let Err(problem) = self.migrate_file(linker.clone(), client, file.clone()).await {
