@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { Client } from "../rig/client.mjs";
+import { APP_DATA } from "../rig/system.mjs";
 import { StdioTransport } from "../rig/transports.mjs";
 
 export const KEY = "ghp_7Qm2Vx9LkP4nRt8Wz3Yb6Hc1Jd5Fs0Ga";
@@ -12,11 +13,10 @@ export const KEY = "ghp_7Qm2Vx9LkP4nRt8Wz3Yb6Hc1Jd5Fs0Ga";
  */
 export function threeClients(home) {
   const [alpha, beta, gamma] = ["alpha", "beta", "gamma"].map((name) => home.scripted(name).entry);
-  const folder = process.platform === "darwin" ? "Library/Application Support" : ".config";
   const toml = `model = "o4" # mine\n\n[mcp_servers.gamma]\ncommand = ${JSON.stringify(gamma.command)}
 args = ${JSON.stringify(gamma.args)}\nenv = { GITHUB_TOKEN = "${KEY}" }\n`;
   const files = {
-    "claude-desktop": home.write(`${folder}/Claude/claude_desktop_config.json`, { mcpServers: { alpha, beta } }),
+    "claude-desktop": home.write(`${APP_DATA}/Claude/claude_desktop_config.json`, { mcpServers: { alpha, beta } }),
     cursor: home.write(".cursor/mcp.json", `// Mine.\n{ "mcpServers": { "first": ${JSON.stringify(alpha)} } }\n`),
     codex: home.write(".codex/config.toml", toml),
   };

@@ -2,6 +2,7 @@
 
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { isInUse } from "./system.mjs";
 import { until } from "./waiting.mjs";
 
 /** The file's content, or `undefined` if there is no such file. Without an `encoding` the content is a Buffer. */
@@ -38,14 +39,14 @@ export function filesContaining(folder, text) {
   return paths;
 }
 
-/** Deletes a folder. If a process makes a new file there meanwhile, it tries again. */
+/** Deletes a folder. If a process makes a new file there meanwhile, or still has one open, it tries again. */
 export function deleteFolder(folder) {
   return until(`${folder} to be deleted`, () => {
     try {
       rmSync(folder, { recursive: true, force: true });
       return true;
     } catch (error) {
-      if (error.code === "ENOTEMPTY") return false;
+      if (error.code === "ENOTEMPTY" || isInUse(error)) return false;
       throw error;
     }
   });

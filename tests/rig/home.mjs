@@ -9,6 +9,7 @@ import { Hub } from "./hub.mjs";
 import { freePort, isRunning, Program } from "./processes.mjs";
 import { PATCHBAY, sdkServer } from "./programs.mjs";
 import { Listener, ScriptedServer } from "./servers.mjs";
+import { userVariables } from "./system.mjs";
 import { until } from "./waiting.mjs";
 import { StdioTransport } from "./transports.mjs";
 
@@ -40,16 +41,13 @@ export async function serving(t, flagsAndKeysByName, options) {
 }
 
 export class Home {
-  /** The user's home folder, `HOME`. */
-  path = realpathSync(mkdtempSync(join(tmpdir(), "patchbay-test-")));
+  /** The user's home folder: `HOME`, or on Windows `USERPROFILE`. */
+  path = realpathSync.native(mkdtempSync(join(tmpdir(), "patchbay-test-")));
   /** Patchbay's own folder, `PATCHBAY_HOME`. */
   state = this.folder("state");
   serversFile = join(this.state, "servers.json");
   env = {
-    PATH: process.env.PATH,
-    HOME: this.path,
-    SHELL: "/bin/sh",
-    LANG: "C.UTF-8",
+    ...userVariables(this),
     PATCHBAY_HOME: this.state,
     PATCHBAY_PORT: "0",
     PATCHBAY_SECRETS: "file",

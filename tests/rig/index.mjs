@@ -6,4 +6,5 @@ export { Hub } from "./hub.mjs";
 export { freePort, isRunning, untilGone } from "./processes.mjs";
 export { PATCHBAY, python, real, sdkServer, TESTS } from "./programs.mjs";
 export { FORM, ROOTS, SAMPLING, VISIT_URL } from "./questions.mjs";
+export { APP_DATA, IS_WINDOWS } from "./system.mjs";
 export { withTimeout, until } from "./waiting.mjs";

@@ -6,6 +6,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { basename } from "node:path";
+import { IS_WINDOWS } from "./system.mjs";
 import { until, withTimeout } from "./waiting.mjs";
 
 /** The letters that give a process's state, or "" if there is no such process. */
@@ -22,8 +23,17 @@ function stateOf(pid) {
   }
 }
 
+function takesSignals(pid) {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
 /** Whether the process exists and is not a zombie. */
 export function isRunning(pid) {
+  if (IS_WINDOWS) return takesSignals(pid);
   const state = stateOf(pid);
   return state !== "" && !state.startsWith("Z");
 }

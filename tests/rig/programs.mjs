@@ -4,9 +4,11 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { IS_WINDOWS } from "./system.mjs";
 
 export const TESTS = fileURLToPath(new URL("..", import.meta.url));
-export const PATCHBAY = resolve(process.env.PATCHBAY ?? join(TESTS, "../target/debug/patchbay"));
+const PROGRAM_NAME = IS_WINDOWS ? "patchbay.exe" : "patchbay";
+export const PATCHBAY = resolve(process.env.PATCHBAY ?? join(TESTS, "../target/debug", PROGRAM_NAME));
 
 warnIfStale(PATCHBAY);
 

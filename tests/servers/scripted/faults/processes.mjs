@@ -5,6 +5,9 @@ import { spawn } from "node:child_process";
 const MEBIBYTE = 1024 * 1024;
 /** A process that resists being ended still ends by itself after this long. */
 const LINGER_MS = 120_000;
+const IS_WINDOWS = process.platform === "win32";
+/** Windows has no SIGTERM. There a process is asked to end with Ctrl-C. */
+const REQUEST_TO_END = IS_WINDOWS ? "SIGINT" : "SIGTERM";
 const write = (stream, bytes) => new Promise((resolve) => stream.write(bytes, () => resolve()));
 
 export const processes = {
@@ -29,7 +32,7 @@ export const processes = {
   /** Outlives its stdin, and ignores SIGTERM. */
   stubborn: {
     start({ server }) {
-      process.on("SIGTERM", () => server.writeJournal("sigterm"));
+      process.on(REQUEST_TO_END, () => server.writeJournal("sigterm"));
       process.stdout.on("error", () => {});
       setTimeout(() => process.exit(0), LINGER_MS);
     },
@@ -39,8 +42,11 @@ export const processes = {
   /** Has a child that holds its stdout and stderr, and ignores SIGTERM. */
   child: {
     start({ server }) {
-      const script = `trap '' TERM; exec sleep ${LINGER_MS / 1000}`;
-      const child = spawn("/bin/sh", ["-c", script], { stdio: ["ignore", "inherit", "inherit"] });
+      const stdio = ["ignore", "inherit", "inherit"];
+      // On Windows, Node ends a child with its parent unless the child is detached.
+      const child = IS_WINDOWS
+        ? spawn(process.execPath, ["-e", `setTimeout(() => {}, ${LINGER_MS})`], { stdio, detached: true })
+        : spawn("/bin/sh", ["-c", `trap '' TERM; exec sleep ${LINGER_MS / 1000}`], { stdio });
       server.writeJournal("child", { child: child.pid });
     },
   },
