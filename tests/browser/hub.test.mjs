@@ -57,9 +57,9 @@ test("when the hub goes away the page says so, and keeps what it knew", async (t
   await page.getByRole("option", { name: "whoami" }).waitFor();
 });
 
-test("a link that has been used tells how to get another", async (t) => {
+test("a one-time address from `patchbay open` that has been used tells how to get another", async (t) => {
   const { link, page } = await openUi(t);
-  assert.doesNotMatch(page.url(), /enter/);
+  assert.doesNotMatch(page.url(), /#enter=/);
   const second = await page.context().newPage();
   await second.goto(link);
   await second.getByText("patchbay open").waitFor();

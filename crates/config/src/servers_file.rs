@@ -70,7 +70,7 @@ impl ServersFile {
         Ok(Saved { parsed, rest: document.rest(), is_absent: file.text().is_none(), identities: document.identities })
     }
 
-    /// The file's text, to look at or to try changes on. They are not saved.
+    /// The parsed file, to look at or to try changes on. They are not saved.
     pub fn document(&self) -> Result<Document, Diagnosis> {
         Ok(self.read_both()?.document)
     }
@@ -90,6 +90,7 @@ impl ServersFile {
                 Diagnosis::new(Code::ChangedMeanwhile, message).hint("copy your change, and open the file again")
             );
         }
+        // A file of a newer version is never overwritten.
         if let Err(error) = Document::parse(base)
             && error.code == Code::NewerFormat
         {

@@ -1,4 +1,4 @@
-//! Rules about which notifications and questions reach a client.
+//! Which notifications and questions are passed on, from a server to a client and the other way.
 
 use patchbay_wire::{LogLevel, Notification};
 

@@ -37,12 +37,12 @@ pub struct Plan {
     pub(super) changed_servers: Vec<MCPServerConfigV2>,
     /// The path under which `steps_before` are recorded. If the file was copied, this is the path of the original.
     pub(super) recorded_as: PathBuf,
-    /// The steps that were recorded for the file when the plan was made.
+    /// The steps that were recorded for the file when the plan was made. A step is all the changes after one backup.
     pub(super) steps_before: Vec<Step>,
     /// The steps to record in their place.
     pub(super) steps: Vec<Step>,
-    /// Whether the last of `steps` is new, so that its backup is still to be written.
-    pub(super) needs_backup: bool,
+    /// Whether this plan has added a step of its own to `steps`. Otherwise it amends the last one.
+    pub(super) has_own_step: bool,
 }
 
 impl Plan {
@@ -77,7 +77,7 @@ impl Plan {
             recorded_as,
             steps_before: steps.clone(),
             steps,
-            needs_backup: false,
+            has_own_step: false,
         }
     }
 
@@ -107,8 +107,8 @@ impl Plan {
     /// The step that this plan adds to the file's record in `links.json`, with a backup of the file as it is now. The
     /// first call adds it.
     pub(super) fn own_step(&mut self) -> &mut Step {
-        if !self.needs_backup {
-            self.needs_backup = true;
+        if !self.has_own_step {
+            self.has_own_step = true;
             let file_exists = self.file.on_disk.text().is_some();
             let backup = if file_exists { Some(backup::name_for(&self.file, self.steps.len())) } else { None };
             let basis = self.preview.basis.clone();
@@ -191,7 +191,9 @@ impl Plan {
     fn warn_of_fragile_config(&mut self) {
         let title = self.file.client.title();
         let notes = &mut self.preview.notes;
-        notes.push(format!("quit {title} and open it again: while it runs, it may overwrite this change"));
+        notes.push(format!(
+            "{title} may overwrite this change while it runs, so quit it first, or restart it right afterwards"
+        ));
         if !self.file.on_disk.bom().is_empty() {
             notes.push(format!("the file starts with a byte order mark, which can make {title} drop all servers"));
         }

@@ -121,7 +121,7 @@ fn apply_server_lists(translation: &mut Translation, name: &str, project: Option
     } else if is_in_gemini_list(&config["mcp"]["excluded"], name) {
         translation.disable("`mcp.excluded` keeps the client from using it");
     } else if allowed.is_array() && !is_in_gemini_list(allowed, name) {
-        translation.restrict("`mcp.allowed` keeps the client from using it");
+        translation.disable_on_import("`mcp.allowed` keeps the client from using it");
     }
 }
 

@@ -66,6 +66,7 @@ impl Translation {
         self.fields.entry("oauth").or_insert(json!({})).as_object_mut()
     }
 
+    /// `oauth: false` and `oauth.enabled` go unremarked, since Patchbay signs in only when the user asks.
     pub(super) fn remove_oauth_state(&mut self) {
         let Some(Value::Object(oauth)) = self.take("oauth") else { return };
         let mut settings = Map::new();

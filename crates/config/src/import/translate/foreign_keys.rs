@@ -14,14 +14,16 @@ const CLIENT_ONLY_KEYS: &[(&str, &str)] = &[
 
 impl Translation {
     pub(super) fn remove_client_only_keys(&mut self) {
-        let is_sandboxed = self.take_switch("sandboxEnabled");
+        let is_sandboxed = self.take_if_set("sandboxEnabled");
         if is_sandboxed {
-            self.restrict("`sandboxEnabled` cannot be carried over: Patchbay does not run servers in a sandbox");
+            self.disable_on_import(
+                "`sandboxEnabled` cannot be carried over: Patchbay does not run servers in a sandbox",
+            );
         }
         for (key, reason) in CLIENT_ONLY_KEYS {
-            let was_set = self.take_switch(key);
+            let was_set = self.take_if_set(key);
             if was_set {
-                self.add_obstacle(&format!("`{key}` cannot be carried over: {reason}"));
+                self.note_loss(&format!("`{key}` cannot be carried over: {reason}"));
             }
         }
         // Zed and Goose mark the user's own entries in these ways.

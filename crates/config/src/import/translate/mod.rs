@@ -69,7 +69,7 @@ impl Translation {
     }
 
     /// Removes `key`, and says whether it had a value other than `false`.
-    fn take_switch(&mut self, key: &str) -> bool {
+    fn take_if_set(&mut self, key: &str) -> bool {
         self.take(key).is_some_and(|value| value != false)
     }
 
@@ -103,15 +103,15 @@ impl Translation {
     }
 
     /// Every obstacle is a warning, and the first is also kept as the entry's `obstacle`.
-    fn add_obstacle(&mut self, reason: &str) {
+    fn note_loss(&mut self, reason: &str) {
         self.obstacle.get_or_insert_with(|| reason.to_owned());
         self.warn(reason);
     }
 
     /// Notes that the client holds the server back in a way that Patchbay would not.
-    pub fn restrict(&mut self, reason: &str) {
+    pub fn disable_on_import(&mut self, reason: &str) {
         self.restriction = Some(reason.to_owned());
-        self.add_obstacle(reason);
+        self.note_loss(reason);
     }
 
     /// Notes that the client has the server switched off, by something outside its entry.

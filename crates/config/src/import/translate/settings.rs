@@ -86,7 +86,7 @@ impl Translation {
     }
 
     fn remove_approval(&mut self, key: &str) {
-        let was_set = self.take_switch(key);
+        let was_set = self.take_if_set(key);
         if was_set {
             let message = format!("`{key}` was left out: it only tells the client when to ask you");
             self.warn_of(WarningKind::ApprovalLeftOut, message);

@@ -48,10 +48,10 @@ impl Translation {
     pub(super) fn check_references(&mut self) {
         let text = self.text();
         if text.contains("${CLAUDE_PLUGIN_ROOT}") {
-            self.add_obstacle("${CLAUDE_PLUGIN_ROOT} is set only by Claude Code: put the plugin's folder in its place");
+            self.note_loss("${CLAUDE_PLUGIN_ROOT} is set only by Claude Code: put the plugin's folder in its place");
         }
         if text.contains("${config:") || text.contains("${command:") {
-            self.add_obstacle("${config:…} and ${command:…} are set only by VS Code: put their values in their place");
+            self.note_loss("${config:…} and ${command:…} are set only by VS Code: put their values in their place");
         }
         let Some(client) = self.client else { return };
         match client.record().variables.expansion {
@@ -61,7 +61,7 @@ impl Translation {
                     self.set_if_absent("bare_variables", true);
                 }
                 if self.fields.get("env").is_some_and(has_percent_reference) {
-                    self.add_obstacle("%NAME% is not expanded by Patchbay: write it as ${NAME}");
+                    self.note_loss("%NAME% is not expanded by Patchbay: write it as ${NAME}");
                 }
             }
             Expansion::Never | Expansion::NoneKnown => {
@@ -92,7 +92,7 @@ impl Translation {
             }
         }
         if has_remote_variable {
-            self.add_obstacle("`env_vars` names a variable of Codex's remote executor, which Patchbay cannot read");
+            self.note_loss("`env_vars` names a variable of Codex's remote executor, which Patchbay cannot read");
         }
     }
 }
