@@ -143,6 +143,15 @@ fn the_identities_of_version_1_open() {
 }
 
 #[test]
+fn the_identities_of_version_2_open_whole() {
+    let scratch = Scratch::new();
+    fs::write(scratch.home.join("identities.json"), include_str!("fixtures/identities-v2.json")).unwrap();
+    let entry = |program| json!({"command": program, "env": {"KEY": "${secret:api/KEY}"}});
+    let identities = scratch.save(json!({"work": entry("first"), "api": entry("second")}));
+    assert_eq!(json!(identities.get("api"))["possible_former_names"], json!(["gone"]));
+}
+
+#[test]
 fn newer_identities_are_an_error_and_stay_as_they_are() {
     let scratch = Scratch::new();
     let newer = r#"{"version": 3}"#;
