@@ -2,6 +2,7 @@
 //!
 //! Case and accents do not count, and neither does the way in which JSON has escaped the text.
 
+use patchbay_config::ClientKind;
 use patchbay_manager::CallOutcome;
 use unicode_normalization::char::decompose_canonical;
 
@@ -41,7 +42,8 @@ impl Search {
 
     pub(crate) fn matches(&self, call: &SearchedCall<'_>) -> bool {
         let SearchedCall { client, server, tool, outcome, arguments, result } = *call;
-        let names = folded(&format!("{client}\n{server}__{tool}\n{server}/{tool}\n{server}.{tool}"));
+        let title = ClientKind::title_of(client);
+        let names = folded(&format!("{client}\n{title}\n{server}__{tool}\n{server}/{tool}\n{server}.{tool}"));
         let outcome = outcome.to_string();
         let mut missing: Vec<&str> = self.terms.iter().map(String::as_str).collect();
         missing.retain(|term| *term != outcome && !names.contains(without_name_prefixes(term)));
@@ -147,7 +149,7 @@ mod tests {
 
     fn finds(text: &str, arguments: &str) -> bool {
         let call = SearchedCall {
-            client: "cursor",
+            client: "gemini",
             server: "files",
             tool: "read_text_file",
             outcome: CallOutcome::Refused,
@@ -171,6 +173,11 @@ mod tests {
     }
 
     #[test]
+    fn a_client_is_found_by_the_title_that_the_window_shows() {
+        assert!(finds("Gemini CLI", "{}"));
+    }
+
+    #[test]
     fn a_tool_is_found_by_the_names_that_clients_show() {
         for name in ["files__read_text_file", "mcp__patchbay__files__read_text_file", "files / read_text_file"] {
             assert!(finds(name, "{}"), "{name}");
@@ -183,7 +190,7 @@ mod tests {
     #[test]
     fn every_word_must_be_there_and_a_phrase_must_be_whole() {
         let arguments = r#"{"path":"yearly report.txt"}"#;
-        for found in ["report  cursor yearly", "refused read", r#""yearly report""#, r#""path": "yearly report.txt""#] {
+        for found in ["report  gemini yearly", "refused read", r#""yearly report""#, r#""path": "yearly report.txt""#] {
             assert!(finds(found, arguments), "{found}");
         }
         for absent in ["report monthly", r#""report yearly""#] {

@@ -21,7 +21,8 @@ pub use record::{
     TimeoutKey, TimeoutRules, ToolLimits, TypeName, TypeNames, VariableRules,
 };
 pub use records::ClientKind;
-use serde::Serialize;
+use serde::de::{IntoDeserializer, value};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub use telltale::Telltale;
 
@@ -35,7 +36,8 @@ impl ClientKind {
 
     /// What to call a connected client: its title if `name` is the id of a known client, and otherwise `name`.
     pub fn title_of(name: &str) -> &str {
-        Self::ALL.into_iter().find(|client| client.to_string() == name).map_or(name, |client| client.title())
+        let known: Result<Self, value::Error> = Self::deserialize(name.into_deserializer());
+        known.map_or(name, |client| client.title())
     }
 
     /// The syntax of the user's config file.
