@@ -21,7 +21,7 @@ test("linked clients follow a renamed server, and unlinking still gives back eve
   const hub = await home.hub();
   const entry = await hub.api("get_entry", { name: "gamma" });
   const notes = await hub.api("save_server", { name: "-g", entry, replacing: "gamma" });
-  assert.deepEqual(notes, ["Codex CLI lists the server as before, and reaches `-g` through that"]);
+  assert.deepEqual(notes, ["Codex CLI still shows `-g` under its old name, and needs no change"]);
   assert.match(texts().codex, /"--server=-g"/);
 
   for (const client of Object.keys(files)) await home.ok("unlink", client);

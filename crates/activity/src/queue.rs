@@ -9,8 +9,9 @@ use std::thread::{self, Thread};
 use parking_lot::Mutex;
 use patchbay_config::{Record, ServerId};
 use patchbay_diagnosis::{Code, Diagnosis};
-use patchbay_manager::{CallOutcome, CallResult, EndedCall, Origin, now_ms};
+use patchbay_manager::{CallOutcome, CallResult, EndedCall, Origin};
 use patchbay_secrets::Masker;
+use patchbay_storage::now_ms;
 use patchbay_wire::Object;
 
 use crate::MAX_BODY;

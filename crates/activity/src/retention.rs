@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use patchbay_manager::now_ms;
+use patchbay_storage::now_ms;
 use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior};
 use serde::{Deserialize, Deserializer, Serialize, de};
 use ts_rs::TS;

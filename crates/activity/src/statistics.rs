@@ -1,7 +1,8 @@
 //! Counts a server's calls and errors and works out its latency from the record, for the window's charts.
 
 use patchbay_diagnosis::Diagnosis;
-use patchbay_manager::{CallOutcome, now_ms};
+use patchbay_manager::CallOutcome;
+use patchbay_storage::now_ms;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 

@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 
 use patchbay_config::ServerId;
 use patchbay_diagnosis::Diagnosis;
-use patchbay_manager::{Origin, now_ms};
+use patchbay_manager::Origin;
 use patchbay_secrets::Masker;
+use patchbay_storage::now_ms;
 use rusqlite::{Connection, Statement, TransactionBehavior, params};
 
 use crate::database::DatabaseError;

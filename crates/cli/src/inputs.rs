@@ -6,14 +6,14 @@ use std::io::{IsTerminal, Write};
 use patchbay_config::Input;
 use patchbay_diagnosis::Diagnosis;
 use patchbay_hub::{Api, requests};
-use patchbay_manager::blocking;
+use patchbay_storage::blocking;
 
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, one_line};
 
 /// Does nothing without a terminal. The command itself reports a value that stays missing, or an invalid entry.
 pub async fn ask(api: &Api, server: &str) -> Outcome {
-    if !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
+    if !can_ask() {
         return Ok(());
     }
     let inputs = api.send(requests::ListInputs { name: server.to_owned() }).await.unwrap_or_default();
@@ -39,6 +39,18 @@ pub async fn ask(api: &Api, server: &str) -> Outcome {
     }
     api.send(requests::SetSecrets { values }).await?;
     Ok(())
+}
+
+/// Whether a person is there to see a question and answer it.
+pub fn can_ask() -> bool {
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+}
+
+/// Anything but a yes is a no.
+pub async fn ask_yes_or_no(question: &str) -> bool {
+    anstream::eprint!("{} [y/N] ", one_line(question));
+    let answer = blocking(|| std::io::stdin().lines().next()).await.and_then(Result::ok).unwrap_or_default();
+    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
 }
 
 /// Reads one line from the terminal.

@@ -24,6 +24,7 @@ mod link;
 mod lists;
 mod logs;
 mod output;
+mod packages;
 mod profiles;
 mod resources;
 mod results;
@@ -85,6 +86,17 @@ enum Command {
     Restart(servers::Restart),
     /// Print a server's log
     Logs(logs::Logs),
+
+    /// Install a server's package once, so that it starts faster and does not change by itself
+    Lock(packages::Lock),
+    /// Let npx or uvx start a server again
+    Unlock(packages::Unlock),
+    /// List the locked servers that have a newer release
+    Outdated,
+    /// Try a newer release of a server, show what changes, and switch if it passes
+    Update(packages::Update),
+    /// Go back to a server's previous install
+    Rollback { server: String },
 
     /// Find out why a server does not work
     Doctor(doctor::Doctor),
@@ -208,6 +220,11 @@ async fn run(command: Command, home: Home, json: bool) -> Outcome {
         Command::Stop { server } => servers::stop(&home, server).await,
         Command::Restart(restart) => restart.run(&home, json).await,
         Command::Logs(logs) => logs.run(home, json).await,
+        Command::Lock(lock) => lock.run(home, json).await,
+        Command::Unlock(unlock) => unlock.run(home, json).await,
+        Command::Outdated => packages::outdated(home, json).await,
+        Command::Update(update) => update.run(home, json).await,
+        Command::Rollback { server } => packages::roll_back(home, server, json).await,
         Command::Doctor(doctor) => doctor.run(home, json).await,
         Command::Login(login) => login.run(home, json).await,
         Command::Logout { server } => sign_in::logout(home, server, json).await,

@@ -46,7 +46,7 @@ async fn pasted_address() -> Option<String> {
     }
     output::note("If the browser is on another computer, paste the address at which it ends.");
     let read = || std::io::stdin().lines().map_while(Result::ok).find(|line| !line.trim().is_empty());
-    patchbay_manager::blocking(read).await
+    patchbay_storage::blocking(read).await
 }
 
 /// Each renewal has a timeout of its own, so this ends.

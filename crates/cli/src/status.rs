@@ -55,6 +55,13 @@ fn warn_about_tools(server: &ServerStatus) {
     for rule in &server.unmatched_rules {
         output::warning(format_args!("`{name}`: {rule}"));
     }
+    if let Some(version) = server.package.as_ref().and_then(|package| package.outgrown.as_ref()) {
+        output::warning(format_args!(
+            "`{name}` was locked at {version}, and is not now that its command has changed. Any data inside its package \
+            stays behind until `patchbay lock {}`",
+            quote(name)
+        ));
+    }
     if server.changed_tools > 0 {
         let count = output::count(server.changed_tools, "changed tool");
         output::warning(format_args!("`{name}` has {count}: see `patchbay approve {} --dry-run`", quote(name)));
@@ -89,9 +96,13 @@ fn table_of(servers: &[ServerStatus]) -> Table {
             Some(pid) => pid.to_string(),
             None => "-".to_owned(),
         };
+        let target = match server.package.as_ref().and_then(|package| package.locked.as_ref()) {
+            Some(version) => format!("locked at {version}: {}", server.target),
+            None => server.target.clone(),
+        };
         let detail = match &server.problem {
             Some(problem) => (PLAIN, problem.message.as_str()),
-            None => (DIM, server.target.as_str()),
+            None => (DIM, target.as_str()),
         };
         let state = server.state.to_string();
         table.row([(BOLD, &server.name), (style_of(server.state), &state), (PLAIN, &tools), (PLAIN, &pid), detail]);

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::output::one_line;
+use crate::output::{note, one_line};
 
 /// Quicker work shows no spinner.
 const SHOW_AFTER: Duration = Duration::from_millis(400);
@@ -35,6 +35,11 @@ impl Waiting {
 
     pub fn show(&self, what: &str) {
         self.0.set_message(one_line(what));
+    }
+
+    /// Like [`Self::show`], but with no terminal it writes a line, so that a log shows how far long work has got.
+    pub fn show_or_note(&self, what: &str) {
+        if std::io::stderr().is_terminal() { self.show(what) } else { note(one_line(what)) }
     }
 }
 

@@ -44,7 +44,7 @@ pub use entry_text::EntryText;
 pub use identity::{Identities, Identity, ServerId, suites_folder};
 pub use import::{
     ClientConfig, ClientKind, Connect, DEFAULT_PORT, Entry, EntryDifference, EntryWarning, InheritedVariable, Syntax,
-    WarningKind, WriteBack, WrittenBack, client, import, import_with, variable_assignment,
+    WarningKind, WriteBack, WrittenBack, client, import, import_with, program_name, variable_assignment,
 };
 pub use json::{JsonDocument, parse_json};
 pub use launch::{

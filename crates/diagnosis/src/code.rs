@@ -70,6 +70,18 @@ pub enum Code {
     /// The server writes logs where only protocol belongs.
     LogsOnStdout,
 
+    // Locking and updating.
+    /// The server's command line is of a kind that cannot be locked.
+    NotLockable,
+    /// npm, uv or Docker could not install the server's package.
+    InstallFailed,
+    /// The package does not work without install scripts that the user has not allowed.
+    NeedsScripts,
+    /// Most of the server's tools have lost their arguments.
+    EmptySchemas,
+    /// A new install starts, but fails its tests.
+    TrialFailed,
+
     // Connecting.
     /// The host's name does not resolve.
     Dns,

@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use arc_swap::ArcSwap;
 use patchbay_config::{Profile, Profiles};
 use patchbay_diagnosis::{Code, Diagnosis};
-use patchbay_manager::{Permissions, PermissionsLookup, ToolCompleted, blocking};
+use patchbay_manager::{Permissions, PermissionsLookup, ToolCompleted};
+use patchbay_storage::blocking;
 use tokio::sync::watch;
 
 use crate::access::Access;

@@ -8,7 +8,8 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use patchbay_connection::ListKind;
 use patchbay_connection::compatibility::SchemaIds;
-use patchbay_manager::{MCPServerManager, MCPTool, Permissions, Server, blocking};
+use patchbay_manager::{MCPServerManager, MCPTool, Permissions, Server};
+use patchbay_storage::blocking;
 use patchbay_wire::{Object, Raw};
 use tokio::sync::OnceCell;
 

@@ -124,11 +124,11 @@ impl TestResult {
     }
 
     /// Whether this is the result of a suite's case, whose id is a place such as `tools[0]`.
-    pub(crate) fn is_case(&self) -> bool {
+    pub fn is_case(&self) -> bool {
         self.id.ends_with(']')
     }
 
-    pub(crate) fn has_failed(&self) -> bool {
+    pub fn has_failed(&self) -> bool {
         self.status == TestStatus::Failed
     }
 

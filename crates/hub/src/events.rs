@@ -39,6 +39,8 @@ pub enum HubEvent {
     Subscribed { subscription_id: String },
     /// A test run has begun a step, or has the result of one.
     TestProgress { run_id: String, step: Option<String>, result: Option<Box<TestResult>> },
+    /// The work on a server's installs that was given this id has begun a step.
+    InstallProgress { job_id: String, step: String },
     /// A tool call has finished.
     ToolCompleted { event: ToolCompleted },
     /// A tool call has ended in any way: it may also have been refused, held, denied or cancelled.

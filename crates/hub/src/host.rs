@@ -9,8 +9,7 @@ use std::time::Duration;
 
 use patchbay_config::{DEFAULT_PORT, ServersFile};
 use patchbay_diagnosis::{Code, Diagnosis};
-use patchbay_manager::blocking;
-use patchbay_storage::{Home, Watch, watch};
+use patchbay_storage::{Home, Watch, blocking, watch};
 use patchbay_wire::random_hex;
 use tokio::net::TcpListener;
 use tokio::sync::Notify;
@@ -20,6 +19,7 @@ use tokio::time::sleep;
 use crate::API_VERSION;
 use crate::home_check::HomeCheck;
 use crate::hub::{Hub, HubOptions};
+use crate::installs::upkeep::keep_up_installs;
 use crate::lock::{Address, HubLock, has_hub_on_port};
 
 /// How long a reload waits after a change, since an editor saves in several steps.
@@ -86,6 +86,7 @@ impl Host {
         let home_check = Arc::new(HomeCheck::new(hub.gateway.clone(), lock_files));
         let mut tasks = JoinSet::new();
         tasks.spawn(crate::http::serve(listener, hub.clone(), address.token.clone(), home_check.clone()));
+        tasks.spawn(keep_up_installs(hub.clone()));
         tasks.spawn(follow_config(hub.clone(), config_changed));
         tasks.spawn(follow_home(hub.clone(), home_check.clone(), address.token, home_changed));
         tracing::info!(port, kind = ?hub.options.kind, version = env!("CARGO_PKG_VERSION"), "the hub is listening");

@@ -11,10 +11,11 @@ use patchbay_activity::Activity;
 use patchbay_config::{Document, Identities, Profiles, Saved, ServerId, ServersFile};
 use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_gateway::{Gateway, Tokens};
-use patchbay_manager::{MCPServerManager, ManagerOptions, Subscription, blocking};
+use patchbay_manager::{MCPServerManager, ManagerOptions, Subscription};
+use patchbay_packages::Locks;
 use patchbay_process::Environment;
 use patchbay_secrets::SecretStore;
-use patchbay_storage::Home;
+use patchbay_storage::{Home, blocking};
 use serde::{Deserialize, Serialize};
 use tokio::sync::{broadcast, watch};
 use tokio_util::sync::CancellationToken;
@@ -22,6 +23,7 @@ use ts_rs::TS;
 
 use crate::cancellations::Cancellations;
 use crate::events::HubEvent;
+use crate::installs::passed::PassedTrials;
 use crate::invitations::Invitations;
 use crate::settings::{HubSettings, has_unread_limits, read_settings, warnings_of_unknown_keys};
 use crate::undoable_removals::UndoableRemovals;
@@ -93,6 +95,9 @@ pub struct Hub {
     /// The user's subscriptions, by server and URI.
     pub(crate) subscriptions: Mutex<HashMap<(ServerId, String), Subscription>>,
     pub(crate) invitations: Invitations,
+    pub(crate) passed_trials: PassedTrials,
+    /// The setting `check_for_updates`, for the task that waits until it is on.
+    pub(crate) checks_for_updates: watch::Sender<bool>,
     /// How many requests, streams and bridges are open.
     pub(crate) attached: watch::Sender<usize>,
     pub(crate) quitting: CancellationToken,
@@ -127,6 +132,7 @@ impl Hub {
         manager_options.environment = kind.environment();
         if config.is_none() {
             manager_options.home = Some(home.clone());
+            manager_options.locks = Some(Locks::of(home));
             manager_options.default_cwd = std::env::home_dir();
         }
         let manager = MCPServerManager::with_options(manager_options);
@@ -147,6 +153,8 @@ impl Hub {
             cancellations: Cancellations::default(),
             subscriptions: Mutex::default(),
             invitations: Invitations::default(),
+            passed_trials: PassedTrials::default(),
+            checks_for_updates: watch::Sender::new(false),
             attached: watch::Sender::new(0),
             quitting: CancellationToken::new(),
             changing_clients: tokio::sync::Mutex::default(),
@@ -245,7 +253,11 @@ impl Hub {
         if are_limits_known && let Some(activity) = &self.activity {
             activity.set_retention(for_hub.activity);
         }
+        let checks_for_updates = for_hub.check_for_updates;
         self.settings.store(Arc::new(for_hub));
+        if *self.checks_for_updates.borrow() != checks_for_updates {
+            self.checks_for_updates.send_replace(checks_for_updates);
+        }
         Ok(())
     }
 
@@ -292,6 +304,7 @@ impl Hub {
         self.gateway.close();
         self.undoable_removals.lock().await.finish_up_to(u32::MAX, &self.manager).await;
         self.manager.shutdown().await;
+        self.passed_trials.discard_all().await;
         if let Some(activity) = self.activity.clone() {
             // The calls that have just lost their servers are recorded when their own tasks next run.
             tokio::task::yield_now().await;

@@ -7,7 +7,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use patchbay_process::{OWNER_VARIABLE, Variables, is_session_variable, own_variables};
+use patchbay_process::{OWNER_VARIABLE, Variables, is_desktop_session_variable, own_variables};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 /// How many processes up the tree are searched.
@@ -18,7 +18,7 @@ pub(crate) fn variables_for_hub() -> Variables {
     if cfg!(unix) {
         add_variables_of_ancestors(&mut variables);
     }
-    variables.retain(|name, _| is_session_variable(name) || name.starts_with("PATCHBAY_"));
+    variables.retain(|name, _| is_desktop_session_variable(name) || name.starts_with("PATCHBAY_"));
     // Windows itself needs many more, such as `SYSTEMROOT`.
     #[cfg(windows)]
     for (name, value) in patchbay_process::user_variables() {

@@ -19,6 +19,7 @@ mod http;
 mod hub;
 mod hub_client;
 mod hub_environment;
+mod installs;
 mod invitations;
 mod lock;
 mod logging;
@@ -48,4 +49,4 @@ pub use user_path::{add_folder_to_path, remove_folder_from_path};
 /// the same, clients go on working through an upgrade.
 const API_VERSION: u32 = 1;
 /// Grows when any other request or reply changes in such a way.
-const REQUESTS_VERSION: u32 = 2;
+const REQUESTS_VERSION: u32 = 3;

@@ -1,7 +1,7 @@
 //! Mends what still names the `patchbay` program's old place, after the app was moved or installed somewhere else.
 
 use patchbay_clients::{Linker, Machine};
-use patchbay_manager::blocking;
+use patchbay_storage::blocking;
 
 use crate::hub::Hub;
 use crate::user_path;

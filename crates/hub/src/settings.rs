@@ -8,13 +8,28 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 /// The hub's part of `settings`.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct HubSettings {
     /// Web pages, besides the hub's own, whose requests are let in.
     pub(crate) allowed_origins: Vec<String>,
     /// How much of the record of calls is kept.
     pub(crate) activity: Retention,
+    /// Whether the registries are asked once a day for newer releases of the locked servers.
+    pub(crate) check_for_updates: bool,
+    /// How old a release must be before an update takes it unasked. Most harmful releases are withdrawn within days.
+    pub(crate) min_release_age_days: u32,
+}
+
+impl Default for HubSettings {
+    fn default() -> Self {
+        Self {
+            allowed_origins: Vec::new(),
+            activity: Retention::default(),
+            check_for_updates: false,
+            min_release_age_days: 3,
+        }
+    }
 }
 
 pub(crate) fn read_settings(settings: &Value) -> Result<(GatewaySettings, HubSettings), Diagnosis> {

@@ -7,11 +7,11 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_secrets::Masker;
+use patchbay_storage::now_ms;
 use patchbay_wire::Raw;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-use crate::clock::now_ms;
 use crate::events::{Approval, Event, Events};
 use crate::questions::Questions;
 

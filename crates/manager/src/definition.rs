@@ -10,6 +10,7 @@ use patchbay_config::{
 };
 use patchbay_connection::MCPTool;
 use patchbay_diagnosis::{Code, Diagnosis};
+use patchbay_packages::{Recipe, Unlockable};
 
 use crate::tool_rules::{settings_with_own_tool_names, unmatched_rules};
 
@@ -30,6 +31,8 @@ pub(crate) struct Definition {
     pub(crate) names_the_project: bool,
     /// The variables that the entry asks to have from its environment.
     pub(crate) named_variables: Vec<String>,
+    /// The package that the entry runs. `None` if its command is no runner of packages.
+    pub(crate) recipe: Option<Result<Recipe, Unlockable>>,
 }
 
 impl Definition {
@@ -49,6 +52,7 @@ impl Definition {
             has_keys: accepted.is_some_and(MCPServerConfigV2::has_keys),
             names_the_project: accepted.is_some_and(MCPServerConfigV2::names_the_project),
             named_variables: accepted.map(named_variables).unwrap_or_default(),
+            recipe: accepted.and_then(recipe),
             identity: Arc::new(identity),
             config,
             warnings,
@@ -84,6 +88,11 @@ impl Definition {
     pub(crate) fn is_remote(&self) -> bool {
         self.config.as_ref().is_ok_and(|config| config.transport.remote().is_some())
     }
+}
+
+fn recipe(config: &MCPServerConfigV2) -> Option<Result<Recipe, Unlockable>> {
+    let stdio = config.transport.stdio()?;
+    Recipe::read(&stdio.command, &stdio.args)
 }
 
 fn named_variables(config: &MCPServerConfigV2) -> Vec<String> {

@@ -5,13 +5,13 @@ use std::sync::{Arc, LazyLock};
 
 use patchbay_connection::ListKind;
 use patchbay_diagnosis::Diagnosis;
+use patchbay_storage::now_ms;
 use patchbay_wire::{JsonText, Notification, random_hex};
 use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast;
 use ts_rs::TS;
 
 use crate::calls::outcome::CallOutcome;
-use crate::clock::now_ms;
 use crate::origin::Origin;
 use crate::server::log::LogLine;
 use crate::status::ServerStatus;

@@ -4,11 +4,9 @@
 //! Every call, whoever makes it, goes through [`MCPServerManager::request`].
 
 mod approvals;
-mod blocking;
 mod calls;
 mod canonical;
 mod client;
-mod clock;
 mod copies;
 mod definition;
 mod doctor;
@@ -20,6 +18,7 @@ mod manager;
 mod masking;
 mod options;
 mod origin;
+mod packages;
 mod questions;
 mod reconcile;
 mod recording;
@@ -40,12 +39,10 @@ mod temporary;
 mod tool_rules;
 mod waiting_calls;
 
-pub use blocking::blocking;
 pub use calls::Call;
 pub use calls::outcome::CallOutcome;
 pub use calls::result::CallResult;
 pub use client::{Client, PermissionsLookup};
-pub use clock::now_ms;
 pub use copies::copy::Restart;
 pub use doctor::checkup::{Checkup, Stage, StageOutcome, Step};
 pub use events::{Approval, CallSummary, Event, Listeners, Notice, Question, ToolCompleted};
@@ -56,10 +53,14 @@ pub use lists::for_client::ClientLists;
 pub use manager::MCPServerManager;
 pub use options::ManagerOptions;
 pub use origin::Origin;
+pub use packages::revival::{Revival, empty_schemas, has_empty_schemas};
+pub use packages::status::PackageStatus;
+pub use packages::switch::Switch;
 pub use patchbay_connection::MCPTool;
 pub use questions::Attendance;
 pub use recording::{EndedCall, Recorder};
 pub use review::difference::{ChangeKind, DiffLine, DiffSign, ToolChange};
+pub use review::tool_changes_between;
 pub use roots::{NoRoots, Roots};
 pub use server::Server;
 pub use server::frames::Frame;

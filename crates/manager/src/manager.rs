@@ -13,11 +13,13 @@ use patchbay_config::{
 };
 use patchbay_connection::{Accounts, Audience, CallContext, ListKind, MCPTool, Nobody, SignInStatus};
 use patchbay_diagnosis::{Code, Diagnosis};
+use patchbay_packages::{Job, MovedData, NewerReleases, Progress, check_for_newer};
 use patchbay_process::outdate_login_variables;
 use patchbay_secrets::Masker;
 use patchbay_wire::{Notification, Object, Raw};
 use serde_json::Value;
 use tokio::sync::{broadcast, oneshot};
+use tokio_util::sync::CancellationToken;
 
 use crate::approvals::Approvals;
 use crate::calls::outcome::CallOutcome;
@@ -36,6 +38,8 @@ use crate::lists::catalog::Catalog;
 use crate::lists::refresh::refresh_lists;
 use crate::options::ManagerOptions;
 use crate::origin::Origin;
+use crate::packages::jobs;
+use crate::packages::switch::{Switch, switch};
 use crate::questions::Attendance;
 use crate::recording::{EndedCall, Recorder};
 use crate::server::Server;
@@ -43,6 +47,7 @@ use crate::server::verdict::verdict_on_message;
 use crate::server_table::ServerTable;
 use crate::services::Services;
 use crate::sign_in::SignIns;
+use crate::status::State;
 use crate::subject::Subject;
 use crate::subscription::Subscription;
 use crate::{doctor, reconcile, secrets, sign_in, temporary};
@@ -419,6 +424,59 @@ impl MCPServerManager {
     /// Lets a waiting call go on, or denies it.
     pub fn decide(&self, id: u64, allow: bool) -> Result<(), Diagnosis> {
         self.0.calls.approvals.decide(id, allow)
+    }
+}
+
+// Locked installs.
+impl MCPServerManager {
+    /// Takes the right to change a server's installs. Also gives the server's launch as its entry is written.
+    pub async fn begin_install_job(
+        &self,
+        server: &Server,
+        user: &Client,
+        progress: Progress,
+    ) -> Result<(Job, Launch), Diagnosis> {
+        let (locks, tools, launch) = jobs::tools_of(server, user).await?;
+        Ok((Job::begin(locks, &server.id, tools.with_progress(progress)).await?, launch))
+    }
+
+    /// Moves a server to another install. Its clients stay connected, and no call is lost.
+    pub async fn switch_install(
+        &self,
+        server: &Arc<Server>,
+        job: &Job,
+        to: Switch<'_>,
+        cancel: &CancellationToken,
+    ) -> Result<MovedData, Diagnosis> {
+        let is_unlocking = matches!(to, Switch::Unlock);
+        let moved = switch(server, job, to, cancel).await.map_err(|cause| server.mask_diagnosis(cause))?;
+        job.clear_old_installs().await;
+        // A server that does not start again by itself would show no tools. A runner is not started unasked, since it
+        // may wait for the network.
+        if !is_unlocking && matches!(server.status().state, State::Idle | State::Stopped) {
+            doctor::examine(server.clone(), &Client::user(Origin::Window), self.options()).await;
+        }
+        Ok(moved)
+    }
+
+    /// Asks the registry for newer releases of a locked server's package.
+    pub async fn check_for_update(
+        &self,
+        server: &Server,
+        user: &Client,
+        min_release_age_days: u32,
+    ) -> Result<NewerReleases, Diagnosis> {
+        let (locks, tools, _) = jobs::tools_of(server, user).await?;
+        let newer = check_for_newer(locks, &server.id, &tools, min_release_age_days).await;
+        server.announce_status();
+        newer.map_err(|cause| server.mask_diagnosis(cause))
+    }
+
+    /// Deletes the code that was installed for servers which are gone for good. Their data stays.
+    pub async fn clear_installs_of_removed_servers(&self) {
+        if let Some(home) = &self.options().home {
+            jobs::clear_installs_of_removed_servers(&self.0.servers, home).await;
+        }
     }
 }
 

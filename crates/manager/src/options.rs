@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use patchbay_packages::Locks;
 use patchbay_process::Environment;
 use patchbay_secrets::SecretStore;
 use patchbay_storage::Home;
@@ -12,6 +13,8 @@ use patchbay_storage::Home;
 pub struct ManagerOptions {
     /// Where catalogs and the user's stops are kept.
     pub home: Option<Home>,
+    /// Without these, every server runs as its entry is written.
+    pub locks: Option<Locks>,
     /// Where `${secret:NAME}` is read from.
     pub secrets: Option<SecretStore>,
     /// Where servers get their variables.

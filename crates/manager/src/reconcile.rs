@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering;
 
 use patchbay_config::{Identities, Parsed, ServerId};
 use patchbay_connection::ListKind;
+use patchbay_storage::blocking;
 
-use crate::blocking::blocking;
 use crate::copies::copy::Command;
 use crate::definition::{Definition, definitions_in};
 use crate::events::Event;
@@ -135,6 +135,7 @@ async fn load_stored_state(
     let Some(stored) = table.services.stored.clone() else { return Loaded::default() };
     let mut new_servers = Vec::new();
     let mut new_launches = Vec::new();
+    let mut with_packages = Vec::new();
     for definition in wanted {
         let id = &definition.identity.id;
         let server = known.get(id);
@@ -143,6 +144,9 @@ async fn load_stored_state(
         }
         if server.is_none_or(|server| !server.has_fingerprint(&definition.fingerprint)) {
             new_launches.push((id.clone(), definition.fingerprint.clone()));
+            if definition.recipe.is_some() {
+                with_packages.push(id.clone());
+            }
         }
     }
     let mut ids_in_use = HashSet::new();
@@ -154,7 +158,14 @@ async fn load_stored_state(
         fingerprints_in_use.extend(identity.lists_key());
     }
 
+    let locks = table.services.launcher.locks.clone();
     blocking(move || {
+        if let Some(locks) = locks {
+            for id in with_packages {
+                // A lock that cannot be read is reported when its server is started.
+                let _ = locks.read(&id);
+            }
+        }
         stored.keep_only(&ids_in_use, &fingerprints_in_use);
         let mut loaded = Loaded { stopped: stored.stops.load(), ..Loaded::default() };
         for (id, fingerprint) in new_launches {

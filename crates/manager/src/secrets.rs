@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use patchbay_config::{Input, ValueSources, is_internal_secret};
 use patchbay_diagnosis::{Code, Diagnosis};
+use patchbay_storage::blocking;
 
-use crate::blocking::blocking;
 use crate::copies::context::CopyContext;
 use crate::server::Server;
 use crate::server_table::ServerTable;

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use patchbay_secrets::Masker;
+use patchbay_storage::now_ms;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::clock::now_ms;
 use crate::events::{CallSummary, Events, MAX_TOOL_NAME_CHARS};
 use crate::launcher::Launcher;
 use crate::options::ManagerOptions;

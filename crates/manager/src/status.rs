@@ -8,6 +8,8 @@ use patchbay_diagnosis::Diagnosis;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::packages::status::PackageStatus;
+
 /// What a server is doing. Of several copies, the one that sorts first speaks for all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -77,6 +79,8 @@ pub struct ServerStatus {
     pub has_keys: bool,
     /// The command line or URL, with secrets masked.
     pub target: String,
+    /// `None` unless `npx`, `uvx` or their like would start the server.
+    pub package: Option<PackageStatus>,
     /// Whether the server is unsaved, and hidden from clients.
     pub temporary: bool,
     pub scope: Scope,

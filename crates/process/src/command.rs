@@ -79,6 +79,9 @@ pub(super) fn how_to_install(command: &str) -> &'static str {
         "python" | "python3" => {
             "install Python from https://www.python.org, or try the other of `python` and `python3`"
         }
+        "pnpm" | "pnpx" => "install pnpm: https://pnpm.io/installation",
+        "bun" | "bunx" => "install Bun: https://bun.sh/docs/installation",
+        "pipx" => "install pipx: https://pipx.pypa.io/stable/installation",
         "docker" => "install Docker: https://docs.docker.com/get-started/get-docker",
         _ => "install it, or give its full path as the command (`command`)",
     }

@@ -31,4 +31,4 @@ pub use self::login_shell::outdate_login_variables;
 pub use self::login_shell::user_variables;
 pub use self::own_program::patchbay_program;
 pub use self::symptoms::{lacks_docker_stdin, missing_variable};
-pub use self::variables::{OWNER_VARIABLE, Variables, is_session_variable, own_variables};
+pub use self::variables::{OWNER_VARIABLE, Variables, is_desktop_session_variable, own_variables};

@@ -12,7 +12,7 @@ use tokio::sync::SetOnce;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use crate::variables::{Variables, is_session_variable, own_variables};
+use crate::variables::{Variables, is_desktop_session_variable, own_variables};
 
 /// How long a caller waits for the shell.
 const CALLER_TIMEOUT: Duration = Duration::from_secs(5);
@@ -99,7 +99,10 @@ async fn ask() -> Option<Variables> {
     let mut command = CommandWrap::with_new(shell(&own), |command| {
         // Interactive too, since version managers such as nvm add to PATH only there.
         command.args(["-i", "-l", "-c", &format!("printf {FENCE}; /usr/bin/env -0; printf {FENCE}")]);
-        command.env_clear().envs(own.iter().filter(|(name, _)| is_session_variable(name))).env("PATH", SYSTEM_PATH);
+        command
+            .env_clear()
+            .envs(own.iter().filter(|(name, _)| is_desktop_session_variable(name)))
+            .env("PATH", SYSTEM_PATH);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     });
     let mut shell = command.wrap(ProcessSession).wrap(KillOnDrop).spawn().ok()?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::variables::{Variables, WINDOWS_USER_FOLDERS, canonical_name, is_session_variable, own_variables};
+use crate::variables::{Variables, WINDOWS_USER_FOLDERS, canonical_name, is_desktop_session_variable, own_variables};
 use crate::win32;
 
 static LAST_READ: Mutex<Option<Arc<Variables>>> = Mutex::new(None);
@@ -31,7 +31,7 @@ pub fn user_variables() -> Variables {
         }
     }
     for (name, value) in own.iter() {
-        let is_missing = is_session_variable(name) && !variables.contains_key(name);
+        let is_missing = is_desktop_session_variable(name) && !variables.contains_key(name);
         if is_missing || WINDOWS_USER_FOLDERS.contains(&name.as_str()) {
             variables.insert(name.clone(), value.clone());
         }

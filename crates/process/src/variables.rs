@@ -27,7 +27,7 @@ pub fn own_variables() -> Arc<Variables> {
 }
 
 /// Whether a terminal gets this variable from the desktop session or the network's set-up, and not from the shell.
-pub fn is_session_variable(name: &str) -> bool {
+pub fn is_desktop_session_variable(name: &str) -> bool {
     const NAMES: &[&str] = &[
         "DBUS_SESSION_BUS_ADDRESS",
         "DISPLAY",

@@ -1,5 +1,7 @@
 //! Patchbay's files: where they are, and how they are read, replaced, compared and watched.
 
+mod blocking;
+mod clock;
 mod difference;
 mod digest;
 mod home;
@@ -11,6 +13,8 @@ mod text;
 mod watch;
 mod write;
 
+pub use blocking::blocking;
+pub use clock::now_ms;
 pub use difference::{DiffSign, Difference};
 pub use digest::digest;
 pub use home::Home;

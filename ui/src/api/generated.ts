@@ -138,6 +138,8 @@ export type Checkup = { server: string,
 steps: Array<CheckupStep>,
 /** Why the server does not work. */
 problem: Diagnosis | null,
+/** What may make the server work again, if its package seems to be at fault. */
+revivals: Array<Revival>,
 /** What the server gets away with here, and may not with other clients. */
 warnings: Array<Diagnosis>, };
 
@@ -190,7 +192,7 @@ refused: Array<string>,
 refuses_unknown: boolean, };
 
 /** The kinds of failure. Their names, in snake case, are stable. */
-export type Code = "usage" | "unreadable" | "invalid_entry" | "newer_format" | "changed_meanwhile" | "too_large" | "io" | "name_taken" | "not_found" | "unset_variable" | "needs_input" | "secret_store_unavailable" | "token_expired" | "no_project_folder" | "command_not_found" | "not_executable" | "interpreter_missing" | "no_such_folder" | "exited" | "missing_key" | "package_not_found" | "import_error" | "docker_not_running" | "docker_without_stdin" | "waiting_on_prompt" | "listens_on_http" | "logs_on_stdout" | "dns" | "refused" | "certificate" | "disconnected" | "unauthorized" | "forbidden" | "no_such_endpoint" | "rate_limited" | "http_status" | "html_page" | "wrong_transport" | "redirected" | "session_expired" | "sign_in_failed" | "no_handshake" | "no_common_revision" | "bad_reply" | "server_error" | "timeout" | "cancelled" | "busy" | "stopped" | "disabled" | "held" | "denied" | "hub_unavailable" | "hub_running" | "hub_version" | "port_taken";
+export type Code = "usage" | "unreadable" | "invalid_entry" | "newer_format" | "changed_meanwhile" | "too_large" | "io" | "name_taken" | "not_found" | "unset_variable" | "needs_input" | "secret_store_unavailable" | "token_expired" | "no_project_folder" | "command_not_found" | "not_executable" | "interpreter_missing" | "no_such_folder" | "exited" | "missing_key" | "package_not_found" | "import_error" | "docker_not_running" | "docker_without_stdin" | "waiting_on_prompt" | "listens_on_http" | "logs_on_stdout" | "not_lockable" | "install_failed" | "needs_scripts" | "empty_schemas" | "trial_failed" | "dns" | "refused" | "certificate" | "disconnected" | "unauthorized" | "forbidden" | "no_such_endpoint" | "rate_limited" | "http_status" | "html_page" | "wrong_transport" | "redirected" | "session_expired" | "sign_in_failed" | "no_handshake" | "no_common_revision" | "bad_reply" | "server_error" | "timeout" | "cancelled" | "busy" | "stopped" | "disabled" | "held" | "denied" | "hub_unavailable" | "hub_running" | "hub_version" | "port_taken";
 
 /** The parts of a command that is more than a program's name. */
 export type CommandLine = {
@@ -357,7 +359,7 @@ ts: number,
 calls: number | null, reason: string, };
 
 /** Something that happened in a hub. */
-export type HubEvent = { "type": "hub", connected: boolean, } | { "type": "progress", call_id: string, progress: number, total: number | null, message: string | null, } | { "type": "subscribed", subscription_id: string, } | { "type": "test_progress", run_id: string, step: string | null, result: TestResult | null, } | { "type": "tool_completed", event: ToolCompleted, } | { "type": "call_ended", call: CallSummary, } | { "type": "pinged" } | { "type": "config_changed" } | { "type": "secrets_changed" } | { "type": "clients_changed" } | { "type": "activity" } | { "type": "lagged" } | { "type": "quit" } | Event;
+export type HubEvent = { "type": "hub", connected: boolean, } | { "type": "progress", call_id: string, progress: number, total: number | null, message: string | null, } | { "type": "subscribed", subscription_id: string, } | { "type": "test_progress", run_id: string, step: string | null, result: TestResult | null, } | { "type": "install_progress", job_id: string, step: string, } | { "type": "tool_completed", event: ToolCompleted, } | { "type": "call_ended", call: CallSummary, } | { "type": "pinged" } | { "type": "config_changed" } | { "type": "secrets_changed" } | { "type": "clients_changed" } | { "type": "activity" } | { "type": "lagged" } | { "type": "quit" } | Event;
 
 /** What a hub says of itself. */
 export type HubInfo = { version: string,
@@ -376,7 +378,9 @@ command: string,
 /** The variables that `patchbay connect` needs to find this hub. */
 connect_env: { [key in string]: string },
 /** Whether `patchbay_ping` is offered. */
-ping_tool: boolean, };
+ping_tool: boolean,
+/** Whether the registries are asked once a day for newer releases. */
+check_for_updates: boolean, min_release_age_days: number, };
 
 /** Who runs a hub. */
 export type HubKind = "desktop" | "background" | "serve" | "command";
@@ -431,6 +435,9 @@ link: string | null,
 required: boolean,
 /** Whether to hide the answer while it is typed. */
 password: boolean, };
+
+/** What a new install is for. */
+export type InstallGoal = { "type": "lock" } | { "type": "as_of", date: string, } | { "type": "release" } | { "type": "last_good" } | { "type": "update", to: string | null, };
 
 /** What a client gets. */
 export type Inventory = {
@@ -533,6 +540,49 @@ must_equal: boolean,
 /** For long texts, the lines that differ: `-` before an expected one, and `+` before an actual one. */
 changed_lines: string | null, };
 
+/** What became of the data that a server keeps inside its package. */
+export type MovedData = {
+/** How many files came along. */
+files: number,
+/** Where older data is, which the server no longer sees. */
+set_aside_in: string | null,
+/** Where the data stays, if the server may not find it. */
+left_in: string | null, };
+
+/** The releases that are newer than a locked one. */
+export type NewerReleases = {
+/** The newest that is old enough to be taken. */
+ready: string | null,
+/** A newer one still, which is too young or has no date. */
+waiting: string | null, };
+
+/** The package of a server that `npx`, `uvx` or their like would start. Times are Unix time in milliseconds. */
+export type PackageStatus = {
+/** `None` if the server cannot be locked. */
+name: string | null,
+/** This completes the sentence "It cannot be locked, because …". */
+unlockable: string | null,
+/** The version that the server runs from its own install. */
+locked: string | null,
+/** Where its installs are, with any data that it keeps in them. */
+folder: string,
+/** The time to which that install has gone back. */
+backdated_to_ms: number | null,
+/** The version that was locked until the entry was edited to ask for something else. */
+outgrown: string | null,
+/** The version that a rollback would bring. */
+previous: string | null,
+/** The newer release that was found when the registry was last asked. */
+latest: string | null, checked_ms: number | null,
+/** The packages whose install scripts have not been run. */
+skipped_scripts: Array<string>,
+/** Whether most of the server's tools have lost their arguments. */
+has_empty_schemas: boolean,
+/** Whether an older install can be chosen by its date. */
+can_go_back: boolean,
+/** What may make the server work again, best first. It is empty unless the package seems to be at fault. */
+revivals: Array<Revival>, };
+
 /** What `patchbay` means in a new terminal. */
 export type PathStatus = { "state": "on_path" } | { "state": "missing" } | { "state": "other_copy", program: string, };
 
@@ -576,6 +626,9 @@ export type Retention = {
 max_days: number,
 /** The oldest calls are deleted to keep the file under this many megabytes. */
 max_mb: number, };
+
+/** A way to make a server work again. */
+export type Revival = { "type": "rollback", version: string, } | { "type": "update" } | { "type": "last_good", time_ms: number, } | { "type": "release" };
 
 /** What a client may do, by whichever way it comes. */
 export type Rights = {
@@ -625,6 +678,8 @@ authorization: Authorization | null,
 has_keys: boolean,
 /** The command line or URL, with secrets masked. */
 target: string,
+/** `None` unless `npx`, `uvx` or their like would start the server. */
+package: PackageStatus | null,
 /** Whether the server is unsaved, and hidden from clients. */
 temporary: boolean, scope: Scope, environment: BaseEnvironment,
 /** Whether each client gets a copy whatever the scope, because the server asks questions without saying for whom. */
@@ -812,6 +867,29 @@ origin: string, };
 /** Patterns that pick some of a server's tools. */
 export type ToolRules = { "offered": ToolChoice } | { "asked": Array<string> };
 
+/** What came of trying a new install. Nothing has changed for the server yet. */
+export type Trial = { server: string, package: string,
+/** The version that is locked now. */
+from: string | null, to: string,
+/** The number by which to take the new install. `None` if it failed, or if the current one is all that was asked. */
+install: number | null,
+/** Why the new install is not to be taken. */
+problem: Diagnosis | null, warnings: Array<Diagnosis>,
+/** What else to try, if the server does not work as it is either. */
+revivals: Array<Revival>,
+/** The time to which the new install goes back. */
+backdated_to_ms: number | null,
+/** A newer release that was passed over, because it is too young. */
+waiting: string | null,
+/** The version that the entry names, if that is another than `to`. */
+pinned: string | null, versions: Array<VersionChange>, tools: Array<ToolChange>,
+/** The built-in checks and the suites. Only an update runs them. */
+tests: TestReport | null,
+/** The ids of the failed checks that do not count, since the server did not pass them before. */
+excused_checks: Array<string>,
+/** The packages whose install scripts have not been run. */
+skipped_scripts: Array<string>, allowed_scripts: Array<string>, };
+
 /** A file that is still linked. */
 export type UnlinkFailure = { client: ClientKind, file: string, error: Diagnosis, };
 
@@ -825,6 +903,13 @@ name: string,
 saved_as: string | null,
 /** Why linking always leaves it, such as that it is switched off. */
 left_because: string | null, };
+
+/** A package that differs between two installs. */
+export type VersionChange = { package: string,
+/** `None` if the package is new. */
+from: string | null,
+/** `None` if the package is gone. */
+to: string | null, };
 
 /** Something in a config that has no effect, or not the one that its author may expect. */
 export type Warning = {
@@ -875,7 +960,7 @@ params: JsonText,
 call_id: string | null, }, reply: Answer },
 /** Cancels a call or a test run, if it is still running. */
 cancel_call: { params: {
-/** The `call_id` of the call, or the `run_id` of the run. */
+/** The `call_id` of a call, the `run_id` of a test run, or the `job_id` of an install. */
 call_id: string, }, reply: null },
 /** The URIs of a server to which the user has subscribed by a call, sorted. */
 list_subscriptions: { params: { name: string, }, reply: Array<string> },
@@ -999,6 +1084,28 @@ choices: { [key in string]: Choice },
 allowed: Array<string>,
 /** Whether to save an `mcp-remote` bridge as the remote server behind it. */
 native: boolean, }, reply: ImportReport },
+/** Installs a server's package beside what it runs now, and tries it. */
+try_install: { params: { server: string, goal: InstallGoal,
+/** The packages whose install scripts may run. */
+allow_scripts: Array<string>,
+/** Whether an update also runs the server's suites. */
+run_suites: boolean,
+/** If set, a case that may change something is skipped unless it is among these. */
+allowed_calls: Array<ChangingCall> | null, job_id: string, }, reply: Trial },
+/** Switches a server to the install that has passed its trial. */
+take_install: { params: { server: string,
+/** The trial's `install`. */
+install: number, job_id: string, }, reply: MovedData },
+/** Deletes an install that has passed its trial and is not wanted. */
+drop_install: { params: { server: string,
+/** The trial's `install`. */
+install: number, }, reply: null },
+/** Switches a server to its previous install. No registry is asked. */
+roll_back: { params: { server: string, job_id: string, }, reply: MovedData },
+/** Has a server run as its entry is written again. */
+unlock: { params: { server: string, job_id: string, }, reply: MovedData },
+/** Asks the registry for a newer release of a locked server's package. The server's status shows the answer. */
+check_for_update: { params: { server: string, }, reply: NewerReleases },
 /** The values of a server that can be entered: its secrets, its inputs, and the keys that are written out in its entry. */
 list_keys: { params: { name: string, }, reply: Array<Input> },
 /** Gives new values to some of the keys that `list_keys` names, and restarts the servers that use them. */
@@ -1281,6 +1388,7 @@ hub: [],
 lagged: [],
 activity: [],
 call_ended: [],
+install_progress: [],
 log: [],
 notification: [],
 pinged: [],

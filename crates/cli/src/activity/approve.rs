@@ -39,7 +39,7 @@ impl Approve {
         }
         if !json {
             for change in &changes {
-                print_change(change)?;
+                print_tool_change(change)?;
             }
         }
         if changes.is_empty() {
@@ -53,7 +53,7 @@ impl Approve {
     }
 }
 
-fn print_change(ToolChange { tool, kind, held, lines, .. }: &ToolChange) -> Outcome {
+pub fn print_tool_change(ToolChange { tool, kind, held, lines, .. }: &ToolChange) -> Outcome {
     let what = match kind {
         ChangeKind::New => "is new",
         ChangeKind::Changed => "has changed",

@@ -4,8 +4,7 @@ use futures_util::StreamExt;
 use patchbay_activity::{CallOutcome, CallRecord, Entry, ExportFormat, Filter, Gap, Page, Query};
 use patchbay_diagnosis::Diagnosis;
 use patchbay_hub::{Api, ExportRange, HubEvent, requests};
-use patchbay_manager::now_ms;
-use patchbay_storage::Home;
+use patchbay_storage::{Home, now_ms};
 
 use super::export::{export, format_named};
 use crate::failure::{Failure, Outcome};

@@ -10,7 +10,7 @@ use patchbay_hub::requests;
 use patchbay_manager::{DiffLine, DiffSign};
 use patchbay_storage::Home;
 
-pub use self::approve::Approve;
+pub use self::approve::{Approve, print_tool_change};
 pub use self::list::Activity;
 pub use self::replay::Replay;
 use crate::failure::Outcome;

@@ -6,7 +6,7 @@ use patchbay_activity::CallRecord;
 use patchbay_config::MASK;
 use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_hub::{Api, CallDetail, requests};
-use patchbay_manager::{DiffSign, blocking};
+use patchbay_manager::DiffSign;
 use patchbay_storage::Home;
 use patchbay_wire::{JsonText, Object, Raw};
 use serde_json::Value;
@@ -14,6 +14,7 @@ use serde_json::Value;
 use super::print_difference;
 use crate::arguments::Arguments;
 use crate::failure::{Failure, Outcome};
+use crate::inputs::ask_yes_or_no;
 use crate::source::with_saved_servers;
 use crate::{calls, output, results};
 
@@ -86,13 +87,7 @@ impl Replay {
         if !std::io::stdin().is_terminal() {
             return Err(not_replayed.hint("add `--yes` to make it all the same").into());
         }
-        anstream::eprint!("Call it again? [y/N] ");
-        let answer = blocking(|| std::io::stdin().lines().next()).await.and_then(Result::ok).unwrap_or_default();
-        if matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
-            Ok(())
-        } else {
-            Err(Failure::Failed(not_replayed))
-        }
+        if ask_yes_or_no("Call it again?").await { Ok(()) } else { Err(Failure::Failed(not_replayed)) }
     }
 }
 

@@ -10,6 +10,7 @@ use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_harness::{Plan, Target};
 use patchbay_hub::{Api, HubKind, Terminal, requests};
 use patchbay_manager::{MCPServerManager, ManagerOptions};
+use patchbay_packages::Locks;
 use patchbay_secrets::SecretStore;
 use patchbay_storage::Home;
 use patchbay_wire::Revision;
@@ -123,6 +124,7 @@ impl SavedServers {
         let mut options = ManagerOptions::default();
         options.secrets = plan.secrets.clone();
         options.environment = kind_of_hub(&home).await.environment();
+        options.locks = Some(Locks::of(&home));
         options.default_cwd = std::env::home_dir();
         let manager = MCPServerManager::with_options(options);
         let saved = ServersFile::of(&home).read()?;

@@ -41,5 +41,5 @@ pub use entry::{Entry, EntryWarning, WarningKind};
 pub use syntax::Syntax;
 pub use text::{import, import_with};
 pub use variables::InheritedVariable;
-pub use words::variable_assignment;
+pub use words::{program_name, variable_assignment};
 pub use write_back::{WriteBack, WrittenBack};

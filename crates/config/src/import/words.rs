@@ -21,7 +21,7 @@ pub(super) fn command_entry(command: &str, args: &[&str], env: Map<String, Value
 }
 
 /// A program's name without its folder and its extension.
-pub(super) fn program_name(path: &str) -> &str {
+pub fn program_name(path: &str) -> &str {
     let file_name = path.rsplit(['/', '\\']).next().unwrap_or(path);
     file_name.split('.').next().unwrap_or(file_name)
 }

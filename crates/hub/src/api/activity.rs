@@ -6,7 +6,7 @@ use std::sync::Arc;
 use patchbay_activity::{Activity, CallRecord, Entry, Facets, Page, Query, Retention, Statistics};
 use patchbay_config::ServerId;
 use patchbay_diagnosis::{Code, Diagnosis};
-use patchbay_manager::blocking;
+use patchbay_storage::blocking;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 

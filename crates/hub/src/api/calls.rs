@@ -150,7 +150,7 @@ impl Audience for ProgressEvents<'_> {
 /// Cancels a call or a test run, if it is still running.
 #[derive(Serialize, Deserialize, TS)]
 pub struct CancelCall {
-    /// The `call_id` of the call, or the `run_id` of the run.
+    /// The `call_id` of a call, the `run_id` of a test run, or the `job_id` of an install.
     pub call_id: String,
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use patchbay_clients::{Linker, Plan, Preview};
 use patchbay_config::ClientKind;
 use patchbay_diagnosis::{Code, Diagnosis};
-use patchbay_manager::blocking;
+use patchbay_storage::blocking;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use patchbay_config::{Profile, Profiles, ToolChoice};
 use patchbay_diagnosis::Diagnosis;
 use patchbay_gateway::Rights;
-use patchbay_manager::blocking;
+use patchbay_storage::blocking;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use patchbay_diagnosis::Diagnosis;
 use patchbay_gateway::{Rights, SessionInfo, TokenInfo};
-use patchbay_manager::blocking;
+use patchbay_storage::blocking;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 

@@ -7,7 +7,7 @@ use patchbay_config::{
     parse_json,
 };
 use patchbay_diagnosis::Diagnosis;
-use patchbay_manager::blocking;
+use patchbay_storage::blocking;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;

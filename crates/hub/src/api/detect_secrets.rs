@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use patchbay_config::{mask_secrets_in_json, mask_secrets_in_text, secrets_in_text, words_of_name};
 use patchbay_diagnosis::Diagnosis;
-use patchbay_manager::blocking;
+use patchbay_storage::blocking;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ts_rs::TS;

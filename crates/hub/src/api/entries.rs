@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use patchbay_config::{Document, EntryText, Identity, MCPServerConfigV2, Secret};
 use patchbay_diagnosis::{Code, Diagnosis};
-use patchbay_manager::blocking;
 use patchbay_secrets::SecretStore;
+use patchbay_storage::blocking;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use ts_rs::TS;

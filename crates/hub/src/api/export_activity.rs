@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use patchbay_activity::{CallRecord, Entry, ExportFormat, Filter, Gap, Query, mask_call};
 use patchbay_diagnosis::Diagnosis;
-use patchbay_manager::blocking;
 use patchbay_secrets::Masker;
+use patchbay_storage::blocking;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 

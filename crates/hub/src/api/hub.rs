@@ -37,6 +37,9 @@ pub struct HubInfo {
     pub connect_env: BTreeMap<String, String>,
     /// Whether `patchbay_ping` is offered.
     pub ping_tool: bool,
+    /// Whether the registries are asked once a day for newer releases.
+    pub check_for_updates: bool,
+    pub min_release_age_days: u32,
 }
 
 impl Hub {
@@ -72,6 +75,8 @@ impl Request for GetHubInfo {
             command: patchbay_process::patchbay_program(),
             connect_env,
             ping_tool: hub.gateway.settings().ping_tool,
+            check_for_updates: hub.settings.load().check_for_updates,
+            min_release_age_days: hub.settings.load().min_release_age_days,
         })
     }
 }

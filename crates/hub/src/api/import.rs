@@ -10,7 +10,7 @@ use patchbay_config::{
     ClientKind, EntryDifference, MCPServerConfigV2, MCPTransportType, Parsed, Rejected, Scope, Warning,
 };
 use patchbay_diagnosis::Diagnosis;
-use patchbay_manager::blocking;
+use patchbay_storage::blocking;
 use patchbay_wire::JsonText;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use patchbay_clients::Offer;
 use patchbay_config::{ClientKind, Document, MCPServerConfigV2, Profiles, Settings, setting_in_words};
 use patchbay_diagnosis::Diagnosis;
-use patchbay_manager::blocking;
 use patchbay_secrets::SecretStore;
+use patchbay_storage::blocking;
 use patchbay_wire::{JsonText, Raw};
 use serde_json::{Map, Value, json};
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use patchbay_config::{Document, EntryText, Input, MCPServerConfigV2};
 use patchbay_diagnosis::Diagnosis;
-use patchbay_manager::{blocking, now_ms};
 use patchbay_secrets::SecretStore;
+use patchbay_storage::{blocking, now_ms};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 

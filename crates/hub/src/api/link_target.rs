@@ -6,7 +6,7 @@ use std::sync::Arc;
 use patchbay_clients::{Installed, LinkOptions, Linker, Machine, Plan};
 use patchbay_config::ClientKind;
 use patchbay_diagnosis::{Code, Diagnosis};
-use patchbay_manager::blocking;
+use patchbay_storage::blocking;
 
 use super::change_link::LinkChange;
 use super::links::add_file_once;

@@ -9,8 +9,7 @@ use patchbay_clients::{Installed, Linker, Machine, UnlinkedServer, discover};
 use patchbay_config::{ClientKind, Connect, DEFAULT_PORT, Settings};
 use patchbay_diagnosis::Diagnosis;
 use patchbay_gateway::{GatewayEntry, Inventory};
-use patchbay_manager::blocking;
-use patchbay_storage::FileLock;
+use patchbay_storage::{FileLock, blocking};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 

@@ -16,6 +16,7 @@ mod hub;
 mod import;
 mod import_profiles;
 mod importer;
+mod installs;
 mod keys;
 mod link_profiles;
 mod link_target;
@@ -103,6 +104,7 @@ requests! {
     export_activity::{ExportActivity},
     hub::{GetHubInfo, ChangeSetting, Invite, Quit},
     import::{Import, ImportFound},
+    installs::{TryInstall, TakeInstall, DropInstall, RollBack, Unlock, CheckForUpdate},
     keys::{ListKeys, ChangeKeys},
     links::{FindClients, GetClientTools},
     oversight::{ListApprovals, Decide, GetToolChanges, ApproveTools, GetFrames, GetWholeFrame},
@@ -146,6 +148,7 @@ pub(crate) mod types {
     pub use super::secrets::Secrets;
     pub use super::servers::Lists;
     pub use super::terminal::Terminal;
+    pub use crate::installs::trial::Trial;
 }
 
 type Handler = fn(Arc<Hub>, Value) -> BoxFuture<'static, Result<Value, Diagnosis>>;

@@ -4,7 +4,8 @@
 use std::sync::Arc;
 
 use patchbay_diagnosis::{Code, Diagnosis};
-use patchbay_manager::{Approval, Frame, ToolChange, blocking};
+use patchbay_manager::{Approval, Frame, ToolChange};
+use patchbay_storage::blocking;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;

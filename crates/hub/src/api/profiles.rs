@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use patchbay_config::{Profile, ToolChoice};
 use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_gateway::Rights;
-use patchbay_manager::blocking;
+use patchbay_storage::blocking;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 

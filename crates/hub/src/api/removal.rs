@@ -1,5 +1,6 @@
 //! Removing a server, and putting it back.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,12 +9,21 @@ use patchbay_diagnosis::{Code, Diagnosis};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::terminal::Terminal;
 use super::{Effect, Request, Topic};
 use crate::hub::Hub;
 use crate::undoable_removals::Removal;
 
 /// How long a removal can be undone. It is longer than the window shows its Undo button.
 const UNDO_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Gives the folder in which a locked server's data stays, if it has any. The removal goes ahead whatever happens here.
+async fn leave_data_with_runner(hub: &Hub, name: &str) -> Option<PathBuf> {
+    let server = hub.manager.server(name).ok()?;
+    server.status().package?.locked?;
+    let (job, _) = hub.begin_job(&server, &Terminal::default(), "").await.ok()?;
+    Box::pin(job.leave_data_with_runner()).await.ok()?
+}
 
 async fn take_out(hub: &Hub, name: String, kept_state: Option<Arc<Identity>>) -> Result<Removal, Diagnosis> {
     let server = hub.manager.server(&name).ok();
@@ -37,8 +47,12 @@ impl Request for RemoveServer {
             hub.manager.stop_server(&self.name).await?;
             return Ok(Vec::new());
         }
+        let data_folder = leave_data_with_runner(hub, &self.name).await;
         let signed_out = take_out(hub, self.name.clone(), None).await?.sign_out(&hub.manager).await;
         let mut notes = notes_on_leftover_entries(hub, &self.name).await;
+        if let Some(folder) = data_folder {
+            notes.push(format!("the data that it stored among its own files stays in {}", folder.display()));
+        }
         if let Err(cause) = signed_out {
             notes.push(format!("its sign-in is still stored: {}", cause.message));
         }
@@ -59,6 +73,7 @@ impl Request for RemoveServerWithUndo {
     type Reply = u32;
 
     async fn run(self, hub: &Arc<Hub>) -> Result<u32, Diagnosis> {
+        leave_data_with_runner(hub, &self.name).await;
         let mut undoable = hub.undoable_removals.lock().await;
         let removal = take_out(hub, self.name.clone(), hub.manager.keep_state_of(&self.name)).await?;
         let id = undoable.add(removal);

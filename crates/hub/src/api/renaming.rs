@@ -6,7 +6,7 @@ use std::sync::Arc;
 use patchbay_clients::{Installed, Linker};
 use patchbay_config::{Document, Identities};
 use patchbay_diagnosis::Diagnosis;
-use patchbay_manager::blocking;
+use patchbay_storage::blocking;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -161,7 +161,7 @@ impl Rename {
         linker.apply(&plan).map_err(failed)?;
         let mut notes = plan.preview.notes;
         if changes_file {
-            notes.insert(0, format!("{client} lists the server as before, and reaches `{to}` through that"));
+            notes.insert(0, format!("{client} still shows `{to}` under its old name, and needs no change"));
         }
         Ok(notes)
     }

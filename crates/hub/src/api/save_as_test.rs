@@ -8,7 +8,7 @@ use patchbay_config::MASK;
 use patchbay_connection::ListKind;
 use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_harness::{RecordedCall, Reply, SuiteFolder, parse_arguments};
-use patchbay_manager::blocking;
+use patchbay_storage::blocking;
 use patchbay_wire::{JsonText, Raw};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;

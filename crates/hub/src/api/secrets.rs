@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use patchbay_config::{Identities, Input, ServersFile, is_internal_secret};
 use patchbay_diagnosis::Diagnosis;
-use patchbay_manager::blocking;
 use patchbay_secrets::StoreKind;
+use patchbay_storage::blocking;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use patchbay_diagnosis::Diagnosis;
-use patchbay_manager::blocking;
+use patchbay_storage::blocking;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 

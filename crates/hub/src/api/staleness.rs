@@ -35,6 +35,7 @@ pub enum Effect {
 }
 
 /// The topics that each type of [`HubEvent`](crate::HubEvent) changes. The UI does not compile if a type is missing.
+/// Only the test that writes `generated.ts` reads this.
 #[cfg(test)]
 pub(super) const EVENT_CHANGES: &[(&str, &[Topic])] = &[
     ("config_changed", &[Topic::Config]),
@@ -48,8 +49,10 @@ pub(super) const EVENT_CHANGES: &[(&str, &[Topic])] = &[
     // After these two the UI reads everything again.
     ("hub", &[]),
     ("lagged", &[]),
+    // The rest change no topic.
     ("activity", &[]),
     ("call_ended", &[]),
+    ("install_progress", &[]),
     ("log", &[]),
     ("notification", &[]),
     ("pinged", &[]),

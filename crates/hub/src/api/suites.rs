@@ -7,9 +7,8 @@ use patchbay_config::Launch;
 use patchbay_connection::ListKind;
 use patchbay_diagnosis::{Code, Diagnosis};
 use patchbay_harness::{ChangingCall, Plan, Progress, Suite, SuiteFolder, SuiteProblem, TestReport, TestResult};
-use patchbay_manager::blocking;
 use patchbay_secrets::Masker;
-use patchbay_storage::read_text;
+use patchbay_storage::{blocking, read_text};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -36,7 +35,7 @@ impl Hub {
         self.manager.masker().clone()
     }
 
-    fn test_plan(&self) -> Plan {
+    pub(super) fn test_plan(&self) -> Plan {
         Plan {
             environment: self.manager.options().environment,
             secrets: Some(self.secrets.clone()),
@@ -49,7 +48,7 @@ impl Hub {
         }
     }
 
-    async fn suites_of(&self, server: &str, plan: &Plan) -> Result<Vec<Suite>, Diagnosis> {
+    pub(super) async fn suites_of(&self, server: &str, plan: &Plan) -> Result<Vec<Suite>, Diagnosis> {
         let suite_folder = self.suite_folder(server)?;
         blocking(move || suite_folder.suites()).await.map_err(|cause| plan.present(cause))
     }

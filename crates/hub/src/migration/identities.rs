@@ -12,8 +12,7 @@ use std::fs;
 use patchbay_activity::Activity;
 use patchbay_config::{Identities, Saved, ServersFile};
 use patchbay_diagnosis::Diagnosis;
-use patchbay_manager::blocking;
-use patchbay_storage::{Home, Stored, write_atomically};
+use patchbay_storage::{Home, Stored, blocking, write_atomically};
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 

@@ -6,8 +6,7 @@ use std::path::PathBuf;
 use patchbay_clients::{Installed, Linker, Machine, WithdrawnTools, needs_migration};
 use patchbay_config::ClientKind;
 use patchbay_diagnosis::Diagnosis;
-use patchbay_manager::blocking;
-use patchbay_storage::FileLock;
+use patchbay_storage::{FileLock, blocking};
 
 use crate::api::client_profiles::ClientProfiles;
 use crate::hub::Hub;

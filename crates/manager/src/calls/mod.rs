@@ -182,7 +182,7 @@ impl Calls {
     /// Records and publishes a tool call, unless its client is to come back with input.
     fn finish(&self, request: &Resolved<'_>, mut tool_call: OpenCall, result: &CallResult) {
         // The gate may have refused the call once the server had started.
-        if tool_call.is_recorded {
+        if !tool_call.needs_recording {
             return;
         }
         if let CallResult::Answered(result) = result

@@ -32,7 +32,7 @@ pub(super) struct OpenCall {
     began: Instant,
     pub(super) is_approved: bool,
     pub(super) was_sent: bool,
-    pub(super) is_recorded: bool,
+    pub(super) needs_recording: bool,
 }
 
 impl OpenCall {
@@ -46,11 +46,11 @@ impl OpenCall {
             began: Instant::now(),
             is_approved: false,
             was_sent: false,
-            is_recorded: false,
+            needs_recording: true,
         }
     }
 
-    /// The error is for the model. The call has then been recorded as denied.
+    /// Only a client's call is put to the user. The error is for the model, and the call has then been recorded as denied.
     pub(super) async fn ask_approval(&mut self, approvals: &Approvals) -> Result<(), Diagnosis> {
         if let Origin::Client(client) = &self.origin {
             let server = self.server.name();
@@ -95,10 +95,10 @@ impl OpenCall {
     }
 
     fn record(&mut self, outcome: CallOutcome, result: Option<&CallResult>) {
-        if self.is_recorded {
+        if !self.needs_recording {
             return;
         }
-        self.is_recorded = true;
+        self.needs_recording = false;
         let call = EndedCall {
             origin: &self.origin,
             server: Some(&self.server.id),
@@ -153,7 +153,7 @@ impl PausedCalls {
         let paused = self.0.take(|paused| paused.request_state == request_state && paused.call.is_same_call_as(retry));
         let Some(PausedCall { mut call, .. }) = paused else { return };
         // The retry will be recorded, so dropping the paused call must not record it too.
-        call.is_recorded = true;
+        call.needs_recording = false;
         retry.began = call.began;
         retry.is_approved = call.is_approved;
     }

@@ -9,13 +9,13 @@ use parking_lot::Mutex;
 use patchbay_config::ServerId;
 use patchbay_connection::{Connection, HandshakeResult};
 use patchbay_diagnosis::Diagnosis;
+use patchbay_storage::now_ms;
 use tokio::sync::{Notify, mpsc, oneshot, watch};
 use tokio::time::Instant;
 
 use super::context::CopyContext;
 use super::roots_state::CopyRoots;
 use crate::client::Client;
-use crate::clock::now_ms;
 use crate::lists::catalog::{Catalog, OwnLists};
 use crate::lists::staleness::Staleness;
 use crate::origin::Origin;
@@ -37,8 +37,10 @@ pub(crate) enum Command {
         when: Restart,
         done: oneshot::Sender<()>,
     },
-    /// The definition, a secret or the sign-in has changed.
-    Reload,
+    /// The definition, a secret, the sign-in or the install has changed. `stopped` is told once the process has ended.
+    Reload {
+        stopped: oneshot::Sender<()>,
+    },
     /// The copy's use or settings have changed, so it may be due to stop.
     CheckUse,
 }

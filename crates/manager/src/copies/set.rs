@@ -63,16 +63,21 @@ impl Copies {
         join_all(stopping).await;
     }
 
-    /// Has every copy forget its lists, stop once its calls have ended, and start again if it was wanted.
-    pub(crate) fn reload(&self) {
+    /// Has every copy forget its lists, stop once its calls have ended, and start again if it was wanted. Each of
+    /// the results tells when one copy has stopped.
+    pub(crate) fn reload(&self) -> Vec<oneshot::Receiver<()>> {
         *self.last_failure.lock() = None;
+        let mut stopping = Vec::new();
         for copy in self.all() {
             copy.set_own_catalog(None);
             // The command is sent under this lock, so that the `Connect` of a call which finds no connection is queued
             // after the `Reload`.
             let mut usage = copy.usage.lock();
             usage.connection = None;
-            copy.tell(Command::Reload);
+            let (stopped, has_stopped) = oneshot::channel();
+            copy.tell(Command::Reload { stopped });
+            stopping.push(has_stopped);
         }
+        stopping
     }
 }

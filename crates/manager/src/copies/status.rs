@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use patchbay_storage::blocking;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::copy::ServerCopy;
-use crate::blocking::blocking;
 use crate::origin::Origin;
 use crate::status::{CopyStatus, State};
 

@@ -6,6 +6,8 @@ use patchbay_diagnosis::Diagnosis;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::packages::revival::Revival;
+
 /// A stage of starting a server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -65,6 +67,8 @@ pub struct Checkup {
     pub steps: Vec<Step>,
     /// Why the server does not work.
     pub problem: Option<Diagnosis>,
+    /// What may make the server work again, if its package seems to be at fault.
+    pub revivals: Vec<Revival>,
     /// What the server gets away with here, and may not with other clients.
     pub warnings: Vec<Diagnosis>,
 }

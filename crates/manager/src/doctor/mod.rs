@@ -19,6 +19,7 @@ use crate::copies::copy::{Claim, ServerCopy};
 use crate::lists::refresh::list_if_unknown;
 use crate::lists::sources::source_files;
 use crate::options::ManagerOptions;
+use crate::packages::revival::{empty_schemas, has_empty_schemas};
 use crate::server::Server;
 use crate::server::for_user::explain_failure;
 use crate::server::log::LogSource;
@@ -46,14 +47,16 @@ pub(crate) async fn examine(server: Arc<Server>, user: &Client, options: &Manage
     let is_remote = server.is_remote();
     let stages = if is_remote { REMOTE_STAGES } else { LOCAL_STAGES };
     let steps = stages.iter().map(|&stage| Step { stage, outcome: StageOutcome::NotReached, detail: None }).collect();
-    let checkup = Checkup { server: name.to_string(), steps, problem: None, warnings: Vec::new() };
+    let checkup =
+        Checkup { server: name.to_string(), steps, problem: None, revivals: Vec::new(), warnings: Vec::new() };
     let mut examination = Examination { server: server.clone(), checkup, is_remote };
     for warning in &server.definition.load_full().warnings {
         examination.warn(Diagnosis::new(Code::InvalidEntry, format!("`{name}`: {warning}")));
     }
     if let Err((stage, cause)) = examination.run(user, options).await {
         examination.set_outcome(stage, StageOutcome::Failed, "");
-        examination.checkup.problem = Some(explain_failure(&server, cause));
+        examination.checkup.revivals = server.revivals_after(&cause);
+        examination.checkup.problem = Some(explain_failure(&server, server.advise_revival(cause)));
     }
     examination.checkup
 }
@@ -157,6 +160,9 @@ impl Examination {
         let listed = listed.map_err(|cause| (Stage::List, cause))?;
         let count = listed.items.len();
         self.pass(Stage::List, &format!("{count} tool{}", if count == 1 { "" } else { "s" }));
+        if self.server.definition.load().recipe.is_some() && has_empty_schemas(&listed.items) {
+            return Err((Stage::List, empty_schemas(&self.checkup.server)));
+        }
         self.warn_of_unmatched_rules(&listed.items);
         for flaw in listed.warnings.into_iter().chain(flaws_of_other_lists(connection).await) {
             let message = format!("`{}`: {flaw}", self.checkup.server);

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use patchbay_config::{MASK, MCPServerConfigV2, mask_secrets_in_text};
 use patchbay_secrets::Masker;
+use patchbay_storage::blocking;
 use serde_json::{Value, json};
 
 use super::checkup::Checkup;
-use crate::blocking::blocking;
 use crate::options::ManagerOptions;
 use crate::server_table::ServerTable;
 

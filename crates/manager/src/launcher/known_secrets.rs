@@ -8,10 +8,10 @@ use std::time::Duration;
 
 use patchbay_process::{Environment, Variables};
 use patchbay_secrets::{Masker, SecretStore};
+use patchbay_storage::blocking;
 use tokio::sync::{Mutex, OnceCell, oneshot};
 
 use super::entries::Entries;
-use crate::blocking::blocking;
 
 /// How long the first launch waits for stored secrets that it may not need.
 const STORE_TIMEOUT: Duration = Duration::from_secs(2);

@@ -1,11 +1,14 @@
 //! The one way from a server's entry to a connection, so that a server cannot work in one place and fail in another.
 //!
-//! There are two steps. [`Launcher::resolve`] fills in the entry's values, and [`Launcher::open`] starts or reaches the
-//! server. Whatever changes how a server runs belongs in the first step: the harness does not know the manager, so a
+//! There are two steps. [`Launcher::resolve`] fills in the entry's values and prepares its locked install, and
+//! [`Launcher::open`] starts or reaches the server.
+//!
+//! Whatever changes how a server runs belongs in the first step: the harness does not know the manager, so a
 //! test run is handed the launch and the sign-ins, and calls [`Connection::open`] with them as the second step does.
 
 mod entries;
 mod known_secrets;
+pub(crate) mod locking;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -16,12 +19,13 @@ use parking_lot::Mutex;
 use patchbay_config::{Endpoint, Input, Launch, MCPServerConfigV2, Scope, ValueSources};
 use patchbay_connection::{Accounts, Connection, Options};
 use patchbay_diagnosis::{Code, Diagnosis};
+use patchbay_packages::Locks;
 use patchbay_process::{Environment, Variables, outdate_login_variables};
 use patchbay_secrets::{Masker, SecretStore};
+use patchbay_storage::blocking;
 
 use self::entries::Entries;
 use self::known_secrets::KnownSecrets;
-use crate::blocking::blocking;
 use crate::copies::context::CopyContext;
 use crate::definition::Definition;
 use crate::options::ManagerOptions;
@@ -36,6 +40,7 @@ pub struct Launcher {
     environment: Environment,
     default_cwd: Option<PathBuf>,
     entries: ArcSwap<Entries>,
+    pub(crate) locks: Option<Locks>,
 }
 
 impl Launcher {
@@ -54,6 +59,7 @@ impl Launcher {
             environment: options.environment,
             default_cwd: options.default_cwd.clone(),
             entries: ArcSwap::default(),
+            locks: options.locks.clone(),
         }
     }
 
@@ -74,8 +80,17 @@ impl Launcher {
             .ok_or_else(|| Diagnosis::new(Code::Usage, "Patchbay is running without a place to store secrets"))
     }
 
-    /// Step one: fills in an entry's variables, secrets and inputs as they are for one copy.
+    /// Step one: gives exactly what is started for one copy.
     pub(crate) async fn resolve(&self, definition: &Definition, copy: &CopyContext) -> Result<Launch, Diagnosis> {
+        let launch = self.fill_in(definition, copy).await?;
+        match &self.locks {
+            Some(locks) => locking::prepare(locks, definition, launch).await,
+            None => Ok(launch),
+        }
+    }
+
+    /// Fills in an entry's variables, secrets and inputs as they are for one copy.
+    pub(crate) async fn fill_in(&self, definition: &Definition, copy: &CopyContext) -> Result<Launch, Diagnosis> {
         definition.check_accepted()?;
         self.learn_secrets(copy.variables.clone()).await;
         let masker = self.masker().clone();

@@ -8,11 +8,11 @@ use patchbay_config::ServerId;
 use patchbay_connection::compatibility::mend_stored_items;
 use patchbay_connection::{Connection, HandshakeResult, ListKind, Listed, MCPTool};
 use patchbay_diagnosis::Diagnosis;
+use patchbay_storage::now_ms;
 use patchbay_wire::{Raw, loose_spelling};
 use serde::{Deserialize, Serialize};
 
 use super::sources::SourceFile;
-use crate::clock::now_ms;
 
 const MAX_WARNINGS_PER_LIST: usize = 20;
 

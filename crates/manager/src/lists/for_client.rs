@@ -6,14 +6,13 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use patchbay_connection::{Audience, HandshakeResult, ListKind};
 use patchbay_diagnosis::Diagnosis;
+use patchbay_storage::{blocking, now_ms};
 use patchbay_wire::Raw;
 use tokio::time::{sleep, timeout};
 
 use super::catalog::Catalog;
 use super::refresh::{REFRESH_TIMEOUT, refresh_lists};
-use crate::blocking::blocking;
 use crate::client::Client;
-use crate::clock::now_ms;
 use crate::copies::choice::{CopyChoice, lease_common_copy};
 use crate::copies::copy::{Claim, Lease, ServerCopy};
 use crate::roots::{offers_roots, real_folder};

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use patchbay_connection::ListKind;
+use patchbay_storage::now_ms;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
-
-use crate::clock::now_ms;
 
 #[derive(Default)]
 pub(crate) struct Staleness(watch::Sender<Marks>);

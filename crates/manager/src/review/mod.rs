@@ -56,6 +56,28 @@ impl ToolReview {
         self.comparison.store(Some(Arc::new(Comparison { accepted, changed: BTreeMap::new() })));
     }
 
+    /// `None` until the server's first list.
+    pub(crate) fn accepted(&self) -> Option<ToolDefinitions> {
+        Some(self.comparison.load().as_ref()?.accepted.clone())
+    }
+
+    /// Accepts in advance how `after` differs from `before`. A tool that was not accepted as it is in `before` stays
+    /// unaccepted, since the user has seen only a part of its change.
+    pub(crate) fn accept_differences(&self, before: &[MCPTool], after: &[MCPTool], masker: &Masker) {
+        let Some(mut accepted) = self.accepted() else { return };
+        let Comparison { accepted: before, changed } = Comparison::of_lists(before, after, masker);
+        for (tool, now) in changed {
+            let was_accepted = match (accepted.get(&tool), before.get(&tool)) {
+                (Some(accepted), Some(before)) => is_same_json(accepted, before),
+                (accepted, before) => accepted == before,
+            };
+            if was_accepted {
+                apply_change(&mut accepted, &tool, now.as_ref());
+            }
+        }
+        self.restore(accepted);
+    }
+
     /// Whether a tool is new or changed.
     pub(crate) fn is_unaccepted(&self, tool: &str) -> bool {
         let comparison = self.comparison.load();
@@ -81,13 +103,7 @@ impl ToolReview {
     }
 
     pub(crate) fn changes(&self, holds_changes: bool) -> Vec<ToolChange> {
-        let Some(comparison) = self.comparison.load_full() else { return Vec::new() };
-        let mut changes = Vec::new();
-        for (tool, now) in &comparison.changed {
-            let is_held = holds_changes && now.is_some();
-            changes.push(ToolChange::between(tool, comparison.accepted.get(tool), now.as_ref(), is_held));
-        }
-        changes
+        self.comparison.load_full().map(|comparison| comparison.changes(holds_changes)).unwrap_or_default()
     }
 
     /// Compares a list with the accepted definitions. Returns whether this is the server's first list, which is
@@ -150,7 +166,25 @@ impl ToolReview {
     }
 }
 
+/// How the tools of one install of a server differ from those of another.
+pub fn tool_changes_between(before: &[MCPTool], after: &[MCPTool], masker: &Masker) -> Vec<ToolChange> {
+    Comparison::of_lists(before, after, masker).changes(false)
+}
+
 impl Comparison {
+    fn of_lists(before: &[MCPTool], after: &[MCPTool], masker: &Masker) -> Self {
+        Self::between(masked_definitions(before, masker), &masked_definitions(after, masker))
+    }
+
+    fn changes(&self, holds_changes: bool) -> Vec<ToolChange> {
+        let mut changes = Vec::new();
+        for (tool, now) in &self.changed {
+            let is_held = holds_changes && now.is_some();
+            changes.push(ToolChange::between(tool, self.accepted.get(tool), now.as_ref(), is_held));
+        }
+        changes
+    }
+
     fn between(mut accepted: ToolDefinitions, current: &ToolDefinitions) -> Self {
         let mut changed = BTreeMap::new();
         for (tool, now) in current {

@@ -2,12 +2,12 @@
 
 use patchbay_connection::Question;
 use patchbay_diagnosis::Diagnosis;
+use patchbay_storage::now_ms;
 use patchbay_wire::{JsonText, Notification, Raw};
 
 use super::Server;
 use super::log::LogSource;
 use super::status::MAX_SHOWN_BYTES;
-use crate::clock::now_ms;
 use crate::events::Event;
 use crate::masking::mask_json;
 use crate::origin::Origin;

@@ -10,12 +10,11 @@ use parking_lot::Mutex;
 use patchbay_config::{Record, mask_secrets_in_json};
 use patchbay_connection::Direction;
 use patchbay_secrets::Masker;
+use patchbay_storage::now_ms;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
-
-use crate::clock::now_ms;
 
 /// The oldest frames are dropped once a server has more frames or more bytes than this.
 const MAX_FRAMES: usize = 500;

@@ -3,10 +3,9 @@
 use std::collections::VecDeque;
 
 use patchbay_process::Output;
+use patchbay_storage::now_ms;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-
-use crate::clock::now_ms;
 
 /// The oldest lines are dropped once the log has more lines or more bytes than this.
 const MAX_LINES: usize = 2000;

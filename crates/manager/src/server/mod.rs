@@ -17,6 +17,8 @@ use parking_lot::Mutex;
 use patchbay_config::{MCPServerConfigV2, OnToolChange, Scope, ServerId, quote};
 use patchbay_connection::{Connection, ListKind, MCPTool};
 use patchbay_diagnosis::{Code, Diagnosis};
+use patchbay_packages::Locks;
+use patchbay_storage::{blocking, now_ms};
 use patchbay_wire::LogLevel;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
@@ -25,8 +27,6 @@ use self::frames::{Frame, Frames};
 use self::log::{Log, LogLine, LogSource};
 use self::status::status_of;
 use self::task_owners::TaskOwners;
-use crate::blocking::blocking;
-use crate::clock::now_ms;
 use crate::copies::copy::{Command, Lease, ServerCopy};
 use crate::copies::set::Copies;
 use crate::copies::status::status_of_copies;
@@ -35,6 +35,7 @@ use crate::events::{Event, Listeners, Notice};
 use crate::lists::catalog::{Catalog, OwnLists};
 use crate::masking::mask_diagnosis;
 use crate::origin::Origin;
+use crate::packages::revival::{Revival, revivals_after, with_revival_hint};
 use crate::review::difference::ToolChange;
 use crate::review::{MissingTools, ToolReview};
 use crate::services::Services;
@@ -58,6 +59,8 @@ pub struct Server {
     pub(crate) log_level: Mutex<Option<LogLevel>>,
     /// Cancelled when the server is removed, or the manager shuts down.
     pub(crate) removed: CancellationToken,
+    /// Held for writing while the server moves to another install. No copy starts meanwhile.
+    pub(crate) switching_installs: tokio::sync::RwLock<()>,
     log: Mutex<Log>,
     announced_status: Mutex<Option<ServerStatus>>,
     known_since_ms: u64,
@@ -81,6 +84,7 @@ impl Server {
             is_stopped: AtomicBool::new(false),
             log_level: Mutex::default(),
             removed: services.shutdown.child_token(),
+            switching_installs: tokio::sync::RwLock::default(),
             log: Mutex::default(),
             announced_status: Mutex::default(),
             known_since_ms: now_ms(),
@@ -305,14 +309,21 @@ impl Server {
 
     /// Drops the lists and starts the server again if it was wanted: after a sign-in, or when a secret has changed.
     pub(crate) async fn forget_lists_and_restart(&self) {
+        self.forget_lists().await;
+        self.copies.reload();
+        self.announce_lists(ListKind::ANNOUNCED);
+        self.announce_status();
+    }
+
+    pub(crate) async fn forget_lists(&self) {
         self.catalog.store(None);
+        for copy in self.copies.all() {
+            copy.set_own_catalog(None);
+        }
         if let Some(stored) = self.services.stored.clone() {
             let fingerprint = self.fingerprint();
             blocking(move || stored.catalogs.forget(&fingerprint)).await;
         }
-        self.copies.reload();
-        self.announce_lists(ListKind::ANNOUNCED);
-        self.announce_status();
     }
 
     /// Tells all clients that what they see of these lists has changed.
@@ -372,6 +383,28 @@ impl Server {
             let review = self.review.clone();
             self.services.tasks.spawn_blocking(move || review.save());
         }
+    }
+}
+
+// The package.
+impl Server {
+    /// `None` if the server is not one that could be locked here.
+    pub(crate) fn locks(&self) -> Option<&Locks> {
+        self.services.launcher.locks.as_ref().filter(|_| !self.is_temporary)
+    }
+
+    /// The ways to revive the server after a failed start. There are none unless its package seems to be at fault.
+    pub fn revivals_after(&self, cause: &Diagnosis) -> Vec<Revival> {
+        match (&self.definition.load().recipe, self.locks()) {
+            (Some(Ok(recipe)), Some(locks)) => revivals_after(cause, recipe, &locks.known(&self.id)),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Gives a failed start those ways as its hint.
+    pub fn advise_revival(&self, cause: Diagnosis) -> Diagnosis {
+        let revivals = self.revivals_after(&cause);
+        with_revival_hint(cause, &self.name(), &revivals)
     }
 }
 

@@ -6,6 +6,7 @@ use patchbay_diagnosis::Code;
 use super::Server;
 use crate::copies::copy::CopyState;
 use crate::lists::catalog::Catalog;
+use crate::packages::status::package_status;
 use crate::status::{ServerStatus, State};
 
 /// The most that the user is shown of a notification, or of one text in a status.
@@ -27,6 +28,11 @@ pub(super) fn status_of(server: &Server) -> ServerStatus {
     }
     let (changed_tools, still_listed) = server.review.count_changes();
     let reported_info = catalog.and_then(|catalog| reported_info(server, catalog));
+    let mut package = None;
+    if let (Some(recipe), Some(locks)) = (&definition.recipe, server.locks()) {
+        let failure = overall.problem.as_ref().filter(|_| overall.state == State::Failed);
+        package = Some(package_status(recipe, &locks.known(&server.id), locks.folder(&server.id), catalog, failure));
+    }
     ServerStatus {
         name: server.name().to_string(),
         state: overall.state,
@@ -40,6 +46,7 @@ pub(super) fn status_of(server: &Server) -> ServerStatus {
         authorization: definition.authorization,
         has_keys: definition.has_keys,
         target: masked(server, &definition.target),
+        package,
         temporary: server.is_temporary,
         scope: definition.settings.scope,
         environment: definition.settings.environment,

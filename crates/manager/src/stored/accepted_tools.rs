@@ -4,7 +4,7 @@
 //! package, the new tools are still compared with the accepted ones.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use patchbay_config::ServerId;
 use patchbay_diagnosis::Diagnosis;
@@ -42,13 +42,7 @@ impl AcceptedTools {
 
     /// `None` if the server has never been listed. A file that cannot be read accepts no tool, so each shows as new.
     pub(crate) fn load(&self, server: &ServerId) -> Option<ToolDefinitions> {
-        match Stored::<File>::new(self.path(server), VERSION).read() {
-            Ok(file) => file.tools,
-            Err(error) => {
-                tracing::warn!(%error, "none of a server's tools counts as accepted");
-                Some(ToolDefinitions::new())
-            }
-        }
+        load_from(&self.path(server))
     }
 
     pub(crate) fn store(&self, server: &ServerId, tools: &ToolDefinitions) -> Result<(), Diagnosis> {
@@ -69,4 +63,19 @@ impl AcceptedTools {
             }
         }
     }
+}
+
+pub(crate) fn load_from(path: &Path) -> Option<ToolDefinitions> {
+    match Stored::<File>::new(path, VERSION).read() {
+        Ok(file) => file.tools,
+        Err(error) => {
+            tracing::warn!(%error, "none of a server's tools counts as accepted");
+            Some(ToolDefinitions::new())
+        }
+    }
+}
+
+/// Keeps a copy beside an install, for a rollback to that install.
+pub(crate) fn store_at(path: &Path, server: &ServerId, tools: &ToolDefinitions) -> Result<(), Diagnosis> {
+    Stored::new(path, VERSION).replace(&File { server: server.to_string(), tools: Some(tools.clone()) })
 }

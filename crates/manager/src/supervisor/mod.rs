@@ -16,6 +16,7 @@ use futures_util::future::OptionFuture;
 use patchbay_config::{MCPTransportType, Start};
 use patchbay_connection::{Connection, Outage};
 use patchbay_diagnosis::{Code, Diagnosis};
+use patchbay_storage::now_ms;
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
@@ -23,7 +24,6 @@ use tokio_util::task::AbortOnDropHandle;
 
 use self::policy::Failure;
 use self::state::{AfterStop, Ending, Opening, State};
-use crate::clock::now_ms;
 use crate::copies::copy::{Command, CopyState, Restart, ServerCopy, Waiter};
 use crate::lists::refresh::keep_lists_fresh;
 use crate::server::Server;
@@ -105,7 +105,10 @@ impl Supervisor {
                     Restart::Now => self.cut_off_calls_and_stop(),
                 }
             }
-            Command::Reload => self.reload(),
+            Command::Reload { stopped } => {
+                self.waiting_for_stop.push(stopped);
+                self.reload();
+            }
             // The loop checks the copy's use after every command.
             Command::CheckUse => {}
         }

@@ -1,0 +1,2 @@
+mod recipes;
+mod stored;
