@@ -1,6 +1,7 @@
 import { Command } from "cmdk";
 import { Search } from "lucide-react";
 import { useState } from "react";
+import { flushSync } from "react-dom";
 import { Modal } from "../controls/Dialog";
 import { VERBATIM } from "../controls/inputs";
 import { type Action, runAction } from "./action";
@@ -17,9 +18,9 @@ export function Palette({ pageActions, onClose }: { pageActions: Action[]; onClo
   const [search, setSearch] = useState("");
   const items = usePaletteItems(pageActions);
   const choose = (item: PaletteItem) => {
-    onClose();
-    // Closing restores the focus. The action runs after that, because it may move the focus itself.
-    setTimeout(() => void runAction(item));
+    // Closing restores the focus. The action runs after that, because it may move the focus itself, but before the next key.
+    flushSync(onClose);
+    void runAction(item);
   };
   const found = rank(items, search).slice(0, MAX_SHOWN);
   return (

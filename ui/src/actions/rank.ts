@@ -1,8 +1,10 @@
+type Ranked = { label: string; detail?: string; shortLabel?: string };
+
 /**
  * The items that hold every word of `search`, best match first: the whole label, the start of the label, the start of
- * a word in the label, anywhere in the label, and last the detail.
+ * a word in the label, anywhere in the label, and last the detail or the words on the item's button.
  */
-export function rank<T extends { label: string; detail?: string }>(items: T[], search: string): T[] {
+export function rank<T extends Ranked>(items: T[], search: string): T[] {
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
   if (words.length === 0) return items;
   const matches: { item: T; cost: number }[] = [];
@@ -15,7 +17,7 @@ export function rank<T extends { label: string; detail?: string }>(items: T[], s
 }
 
 /** A lower cost is a better match, and `Infinity` is no match. */
-function costOfMatch({ label, detail = "" }: { label: string; detail?: string }, word: string): number {
+function costOfMatch({ label, detail = "", shortLabel = "" }: Ranked, word: string): number {
   const lowerLabel = label.toLowerCase();
   if (lowerLabel === word) return 0;
   const position = lowerLabel.indexOf(word);
@@ -24,5 +26,5 @@ function costOfMatch({ label, detail = "" }: { label: string; detail?: string },
     const startsAWord = /[\W_]/.test(lowerLabel.charAt(position - 1));
     return startsAWord ? 2 : 3;
   }
-  return detail.toLowerCase().includes(word) ? 4 : Infinity;
+  return `${detail} ${shortLabel}`.toLowerCase().includes(word) ? 4 : Infinity;
 }

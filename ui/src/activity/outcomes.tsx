@@ -7,7 +7,7 @@ export const OUTCOMES: Record<CallOutcome, { tone: "good" | "warn" | "bad"; mean
   error: { tone: "bad", meaning: "The tool reported an error" },
   rejected: { tone: "bad", meaning: "The server did not accept the request" },
   failed: { tone: "bad", meaning: "The call got no result" },
-  refused: { tone: "warn", meaning: "Patchbay kept the call from the server" },
+  refused: { tone: "warn", meaning: "The server was stopped or disabled, or this client may not use the tool" },
   held: { tone: "warn", meaning: "The tool was new or changed, and not approved yet" },
   denied: { tone: "warn", meaning: "The call was not allowed" },
   cancelled: { tone: "warn", meaning: "The caller stopped waiting for the answer" },

@@ -16,6 +16,8 @@ function decodeSegment(segment: string): string {
 
 export function navigate(...segments: string[]): void {
   location.hash = href(...segments);
+  // The browser's own event comes later, and a key that is pressed in between would act on the page that was left.
+  dispatchEvent(new Event("hashchange"));
 }
 
 function watch(watcher: () => void): () => void {

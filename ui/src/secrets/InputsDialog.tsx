@@ -14,6 +14,8 @@ type Request = {
   /** The server that the values are asked for. The dialog names any other that uses them too. */
   server?: string;
   inputs: Input[];
+  /** What the user typed before the dialog was there. The first field begins with it. */
+  typed?: string;
   /** Whether the inputs have values already, so that an empty field leaves its value as it is. */
   replaces?: boolean;
   /** Gets what was entered, by the `secret` of each input. */
@@ -29,13 +31,23 @@ export function inputFor(name: string): Input {
   return { name, secret: name, description: null, placeholder: null, link: null, required: true, password: true };
 }
 
-function InputsDialog({ title, server, inputs, replaces = false, save, close }: Request & { close: () => void }) {
-  const [answers, setAnswers] = useState<ReadonlyMap<string, string>>(new Map());
+function InputsDialog({
+  title,
+  server,
+  inputs,
+  typed = "",
+  replaces = false,
+  save,
+  close,
+}: Request & { close: () => void }) {
+  const [answers, setAnswers] = useState<ReadonlyMap<string, string>>(
+    new Map(inputs.slice(0, 1).map(({ secret }) => [secret, typed])),
+  );
   const saving = useMutation({ mutationFn: (values: Record<string, string>) => save(values), onSuccess: close });
   const users = new Map(Object.entries(useReply("list_secret_users", {}).data ?? {}));
   const given = new Map<string, string>();
-  for (const [secret, typed] of answers) {
-    if (typed.trim() !== "") given.set(secret, typed.trim());
+  for (const [secret, answer] of answers) {
+    if (answer.trim() !== "") given.set(secret, answer.trim());
   }
   const hasEnough = replaces ? given.size > 0 : inputs.every(({ secret, required }) => given.has(secret) || !required);
   const ready = hasEnough && !saving.isPending;

@@ -6,14 +6,15 @@ import { reportDone, reportFailure } from "../controls/Toasts";
 import { startServer } from "../servers/starting";
 import { changeSettings } from "../settings/saving";
 import { askFor, inputFor } from "./InputsDialog";
+import { withTypeAhead } from "./typeAhead";
 
 /** Asks for the values that a server is waiting for. */
 export function inputsAction(hub: Hub, name: string): Action {
   const run = async () => {
-    const inputs = await hub.send("list_inputs", { name });
+    const { loaded: inputs, typed } = await withTypeAhead(hub.send("list_inputs", { name }));
     const save = (values: Record<string, string>) => hub.send("set_secrets", { values });
     if (inputs.length === 0) await startServer(hub, name);
-    else askFor({ title: `What ${name} needs`, server: name, inputs, save });
+    else askFor({ title: `What ${name} needs`, server: name, inputs, typed, save });
   };
   return { label: `Enter what ${name} needs`, shortLabel: "Enter values", icon: KeyRound, run };
 }
@@ -26,8 +27,8 @@ export function changeKeyAction(hub: Hub, { name, has_keys, temporary, problem }
     if (problem) startServer(hub, name).catch(reportFailure);
   };
   const run = async () => {
-    const inputs = await hub.send("list_keys", { name });
-    askFor({ title: `Change the key of ${name}`, server: name, inputs, replaces: true, save });
+    const { loaded: inputs, typed } = await withTypeAhead(hub.send("list_keys", { name }));
+    askFor({ title: `Change the key of ${name}`, server: name, inputs, typed, replaces: true, save });
   };
   return {
     label: `Change the key of ${name}`,

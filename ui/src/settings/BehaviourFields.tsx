@@ -26,7 +26,7 @@ export function BehaviourFields(props: EntryProps) {
   const isLinked = json("environment").value === "client";
   const automaticStop = isLinked
     ? "when its last client goes"
-    : `${DEFAULT_IDLE_TIMEOUT_S / 60} minutes after its last client has gone`;
+    : `${DEFAULT_IDLE_TIMEOUT_S / 60} minutes after its last client has gone, or after one minute if it has had no call`;
 
   return (
     <Section title="Behaviour">

@@ -56,9 +56,9 @@ export function EntryEditor({ name, savedName, onRename, entry, onChange, childr
         )}
         <p className="faint">
           A key that you type, such as an API key or a token, is moved to your stored keys, and shows as{" "}
-          <code>{"${secret:…}"}</code>. Type over that to change it. A blank such as <code>{"<YOUR_KEY>"}</code> is
-          asked for, and stays here after you have entered its key. <code>{"${NAME}"}</code> stands for an environment
-          variable.
+          <code>{"${secret:…}"}</code>. Type over that to change it. Where a snippet has <code>{"<YOUR_KEY>"}</code>,
+          you can leave it: Patchbay asks for the key and fills it in at each start. <code>{"${NAME}"}</code> stands for
+          an environment variable.
         </p>
       </Section>
       {form && children}
