@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use patchbay_config::ClientKind;
 use patchbay_diagnosis::Diagnosis;
 use patchbay_hub::{Api, HubKind, requests};
-use patchbay_manager::State;
+use patchbay_manager::{ServerStatus, State};
 use serde::{Deserialize, Serialize};
 use tauri::menu::{Menu, MenuBuilder, MenuId, MenuItem, Submenu};
 use tauri::{AppHandle, Wry};
@@ -20,6 +20,8 @@ pub enum Item {
     FixFile,
     /// Opens the dashboard, where the user can review this server's changed tools.
     Review(String),
+    /// Opens the dashboard, which lists the servers that can be updated.
+    Updates,
     Ping,
     StartAll,
     StopAll,
@@ -56,6 +58,8 @@ pub struct Contents {
     waiting: usize,
     servers: Vec<(String, State)>,
     changes: Vec<ToolChanges>,
+    /// How many locked servers have a newer release.
+    updates: usize,
     /// The clients that quitting would cut off.
     clients: BTreeSet<String>,
     profiles: Vec<String>,
@@ -101,6 +105,7 @@ impl Contents {
             is_hub_reachable: true,
             is_file_broken: info.config_problem.is_some(),
             waiting: approvals.len() + questions.len(),
+            updates: servers.iter().filter(|server| has_update(server)).count(),
             changes: changed
                 .map(|server| ToolChanges {
                     server: server.name.clone(),
@@ -134,7 +139,12 @@ impl Contents {
         for changes in &self.changes {
             menu = menu.item(&Item::Review(changes.server.clone()).build(app, &changes.label(), true)?);
         }
-        if self.is_file_broken || self.waiting > 0 || !self.changes.is_empty() {
+        if self.updates > 0 {
+            let plural = if self.updates == 1 { "" } else { "s" };
+            menu =
+                menu.item(&Item::Updates.build(app, &format!("↑ {} update{plural} available…", self.updates), true)?);
+        }
+        if self.is_file_broken || self.waiting > 0 || !self.changes.is_empty() || self.updates > 0 {
             menu = menu.separator();
         }
         if self.servers.is_empty() && !self.is_file_broken {
@@ -183,6 +193,10 @@ impl Contents {
             count => format!("Quit and disconnect {named} and {} more", count - MAX_CLIENTS_NAMED),
         }
     }
+}
+
+fn has_update(server: &ServerStatus) -> bool {
+    server.state != State::Disabled && server.package.as_ref().is_some_and(|package| package.latest.is_some())
 }
 
 fn server_menu(app: &AppHandle, name: &str, state: State) -> tauri::Result<Submenu<Wry>> {

@@ -85,7 +85,7 @@ async fn perform(app: &AppHandle, item: Item) -> Result<(), Diagnosis> {
     let hub = app.state::<Hub>();
     match item {
         Item::Open | Item::Answer | Item::FixFile => window::open(app),
-        Item::Review(_) => window::open_dashboard(app),
+        Item::Review(_) | Item::Updates => window::open_dashboard(app),
         Item::Quit => quit::after_asking(app.clone()).await,
         Item::Ping => hub.api().await?.send(requests::Ping {}).await?,
         Item::StartAll => hub.api().await?.send(requests::StartAll {}).await?,

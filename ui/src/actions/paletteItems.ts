@@ -17,9 +17,10 @@ import { newTokenAction } from "../clients/Tokens";
 import { doctorAction } from "../doctor/DoctorDialog";
 import { asText, parseObject } from "../json/exact";
 import { reviewAction } from "../oversight/ToolChanges";
+import { packageActions } from "../packages/actions";
 import { fixActions, serverActions } from "../servers/actions";
 import { STATES } from "../servers/State";
-import { TABS } from "../servers/tabs";
+import { tabsOf } from "../servers/tabs";
 import { type Action, applies } from "./action";
 
 export type PaletteItem = Action & { detail?: string };
@@ -67,8 +68,14 @@ function clientLink({ name, title }: Client): PaletteItem {
   return { label: title, detail: "client", icon: Cable, run: () => navigate("clients", name) };
 }
 
-function tabLinks({ name }: ServerStatus): PaletteItem[] {
-  return TABS.map(({ id, label, icon }) => ({ label, detail: name, icon, run: () => navigate("servers", name, id) }));
+function tabLinks(server: ServerStatus): PaletteItem[] {
+  const { name } = server;
+  return tabsOf(server).map(({ id, label, icon }) => ({
+    label,
+    detail: name,
+    icon,
+    run: () => navigate("servers", name, id),
+  }));
 }
 
 function actionsOfServer(hub: Hub, server: ServerStatus): Action[] {
@@ -77,7 +84,12 @@ function actionsOfServer(hub: Hub, server: ServerStatus): Action[] {
     const label = fix.label.includes(server.name) ? fix.label : `${server.name}: ${fix.label}`;
     if (!actions.some((action) => action.label === label)) actions.push({ ...fix, label });
   }
-  return [...actions, doctorAction(hub, server.name), reviewAction(server)];
+  return [
+    ...actions,
+    ...Object.values(packageActions(hub, server)),
+    doctorAction(hub, server.name),
+    reviewAction(server),
+  ];
 }
 
 function linkAndUnlink({ title, files }: Client): Action[] {

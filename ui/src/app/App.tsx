@@ -12,6 +12,7 @@ import { Toasts, useUndoable } from "../controls/Toasts";
 import { useFeedRecorder } from "../feed/feed";
 import { DropTarget } from "../import/DropTarget";
 import { Approvals } from "../oversight/Approvals";
+import { LockBar } from "../packages/LockBar";
 import { Questions } from "../questions/Questions";
 import { ServerPage } from "../servers/ServerPage";
 import { Sentence } from "../text/Sentence";
@@ -57,6 +58,7 @@ function Workspace({ outage }: { outage: Diagnosis | null }) {
       <Sidebar page={name ? undefined : page.id} server={name} tab={name && tab} />
       <main>
         {outage ? <OutageBar outage={outage} /> : <ServersFileProblem />}
+        {!outage && <LockBar />}
         <ErrorBoundary key={name ?? page.id}>
           {name ? <ServerPage name={name} tab={tab} item={item} /> : <page.View />}
         </ErrorBoundary>

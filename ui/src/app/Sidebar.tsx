@@ -130,7 +130,7 @@ function ServerItem({ server, current, tabStop }: { server: ServerStatus; curren
   );
 }
 
-/** Beside a server's name stands that it has unsaved edits, or else an unusual state, or else that its tools changed, or else their number. */
+/** The first that applies of: unsaved edits, an unusual state, changed tools, an update, and the number of tools. */
 function ServerNote({ server }: { server: ServerStatus }) {
   const { sidebarWord, tone } = STATES[server.state];
   const settingsDraft = useServerValue(drafts, { server: server.name });
@@ -138,6 +138,7 @@ function ServerNote({ server }: { server: ServerStatus }) {
   if (settingsDraft || suiteDraft) return <span className="sidebar-count warn">unsaved</span>;
   if (sidebarWord) return <span className={`sidebar-count ${tone}`}>{sidebarWord}</span>;
   if (server.changed_tools > 0) return <span className="sidebar-count warn">changed</span>;
+  if (server.package?.latest) return <span className="sidebar-count">update</span>;
   return <span className="sidebar-count">{server.tools > 0 && server.tools}</span>;
 }
 

@@ -5,6 +5,7 @@ import { useHub, useServers } from "../api/hooks";
 import type { Hub } from "../api/hub";
 import { confirm, openDialog } from "../controls/Dialog";
 import { openImport } from "../import/ImportDialog";
+import { checkAllAction, lockAllAction } from "../packages/allServers";
 import { STATES } from "../servers/State";
 import { AddServerDialog } from "../settings/AddServerDialog";
 import { quit } from "./leaving";
@@ -37,6 +38,8 @@ export function useAppActions() {
       applies: servers.some(({ state }) => STATES[state].active),
       run: () => stopAll(hub),
     },
+    lockAll: lockAllAction(hub, servers),
+    checkAll: checkAllAction(hub, servers),
     demo: { label: "Add the demo server", icon: FlaskConical, run: () => addDemo(hub) },
     editFile: editServersFileAction(hub),
     palette: { label: "Search", icon: Search, shortcut: "mod+k", run: openPalette },

@@ -10,6 +10,7 @@ import { Problem, Warning } from "../controls/Problem";
 import { reportDone, reportNotes } from "../controls/Toasts";
 import { useHasSettled } from "../controls/useHasSettled";
 import { Difference, textsOfUnifiedDiff } from "../editor/Difference";
+import { offerToLock } from "../packages/allServers";
 import { Sentence } from "../text/Sentence";
 import { escapeControls } from "../text/untrusted";
 import { Snippet } from "./Snippet";
@@ -118,6 +119,7 @@ function Step({ found, initial, position, isFirst, undo, onNext, onClose }: Step
     if (editable) reportDone(describeDone(title, change, done), undo && (() => undo(found)));
     const needSignIn = done.adopted.filter(({ needs_sign_in }) => needs_sign_in);
     reportNotes(needSignIn.map(({ server }) => `\`${server}\` works once you have signed in on its page.`));
+    if (change.action === "link") offerToLock();
     onNext();
   };
   // The hub refuses if the file has changed since the preview that `basis` stands for. A new preview is then shown.
@@ -200,7 +202,7 @@ function explain(client: string, change: LinkChange): string {
     case "unlink":
       return (
         `${client} will run its servers without Patchbay again, so no profile hides a tool and no call asks first. ` +
-        "It loses the servers that you added to it in Patchbay. No server is deleted from Patchbay."
+        "It loses the servers that you added to it in Patchbay, and gets back those that you removed from it there. No server is deleted from Patchbay."
       );
     case "give":
       return `${client} will reach this server through Patchbay.`;

@@ -12,6 +12,8 @@ import { Badge, PageBody, PageHeader, Section } from "../controls/layout";
 import { Problem } from "../controls/Problem";
 import { FeedDock } from "../feed/FeedDock";
 import { ChangesItem } from "../oversight/ToolChanges";
+import { revivalAction } from "../packages/actions";
+import { hasPackageNews, PackageItem } from "../packages/notices";
 import { remedies, serverActions } from "../servers/actions";
 import { StateLabel, StateMark, STATES } from "../servers/State";
 import { counted } from "../text/quantities";
@@ -46,6 +48,9 @@ export function Dashboard() {
           title="Servers"
           aside={
             <>
+              {[actions.lockAll, actions.checkAll].filter(applies).map((action) => (
+                <ActionButton key={action.label} action={action} tone="quiet" />
+              ))}
               <ActionButton action={actions.startAll} tone="quiet" />
               <ActionButton action={actions.stopAll} tone="quiet" />
             </>
@@ -92,11 +97,12 @@ function Attention({ servers, info }: { servers: ServerStatus[]; info?: HubInfo 
   const [showsAll, setShowsAll] = useState(false);
   const withProblems = servers.filter((server) => server.problem !== null);
   const withChanges = servers.filter((server) => server.changed_tools > 0);
-  const count = withProblems.length + withChanges.length;
+  const withNews = servers.filter(hasPackageNews);
+  const count = withProblems.length + withChanges.length + withNews.length;
   if (count === 0 && !info?.config_warnings.length) return null;
 
   const limit = showsAll ? Infinity : PROBLEMS_SHOWN;
-  const isLong = withProblems.length > PROBLEMS_SHOWN || withChanges.length > PROBLEMS_SHOWN;
+  const isLong = [withProblems, withChanges, withNews].some(({ length }) => length > PROBLEMS_SHOWN);
   const toggle = (
     <Button tone="quiet" onClick={() => setShowsAll(!showsAll)}>
       {showsAll ? "Show fewer" : `Show all ${count}`}
@@ -117,6 +123,9 @@ function Attention({ servers, info }: { servers: ServerStatus[]; info?: HubInfo 
           {withChanges.slice(0, limit).map((server) => (
             <ChangesItem key={server.name} server={server} />
           ))}
+          {withNews.slice(0, limit).map((server) => (
+            <PackageItem key={server.name} server={server} />
+          ))}
         </ul>
       )}
     </Section>
@@ -125,7 +134,9 @@ function Attention({ servers, info }: { servers: ServerStatus[]; info?: HubInfo 
 
 /** A problem in brief. The server's own page has the evidence. */
 function ProblemItem({ server }: { server: ServerStatus }) {
-  const [remedy] = remedies(useHub(), server);
+  const hub = useHub();
+  const [revival] = server.package?.revivals ?? [];
+  const remedy = revival ? revivalAction(hub, server.name, revival) : remedies(hub, server)[0];
   const { problem } = server;
   if (!problem) return null;
   return (
@@ -167,6 +178,7 @@ function ServerRow({ server }: { server: ServerStatus }) {
         <StateLabel state={server.state} />
       </td>
       <td className="mono faint" title={server.target}>
+        {server.package?.locked && <Badge>locked at {escapeControls(server.package.locked)}</Badge>}{" "}
         {escapeControls(server.target)}
       </td>
       <td className="number soft">{server.listed_at_ms === null ? "–" : server.tools}</td>

@@ -20,6 +20,7 @@ import { Button } from "../controls/Button";
 import { Dialog, openDialog } from "../controls/Dialog";
 import { Problem } from "../controls/Problem";
 import { reportDone } from "../controls/Toasts";
+import { Revivals } from "../packages/Revivals";
 import { fixActions } from "../servers/actions";
 import { escapeTerminalLine } from "../text/untrusted";
 import "./doctor.css";
@@ -99,10 +100,11 @@ function DoctorDialog({ name, doctorRun, examine, close }: Props) {
       )}
       {checkup?.problem && (
         <Problem problem={checkup.problem}>
+          <Revivals server={name} revivals={checkup.revivals} onChosen={close} />
           {[...fixes, editSettings].filter(applies).map((action, index) => (
             <ActionButton
               key={action.label}
-              tone={index === 0 ? "primary" : "plain"}
+              tone={index === 0 && checkup.revivals.length === 0 ? "primary" : "plain"}
               action={closingFirst(action, close)}
             />
           ))}

@@ -5,6 +5,7 @@ import { replyQuery, useHub, useSend } from "../api/hooks";
 import { CancelOrSubmit, Dialog, openDialog } from "../controls/Dialog";
 import { Problem } from "../controls/Problem";
 import { reportDone } from "../controls/Toasts";
+import { offerToLock } from "../packages/allServers";
 import { counted } from "../text/quantities";
 import { ImportPreview } from "./ImportPreview";
 import { usePlan } from "./plan";
@@ -31,6 +32,7 @@ function FoundDialog({ onClose }: { onClose: () => void }) {
   const onSuccess = ({ servers }: ImportReport) => {
     onClose();
     reportDone(`Copied ${counted(servers.filter((server) => server.saved).length, "server")} into Patchbay`);
+    offerToLock();
   };
   const submit = () => importing.mutate({ dry_run: false, ...plan.decisions, native }, { onSuccess });
   const footer = (

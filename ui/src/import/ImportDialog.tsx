@@ -11,6 +11,7 @@ import { Empty } from "../controls/layout";
 import { Problem } from "../controls/Problem";
 import { reportDone, reportNotes } from "../controls/Toasts";
 import { CodeEditor } from "../editor/CodeEditor";
+import { offerToLock } from "../packages/allServers";
 import { startNewServers } from "../servers/actions";
 import { counted, formatBytes } from "../text/quantities";
 import { ImportPreview } from "./ImportPreview";
@@ -95,6 +96,7 @@ function ImportDialog({ initial, onClose }: { initial: Source; onClose: () => vo
       else navigate("dashboard");
     }
     if (start) startNewServers(hub, enabledNames);
+    if (saved.length > 0) offerToLock();
   };
   const submit = () => {
     const request = { ...source, from: null, dry_run: false, reveal: false, ...plan.decisions };

@@ -9,6 +9,7 @@ import { Button, CopyButton } from "../controls/Button";
 import { Setting, Switch } from "../controls/inputs";
 import { PageBody, PageHeader, Section } from "../controls/layout";
 import { reportDone, reportFailure } from "../controls/Toasts";
+import { UpdateSettings } from "../packages/UpdateSettings";
 import { SecretsSection } from "../secrets/SecretsSection";
 import { InstallationSection } from "./InstallationSection";
 import { preference, usePreference } from "./preferences";
@@ -49,6 +50,7 @@ export function PreferencesPage() {
             </Setting>
           </div>
         </Section>
+        <UpdateSettings />
         <SecretsSection />
         <RecordingSettings />
         <InstallationSection />

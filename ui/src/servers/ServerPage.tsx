@@ -11,6 +11,8 @@ import { Badge, Empty, PageHeader } from "../controls/layout";
 import { doctorAction } from "../doctor/DoctorDialog";
 import { FeedDock } from "../feed/FeedDock";
 import { ChangesNotice } from "../oversight/ToolChanges";
+import { packageActions } from "../packages/actions";
+import { EmptySchemasNotice } from "../packages/notices";
 import { formatBytes } from "../text/quantities";
 import { Age } from "../text/time";
 import { serverActions } from "./actions";
@@ -18,9 +20,9 @@ import { totalMemory, useCopies } from "./copies";
 import { onServerNamesChanged } from "./serverNames";
 import { ServerProblem } from "./ServerProblem";
 import { StateLabel, STATES } from "./State";
-import { TABS } from "./tabs";
+import { TABS, tabsOf } from "./tabs";
 
-const TABS_WITHOUT_FEED = ["settings", "logs", "activity"];
+const TABS_WITHOUT_FEED = ["settings", "logs", "activity", "version"];
 
 /** One server: its state and buttons, its problem if it has one, and the open tab. */
 export function ServerPage({ name, tab, item }: { name: string; tab?: string; item?: string }) {
@@ -33,7 +35,7 @@ export function ServerPage({ name, tab, item }: { name: string; tab?: string; it
       </Empty>
     );
   }
-  const { id, View } = TABS.find((candidate) => candidate.id === tab) ?? TABS[0];
+  const { id, View } = tabsOf(server).find((candidate) => candidate.id === tab) ?? TABS[0];
   return (
     <>
       <Header server={server} />
@@ -45,6 +47,7 @@ export function ServerPage({ name, tab, item }: { name: string; tab?: string; it
           <ServerProblem server={server} problem={server.problem} tab={id} />
         </div>
       )}
+      <EmptySchemasNotice server={server} />
       <ErrorBoundary key={id}>
         <View server={server} item={item} />
       </ErrorBoundary>
@@ -69,7 +72,11 @@ function useFollowRename(name: string, tab?: string, item?: string): void {
 function Header({ server }: { server: ServerStatus }) {
   const hub = useHub();
   const actions = serverActions(hub, server);
-  useRegisterActions([...Object.values(actions), doctorAction(hub, server.name)]);
+  useRegisterActions([
+    ...Object.values(actions),
+    ...Object.values(packageActions(hub, server)),
+    doctorAction(hub, server.name),
+  ]);
   const memory = totalMemory(useCopies(server));
   const facts: string[] = [];
   if (server.transport) facts.push(server.transport === "stdio" ? "local" : `remote (${server.transport})`);
@@ -81,6 +88,7 @@ function Header({ server }: { server: ServerStatus }) {
     <>
       <StateLabel state={server.state} />
       {server.temporary && <Badge>temporary</Badge>}
+      {server.package?.locked && <Badge>locked</Badge>}
       <span className="clip" title={server.target}>
         {server.state === "running" ? facts.join(" · ") : STATES[server.state].meaning}
       </span>
@@ -118,7 +126,7 @@ function RestartNotice({ server }: { server: ServerStatus }) {
 
 function TabBar({ server, current }: { server: ServerStatus; current: string }) {
   useRegisterActions(
-    TABS.map(({ id, label, icon }, index) => ({
+    tabsOf(server).map(({ id, label, icon }, index) => ({
       label: `Show ${label}`,
       icon,
       shortcut: String(index + 1),
@@ -127,7 +135,7 @@ function TabBar({ server, current }: { server: ServerStatus; current: string }) 
   );
   return (
     <nav className="tabs row" aria-label="Server">
-      {TABS.map(({ id, label, count }) => (
+      {tabsOf(server).map(({ id, label, count }) => (
         <a key={id} href={href("servers", server.name, id)} aria-current={id === current ? "page" : undefined}>
           {label}
           {!!count?.(server) && <span className="faint"> {count(server)}</span>}

@@ -5,6 +5,7 @@ import { navigate } from "../app/route";
 import { Button } from "../controls/Button";
 import { Problem } from "../controls/Problem";
 import { doctorAction } from "../doctor/DoctorDialog";
+import { Revivals } from "../packages/Revivals";
 import { besideTheForm } from "../settings/besideTheForm";
 import { useNow } from "../text/time";
 import { remedies } from "./actions";
@@ -17,16 +18,18 @@ export function ServerProblem({ server, problem, tab }: Props) {
   const { name, state, retry_at_ms } = server;
   const hub = useHub();
   const actions = remedies(hub, server);
+  const revivals = server.package?.revivals ?? [];
   return (
     <Problem
       problem={tab === "settings" ? besideTheForm(problem) : problem}
       tone={STATES[state].tone === "bad" ? "bad" : "warn"}
     >
+      <Revivals server={name} revivals={revivals} />
       {actions.map((action, index) => (
         <ActionButton
           key={action.label}
           action={action}
-          tone={index === 0 && actions.length > 1 ? "primary" : "plain"}
+          tone={index === 0 && actions.length > 1 && revivals.length === 0 ? "primary" : "plain"}
         />
       ))}
       {server.transport && <ActionButton action={doctorAction(hub, name)} />}

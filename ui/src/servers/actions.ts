@@ -112,7 +112,7 @@ function settingsFix(hub: Hub, name: string, { label, set }: Fix, asksForValue: 
   return { label, icon: WandSparkles, run };
 }
 
-async function remove(hub: Hub, { name, state }: ServerStatus): Promise<void> {
+async function remove(hub: Hub, { name, state, package: status }: ServerStatus): Promise<void> {
   const files = await hub.send("find_clients", {}).catch(() => []);
   const clients = new Set(files.filter(({ given }) => given.includes(name)).map(({ title }) => title));
   const listed = new Intl.ListFormat("en").format(clients);
@@ -120,6 +120,9 @@ async function remove(hub: Hub, { name, state }: ServerStatus): Promise<void> {
   let body =
     "It stops, its settings are deleted, and clients lose its tools. To keep it for later, disable it instead.";
   if (clients.size > 0) body += ` It stays listed in ${listed}, and fails there until you take it out under Clients.`;
+  if (status?.locked) {
+    body += ` Any data that it stored among its own files is kept in ${status.folder}, but a server that you add again may not find it.`;
+  }
   const isConfirmed = await confirm({ title: `Remove ${name}?`, body, verb: "Remove" });
   if (!isConfirmed) return;
   const restoreValues = copyValuesOf(name);

@@ -4,6 +4,7 @@ import {
   FlaskConical,
   type LucideIcon,
   MessageSquareText,
+  Package,
   ScrollText,
   SlidersHorizontal,
   Wrench,
@@ -12,6 +13,7 @@ import type { ComponentType } from "react";
 import { ActivityTab } from "../activity/ActivityPage";
 import type { ServerStatus } from "../api/generated";
 import { LogsTab } from "../logs/LogsTab";
+import { VersionTab } from "../packages/VersionTab";
 import { PromptsTab } from "../prompts/PromptsTab";
 import { ResourcesTab } from "../resources/ResourcesTab";
 import { SettingsTab } from "../settings/SettingsTab";
@@ -24,6 +26,8 @@ type Tab = {
   label: string;
   icon: LucideIcon;
   count?: (server: ServerStatus) => number;
+  /** Unset, every server has the tab. */
+  isFor?: (server: ServerStatus) => boolean;
   View: ComponentType<TabProps>;
 };
 
@@ -36,4 +40,9 @@ export const TABS: [Tab, ...Tab[]] = [
   { id: "activity", label: "Activity", icon: Activity, View: ActivityTab },
   { id: "tests", label: "Tests", icon: FlaskConical, View: TestsTab },
   { id: "settings", label: "Settings", icon: SlidersHorizontal, View: SettingsTab },
+  { id: "version", label: "Version", icon: Package, isFor: (server) => server.package !== null, View: VersionTab },
 ];
+
+export function tabsOf(server: ServerStatus): Tab[] {
+  return TABS.filter(({ isFor }) => isFor?.(server) ?? true);
+}

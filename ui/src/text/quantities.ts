@@ -36,3 +36,8 @@ export function formatAge(ms: number): string {
 export function formatClock(ts: number): string {
   return new Date(ts).toTimeString().slice(0, 8);
 }
+
+/** Such as 2025-08-21. It is the day in UTC, as the command line gives it. */
+export function formatDate(ts: number): string {
+  return new Date(ts).toISOString().slice(0, 10);
+}
