@@ -6,7 +6,7 @@ import { python, scratchHome } from "../rig/index.mjs";
 
 const NETWORK_VARIABLE = /CERT|CA_BUNDLE|_PROXY$|^(UV|PIP)_.*INDEX/i;
 /** An install from a real registry takes longer than the rig's usual limit on a wait. */
-const INSTALL_TIMEOUT_MS = 300_000;
+export const INSTALL_TIMEOUT_MS = 300_000;
 
 export function homeWithPublicRegistries(t) {
   const home = scratchHome(t);

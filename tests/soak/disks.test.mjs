@@ -6,6 +6,7 @@ import { rmSync, statfsSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
+import { callNotes, NOTES_ENTRY, Registry } from "../packages/registry.mjs";
 import { scratchHome, until } from "../rig/index.mjs";
 import { FULL } from "./size.mjs";
 import { draftsIn, stateFilesOf, populateHome, prepareWrite, recorded, runUndisturbed, WRITES } from "./writes.mjs";
@@ -61,6 +62,28 @@ function leaveDiskAlone() {
 }
 
 function defineTests() {
+  test("an update that fills the disk at any step says so, and leaves the old install working", async (t) => {
+    const home = smallHome(t);
+    const registry = await Registry.start(home);
+    home.save({ notes: NOTES_ENTRY });
+    await home.ok("lock", "notes");
+    await callNotes(home, "add", "note=mine");
+    registry.notes("1.1.0");
+    // npm's cache is filled first, so that it is the install that runs out of space.
+    await home.ok("update", "notes", "--dry-run");
+    home.env.npm_config_logs_max = "0";
+
+    for (let freePages = 0; ; freePages += FULL ? 1 : 3) {
+      const freeDisk = fillDisk(home, freePages);
+      const { status, stderr } = await home.cli("update", "notes", "--yes");
+      freeDisk();
+      const { version, notes } = await callNotes(home);
+      assert.deepEqual([version, notes], [status === 0 ? "1.1.0" : "1.0.0", ["mine"]]);
+      if (status === 0) break;
+      assert.match(stderr, /free some disk space/);
+    }
+  });
+
   for (const [name, write] of Object.entries(WRITES)) {
     test(`${name} on a full or read-only disk names the cause, loses nothing, and works later`, async (t) => {
       const home = smallHome(t);

@@ -75,11 +75,14 @@ async fn possible_folders(tools: &Tools) -> Result<Vec<PathBuf>, Diagnosis> {
             installs
         }
         Runner::Bunx => {
-            let mut folders = paths_in(&tools.variable("TMPDIR").map_or_else(std::env::temp_dir, PathBuf::from));
-            folders.retain(|folder| is_own_folder_of_bunx(folder, &tools.user_home()));
-            // The folder of a package with a scope is one level deeper.
-            let deeper: Vec<PathBuf> = folders.iter().flat_map(|folder| paths_in(folder)).collect();
-            [folders, deeper].concat()
+            // Under these is a folder for each package, or for each scope with the packages in it.
+            let mut folders = folders_of_bunx(tools);
+            let mut level = folders.clone();
+            for _ in 0..2 {
+                level = level.iter().flat_map(|folder| paths_in(folder)).collect();
+                folders.extend_from_slice(&level);
+            }
+            folders
         }
         Runner::Uvx => paths_in(&ask("uv", &["cache", "dir"]).await?.join("archive-v0")),
         Runner::Pipx => paths_in(&ask("pipx", &["environment", "--value", "PIPX_VENV_CACHEDIR"]).await?),
@@ -95,13 +98,26 @@ fn pnpm_caches(tools: &Tools) -> Vec<PathBuf> {
     caches
 }
 
-/// bunx installs in the folder for temporary files, where other users can put theirs.
+/// bunx installs in Bun's cache, and older versions of it in the folder for temporary files.
+fn folders_of_bunx(tools: &Tools) -> Vec<PathBuf> {
+    let home = tools.user_home();
+    let mut parents = vec![home.join(".bun/install/cache")];
+    parents.extend(tools.variable("BUN_INSTALL_CACHE_DIR").map(PathBuf::from));
+    parents.extend(tools.variable("BUN_INSTALL").map(|folder| Path::new(folder).join("install/cache")));
+    parents.extend(tools.variable("XDG_CACHE_HOME").map(|folder| Path::new(folder).join(".bun/install/cache")));
+    parents.push(tools.variable("TMPDIR").map_or_else(std::env::temp_dir, PathBuf::from));
+    let paths = parents.iter().flat_map(|parent| paths_in(parent));
+    paths.filter(|path| is_own_folder_of_bunx(path, &home)).collect()
+}
+
+/// Other users can put their folders among the temporary files.
 fn is_own_folder_of_bunx(folder: &Path, user_home: &Path) -> bool {
     #[cfg(unix)]
     let owner = |path: &Path| path.symlink_metadata().ok().map(|facts| std::os::unix::fs::MetadataExt::uid(&facts));
     #[cfg(not(unix))]
     let owner = |_: &Path| ();
-    let is_of_bunx = folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with("bunx-"));
+    let is_of_bunx =
+        folder.file_name().is_some_and(|name| name.to_string_lossy().trim_start_matches('.').starts_with("bunx-"));
     is_of_bunx && owner(folder) == owner(user_home)
 }
 

@@ -107,7 +107,9 @@ impl Tools {
             let message = format!("`{}`: {name} did not finish within {} minutes", self.server, TIMEOUT.as_secs() / 60);
             return Err(Diagnosis::new(Code::Timeout, message).hint("check the connection to the registry"));
         };
-        if status.is_some_and(|status| status.success()) {
+        // When the disk fills up while it unpacks, npm only warns, and leaves files cut short.
+        let has_cut_files = stderr.contains("TAR_ENTRY_ERROR ENOSPC") || stderr.contains("TAR_ENTRY_ERROR EDQUOT");
+        if status.is_some_and(|status| status.success()) && !has_cut_files {
             return Ok(stdout);
         }
         Err(self.explain_failure(name, &stderr))
@@ -133,7 +135,7 @@ impl Tools {
 
 /// Phrases in the output of npm, uv and Docker, each with the cause that they show and its remedy.
 const KNOWN_FAILURES: &[(&[&str], &str, &str)] = &[
-    (&["enospc", "no space left"], "the disk is full", "free some disk space and try again"),
+    (&["enospc", "edquot", "no space left"], "the disk is full", "free some disk space and try again"),
     (
         &["eintegrity", "hash mismatch"],
         "a download does not match its hash",

@@ -19,7 +19,7 @@ const FIXED_OPTIONS: &[&str] = &[
     "--no-audit",
     "--no-fund",
     "--no-update-notifier",
-    "--loglevel=error",
+    "--loglevel=warn",
 ];
 
 /// Runs npm in the server's project, for a question that installs nothing.
