@@ -13,7 +13,7 @@ test("linked clients follow a renamed server, and unlinking still gives back eve
   const linked = texts();
 
   const { stderr } = await home.cli("rename", "alpha", "omega");
-  assert.match(stderr, /Claude Desktop lists .* reaches `omega`[^]*Cursor lists .* reaches `omega`/);
+  assert.match(stderr, /Claude Desktop still shows `omega` under[^]*Cursor still shows `omega` under/);
   assert.equal(texts().cursor, linked.cursor.replace(/("--server",\s*)"alpha"/, '$1"omega"'));
   const client = await launch(home, entriesIn(texts().cursor).first);
   assert.equal(await client.text("echo", { text: "hi" }), "hi");
@@ -21,7 +21,7 @@ test("linked clients follow a renamed server, and unlinking still gives back eve
   const hub = await home.hub();
   const entry = await hub.api("get_entry", { name: "gamma" });
   const notes = await hub.api("save_server", { name: "-g", entry, replacing: "gamma" });
-  assert.deepEqual(notes, ["Codex CLI still shows `-g` under its old name, and needs no change"]);
+  assert.deepEqual(notes, ["Codex CLI still shows `-g` under its old name, which goes on working"]);
   assert.match(texts().codex, /"--server=-g"/);
 
   for (const client of Object.keys(files)) await home.ok("unlink", client);

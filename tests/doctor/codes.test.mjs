@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { NOTES_ENTRY, Registry } from "../packages/registry.mjs";
 import { scratchHome, TESTS, until } from "../rig/index.mjs";
 import { assertSnapshot, snapshots } from "./snapshot.mjs";
 
@@ -14,6 +15,21 @@ const CODES = /export type Code =([^;]*);/.exec(read("ui/src/api/generated.ts"))
 async function throwPrintedError(code, command) {
   const [, message, hint] = /^error: (.*)\n(?:[^]*hint: (.*))?/.exec((await command).stderr);
   throw { code, message, hint };
+}
+
+async function tryInstall(hub, server, goal) {
+  const options = { allow_scripts: [], run_suites: false, allowed_calls: null, job_id: "job" };
+  const { problem } = await hub.api("try_install", { server, goal, ...options });
+  throw problem;
+}
+
+/** Locks `notes`, has `change` alter its registry, and tries an update. */
+async function failToUpdate({ home, hub }, change) {
+  const registry = await Registry.start(home);
+  await hub.api("save_server", { name: "notes", entry: JSON.stringify(NOTES_ENTRY), replacing: null });
+  await home.ok("lock", "notes");
+  change(registry);
+  await tryInstall(hub, "notes", { type: "update", to: null });
 }
 
 /**
@@ -88,6 +104,16 @@ const FAILURES = {
     throw error?.data ?? result._meta["patchbay/diagnosis"];
   },
   "an error from the server": ({ home }) => throwPrintedError("server_error", home.cli("call", "it", "refuse")),
+  "a server that no runner starts": ({ hub }) => tryInstall(hub, "it", { type: "lock" }),
+  "a registry that is down": (rig) => failToUpdate(rig, (registry) => registry.stop()),
+  "an update that has to be compiled": (rig) =>
+    failToUpdate(rig, (registry) =>
+      registry.library("2.0.0", { scripts: { install: "make" }, files: { "binding.gyp": "{}" } }),
+    ),
+  "an update with empty schemas": (rig) =>
+    failToUpdate(rig, (registry) => registry.notes("2.0.0", { emptySchemas: true })),
+  "an update that fails a check": (rig) =>
+    failToUpdate(rig, (registry) => registry.notes("2.0.0", { extraTools: ["bad name"] })),
   "a second hub": ({ home }) => throwPrintedError("hub_running", home.cli("serve")),
   "a port that is in use": ({ t, hub }) =>
     throwPrintedError("port_taken", scratchHome(t).cli("serve", { env: { PATCHBAY_PORT: hub.port } })),

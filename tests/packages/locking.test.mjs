@@ -65,6 +65,10 @@ test("an edit of the arguments keeps the lock, and one of the package says that 
   home.save({ notes: { command: "npx", args: ["-y", "notes-mcp@2.0.0"] } });
   assert.equal((await callNotes(home)).version, "2.0.0");
   assert.match((await home.cli("status")).stderr, /was locked at 1\.0\.0, and is not now/);
+  await callNotes(home, "add", "note=kept");
+  await home.ok("unlock", "notes");
+  assert.doesNotMatch((await home.cli("status")).stderr, /was locked/);
+  assert.deepEqual((await callNotes(home)).notes, ["kept"]);
 });
 
 test("what cannot be locked says why, and `--all` locks the rest", async (t) => {

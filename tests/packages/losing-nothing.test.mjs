@@ -97,9 +97,10 @@ test("a kill, a cancel, a false download and a dead registry each leave the old 
   registry.tamperWith("notes-mcp", "1.1.0");
   assert.match((await home.cli("update", "notes", "--yes")).stderr, /does not match its hash/);
   registry.stop();
-  const { status, stderr } = await home.cli("update", "notes", "--yes", "--to", "2.0.0");
+  const { status, stderr } = await home.cli("update", "notes", "--yes");
   assert.equal(status, 1);
-  assert.match(stderr, /registry/);
+  assert.match(stderr, /the registry does not answer/);
+  assert.equal((await home.cli("outdated")).status, 1);
   await assertAsBefore();
 });
 

@@ -85,6 +85,11 @@ impl Job {
         self.lock.current(&self.tools.recipe)
     }
 
+    /// Whether the lock names an install, even one that the entry no longer asks for.
+    pub fn has_lock(&self) -> bool {
+        self.lock.current.is_some()
+    }
+
     /// The install that a rollback would switch to.
     pub fn previous(&self) -> Option<&Install> {
         self.lock.previous(&self.tools.recipe)

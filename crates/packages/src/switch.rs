@@ -31,11 +31,16 @@ pub struct MovedData {
 }
 
 impl Job {
+    async fn data_in_current(&self) -> Result<Option<Data>, Diagnosis> {
+        let Some(current) = self.current() else { return Ok(None) };
+        // If the user has deleted the install, that says nothing about the data that the server should have.
+        Ok(self.data_in(current).await?.filter(|data| data.place.root.exists()))
+    }
+
     /// The data that the server has now.
     async fn present_data(&self) -> Result<Option<Data>, Diagnosis> {
-        if let Some(current) = self.current() {
-            // If the user has deleted the install, that says nothing about the data that the server should have.
-            return Ok(self.data_in(current).await?.filter(|data| data.place.root.exists()));
+        if self.current().is_some() {
+            return self.data_in_current().await;
         }
         if let Some(data) = runner_install(&self.tools).await?
             && !data.files.is_empty()
@@ -146,7 +151,7 @@ impl Job {
     pub async fn unlock(&self) -> Result<MovedData, Diagnosis> {
         let _alone = self.wait_for_other_processes().await?;
         let mut moved = MovedData::default();
-        if let Some(present) = self.present_data().await? {
+        if let Some(present) = self.data_in_current().await? {
             moved = self.move_data_to_runner(present).await?;
         }
         self.update_lock(|lock| {
@@ -162,7 +167,9 @@ impl Job {
     /// For a locked server that is about to be removed. Its data is then where the runner looks, should the same command
     /// be added again. Gives the folder in which the data also stays, if there is any.
     pub async fn leave_data_with_runner(&self) -> Result<Option<PathBuf>, Diagnosis> {
-        let Some(present) = self.present_data().await?.filter(|data| !data.files.is_empty()) else { return Ok(None) };
+        let Some(present) = self.data_in_current().await?.filter(|data| !data.files.is_empty()) else {
+            return Ok(None);
+        };
         let folder = present.place.root.clone();
         self.move_data_to_runner(present).await?;
         Ok(Some(folder))

@@ -242,7 +242,7 @@ impl Request for Unlock {
     async fn run(self, hub: &Arc<Hub>) -> Result<MovedData, Diagnosis> {
         let server = hub.manager.server(&self.server)?;
         let (job, _) = hub.begin_job(&server, &self.terminal, &self.job_id).await?;
-        if job.current().is_none() {
+        if !job.has_lock() {
             return Err(Diagnosis::new(Code::Usage, format!("`{}` is not locked", self.server)));
         }
         hub.run_switch(self.job_id, |hub, cancel| async move {

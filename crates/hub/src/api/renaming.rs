@@ -161,7 +161,7 @@ impl Rename {
         linker.apply(&plan).map_err(failed)?;
         let mut notes = plan.preview.notes;
         if changes_file {
-            notes.insert(0, format!("{client} still shows `{to}` under its old name, and needs no change"));
+            notes.insert(0, format!("{client} still shows `{to}` under its old name, which goes on working"));
         }
         Ok(notes)
     }

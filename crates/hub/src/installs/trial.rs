@@ -158,6 +158,7 @@ impl TrialRun<'_> {
             return Ok(());
         }
         let message = format!("{} {} fails tests that `{}` has to pass", trial.package, trial.to, trial.server);
-        Err(Diagnosis::new(Code::TrialFailed, message).evidence(evidence))
+        let hint = "wait for the next release; or if a saved test is out of date, change that test";
+        Err(Diagnosis::new(Code::TrialFailed, message).evidence(evidence).hint(hint))
     }
 }

@@ -22,7 +22,10 @@ struct Listing {
 }
 
 async fn view(tools: &Tools, package: &str, fields: &[&str]) -> Result<Value, Diagnosis> {
-    let args = [words(&["view", "--json", "--prefer-online", package]), words(fields)].concat();
+    // When the registry is down, npm answers from its cache, and the server would seem to be up to date.
+    let empty_cache = tempfile::tempdir().map_err(|error| Diagnosis::io("create a temporary folder", &error))?;
+    let cache_option = format!("--cache={}", empty_cache.path().display());
+    let args = [words(&["view", "--json", &cache_option, package]), words(fields)].concat();
     Ok(serde_json::from_str(&ask_npm(tools, args).await?).unwrap_or_default())
 }
 
