@@ -107,18 +107,24 @@ fn folders_of_bunx(tools: &Tools) -> Vec<PathBuf> {
     parents.extend(tools.variable("XDG_CACHE_HOME").map(|folder| Path::new(folder).join(".bun/install/cache")));
     parents.push(tools.variable("TMPDIR").map_or_else(std::env::temp_dir, PathBuf::from));
     let paths = parents.iter().flat_map(|parent| paths_in(parent));
-    paths.filter(|path| is_own_folder_of_bunx(path, &home)).collect()
+    paths.filter(|path| is_folder_of_bunx(path) && has_same_owner(path, &home)).collect()
+}
+
+fn is_folder_of_bunx(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().trim_start_matches('.').starts_with("bunx-"))
 }
 
 /// Other users can put their folders among the temporary files.
-fn is_own_folder_of_bunx(folder: &Path, user_home: &Path) -> bool {
-    #[cfg(unix)]
-    let owner = |path: &Path| path.symlink_metadata().ok().map(|facts| std::os::unix::fs::MetadataExt::uid(&facts));
-    #[cfg(not(unix))]
-    let owner = |_: &Path| ();
-    let is_of_bunx =
-        folder.file_name().is_some_and(|name| name.to_string_lossy().trim_start_matches('.').starts_with("bunx-"));
-    is_of_bunx && owner(folder) == owner(user_home)
+#[cfg(unix)]
+fn has_same_owner(one: &Path, other: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    matches!((one.symlink_metadata(), other.metadata()), (Ok(one), Ok(other)) if one.uid() == other.uid())
+}
+
+/// On Windows each user has a folder of their own for temporary files.
+#[cfg(not(unix))]
+fn has_same_owner(_one: &Path, _other: &Path) -> bool {
+    true
 }
 
 fn paths_in(folder: &Path) -> Vec<PathBuf> {
