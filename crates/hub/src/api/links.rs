@@ -112,6 +112,8 @@ impl Request for FindClients {
     type Reply = Vec<FoundClient>;
 
     async fn run(self, hub: &Arc<Hub>) -> Result<Vec<FoundClient>, Diagnosis> {
+        // A link saves its servers first, which makes the window ask. It must not be shown the link half made.
+        drop(hub.changing_clients.lock().await);
         let (linker, files) = hub.clients_files().await?;
         Ok(blocking(move || files.into_iter().map(|found| describe(found, &linker)).collect()).await)
     }
