@@ -1,4 +1,5 @@
-//! Begins the work on a server's installs, with the values that the server itself would be started with.
+//! Gives the work on a server's installs the values that the server itself would be started with, and clears the
+//! installs of removed servers.
 
 use std::collections::HashSet;
 

@@ -40,6 +40,7 @@ async fn connect_and_list(
     let definition = server.definition.load_full();
     let launcher = &server.services.launcher;
     let resolving = async {
+        // A start waits while the server moves to another install.
         drop(server.switching_installs.read().await);
         let launch = launcher.resolve(&definition, &copy.context).await?;
         let sources = source_files(&launch).await;
