@@ -25,7 +25,10 @@ pub async fn locked_process(locks: &Locks, server: &ServerId, tools: &Tools) -> 
             locks.in_use.mark(&locks.folder(&server));
             let install = locks.read(&server)?.current(&tools.recipe).cloned();
             // A linked server runs in its client's project, which may have its own copy of the package.
-            Ok::<_, Diagnosis>(install.filter(|_| installed_in_project(&tools).is_none()))
+            if install.is_some() && installed_in_project(&tools).is_some() {
+                return Ok(None);
+            }
+            Ok::<_, Diagnosis>(install)
         });
         let Some(install) = install.await? else { return Ok(None) };
         let folder = locks.folder_of_install(server, &install);

@@ -566,7 +566,7 @@ unlockable: string | null,
 locked: string | null,
 /** Where its installs are, with any data that it keeps in them. */
 folder: string,
-/** The time to which that install has gone back. */
+/** The time to which the locked install has gone back. */
 backdated_to_ms: number | null,
 /** The version that was locked until the entry was edited to ask for something else. */
 outgrown: string | null,

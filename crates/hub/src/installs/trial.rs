@@ -89,7 +89,7 @@ impl TrialRun<'_> {
             trial.warnings.push(cause);
         }
         if matches!(goal, Goal::Update { .. }) {
-            let baseline = self.job.current().filter(|_| starts_before);
+            let baseline = if starts_before { self.job.current() } else { None };
             self.test(&candidate.install, baseline, trial).await?;
         }
         self.job.restore_after_trial(candidate).await?;

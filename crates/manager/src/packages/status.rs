@@ -21,7 +21,7 @@ pub struct PackageStatus {
     pub locked: Option<String>,
     /// Where its installs are, with any data that it keeps in them.
     pub folder: PathBuf,
-    /// The time to which that install has gone back.
+    /// The time to which the locked install has gone back.
     pub backdated_to_ms: Option<u64>,
     /// The version that was locked until the entry was edited to ask for something else.
     pub outgrown: Option<String>,

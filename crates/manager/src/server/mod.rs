@@ -390,7 +390,10 @@ impl Server {
 impl Server {
     /// `None` if the server is not one that could be locked here.
     pub(crate) fn locks(&self) -> Option<&Locks> {
-        self.services.launcher.locks.as_ref().filter(|_| !self.is_temporary)
+        if self.is_temporary {
+            return None;
+        }
+        self.services.launcher.locks.as_ref()
     }
 
     /// The ways to revive the server after a failed start. There are none unless its package seems to be at fault.

@@ -30,7 +30,7 @@ pub(super) fn status_of(server: &Server) -> ServerStatus {
     let reported_info = catalog.and_then(|catalog| reported_info(server, catalog));
     let mut package = None;
     if let (Some(recipe), Some(locks)) = (&definition.recipe, server.locks()) {
-        let failure = overall.problem.as_ref().filter(|_| overall.state == State::Failed);
+        let failure = if overall.state == State::Failed { overall.problem.as_ref() } else { None };
         package = Some(package_status(recipe, &locks.known(&server.id), locks.folder(&server.id), catalog, failure));
     }
     ServerStatus {

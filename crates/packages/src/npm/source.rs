@@ -25,7 +25,7 @@ pub(crate) async fn check_source(step: Step<'_>) -> Result<(), Diagnosis> {
     if tools.recipe.runner == Runner::Bunx && tools.variable("BUN_CONFIG_REGISTRY").is_some() {
         return refuse("npm does not read the registry in BUN_CONFIG_REGISTRY".to_owned());
     }
-    if tools.recipe.runner == Runner::Pnpm && !has_pnpm_the_same_registry(tools).await? {
+    if tools.recipe.runner == Runner::Pnpm && !pnpm_uses_same_registry(tools).await? {
         return refuse("pnpm is set to another registry than npm is".to_owned());
     }
     if tools.recipe.runner == Runner::Npx && tools.recipe.versions == Versions::Any {
@@ -38,7 +38,7 @@ pub(crate) async fn check_source(step: Step<'_>) -> Result<(), Diagnosis> {
     Ok(())
 }
 
-async fn has_pnpm_the_same_registry(tools: &Tools) -> Result<bool, Diagnosis> {
+async fn pnpm_uses_same_registry(tools: &Tools) -> Result<bool, Diagnosis> {
     let mut settings = vec!["registry".to_owned()];
     settings.extend(tools.recipe.name.split_once('/').map(|(scope, _)| format!("{scope}:registry")));
     for setting in settings {
